@@ -1,0 +1,1 @@
+"""The HTTP API and the services that run beside it."""

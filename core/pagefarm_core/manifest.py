@@ -1,0 +1,63 @@
+"""`manifest.json`: written last, so its presence says that a result is whole."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from pagefarm_core.errors import Notice
+from pagefarm_core.options import JobOptions
+from pagefarm_core.parts import ChunkRecord
+from pagefarm_core.plan import Route
+
+MANIFEST_FILE = "manifest.json"
+MARKDOWN_FILE = "document.md"
+CONTENT_FILE = "content.json"
+MIDDLE_FILE = "middle.json"
+
+
+class ManifestSource(BaseModel):
+    name: str
+    sha256: str | None = None
+    pages: int = 0
+    repaired: bool = False
+    origin: str | None = None
+    """Tells apart inputs of one name: an `s3://` URI, or a digest of a local path."""
+    version: str | None = None
+    """The version or ETag of an `s3://` source."""
+
+
+class ManifestPage(BaseModel):
+    """A reader's own details, such as a vision model's temperature, stand beside these fields."""
+
+    model_config = ConfigDict(extra="allow")
+
+    page: int
+    route: Route
+    engine: str | None = None
+    reason: str | None = None
+    confidence: float | None = None
+    degraded: bool = False
+
+
+class Manifest(BaseModel):
+    format_version: Literal[1] = 1
+    state: Literal["succeeded", "partial", "failed"]
+    job: str | None = None
+    order: tuple[float, float] | None = None
+    """Of two jobs with one destination, the result of the one with the higher order stays."""
+    source: ManifestSource
+    options: JobOptions
+    versions: dict[str, str] = {}
+    warnings: list[Notice] = []
+    error: Notice | None = None
+    seconds: float = 0
+    pages: list[ManifestPage] = []
+    chunks: list[ChunkRecord] = []
+
+    @property
+    def failed_pages(self) -> list[int]:
+        return [page.page for page in self.pages if page.route == "failed"]
+
+    @property
+    def degraded_pages(self) -> list[int]:
+        return [page.page for page in self.pages if page.degraded]

@@ -1,0 +1,56 @@
+"""A document's plan: the route of each page, and the page ranges that become tasks."""
+
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from pagefarm_core.errors import Notice
+
+Route = Literal["text", "ocr", "blank", "failed"]
+
+
+class PlannedPage(BaseModel):
+    page: int
+    """The page's number in the source, from 1."""
+    route: Route
+    reason: str | None = None
+    """Why triage chose the route, as a stable word such as `no_text_layer`."""
+    width: float = 612
+    height: float = 792
+    """In points, as the page is shown."""
+
+
+class Chunk(BaseModel):
+    """One task. Its PDF holds `pages` and `context` together, in page order."""
+
+    reader: str
+    """The name of an `EngineSpec`, and of the queue."""
+    route: Literal["text", "ocr"]
+    pages: list[int]
+    context: list[int] = []
+    """Pages that are parsed for what they teach the text analyser, then dropped."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.pages[0]}-{self.pages[-1]}"
+
+    @property
+    def file_pages(self) -> list[int]:
+        return sorted([*self.pages, *self.context])
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.id}.pdf"
+
+
+class Plan(BaseModel):
+    format_version: Literal[1] = 1
+    source_pages: int
+    repaired: bool = False
+    metadata: dict[str, JsonValue] = {}
+    """The source's title, authors and so on, named as in MinerU's `DocumentProperties`."""
+    pages: list[PlannedPage]
+    """The selected pages, in order. Blank and failed ones are in no chunk."""
+    chunks: list[Chunk]
+    warnings: list[Notice] = []
+    seconds: float = 0

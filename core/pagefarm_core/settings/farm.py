@@ -1,0 +1,78 @@
+"""Settings of the farm's services, its workers and its clients."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ByteSize, Field, SecretStr
+
+from pagefarm_core.options import Tier
+from pagefarm_core.settings.base import CommaList, SecretList
+
+
+class FarmSettings(BaseModel):
+    redis_url: SecretStr = Field(
+        SecretStr("redis://127.0.0.1:6379/0"), description="The Redis of the ledger and the queues."
+    )
+    store: str | None = Field(
+        None, description="Where jobs and results are kept: `s3://bucket/prefix` or a folder."
+    )
+    engine: str | None = Field(
+        None,
+        description="The engine of jobs that name none. Unset: `auto` for `convert` and `up`, "
+        "`mineru` for `api` and `worker`.",
+    )
+    tier: Tier = Field("basic", description="The tier of `mineru` jobs that name none.")
+    other_engines: CommaList = Field(
+        [], description="What else the API offers, by queue name, such as `lite,mineru.flash`."
+    )
+    lease_seconds: float = Field(
+        30, ge=1, description="How long a silent worker keeps its chunk. The same everywhere."
+    )
+    history_jobs: int = Field(
+        100_000, gt=0, description="Finished jobs that Redis lists. Older ones still open by id."
+    )
+    retention_days: float | None = Field(
+        None, gt=0, description="Erase jobs this long after they end. Unset: keep them."
+    )
+    log_format: Literal["auto", "json", "text"] = Field(
+        "auto", description="`auto` is `text` on a terminal, else `json`."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="`debug` also shows what the parsers print."
+    )
+
+
+class ApiSettings(BaseModel):
+    server_keys: SecretList = Field([], description="API keys. Each sees only its own jobs.")
+    admin_keys: SecretList = Field([], description="API keys that see every job.")
+    allow_no_keys: bool = Field(
+        False, description="Let an API without keys listen beyond loopback."
+    )
+    allowed_prefixes: CommaList = Field(
+        [], description="The `s3://bucket/prefix` places that jobs may read from and write to."
+    )
+    split_processes: int = Field(
+        2, gt=0, description="Documents that one API replica splits at once."
+    )
+
+
+class WorkerSettings(BaseModel):
+    drain_seconds: float = Field(
+        25, ge=0, description="How long a worker finishes its chunks after SIGTERM."
+    )
+    memory_limit: ByteSize = Field(
+        ByteSize(8 * 1024**3),
+        gt=0,
+        description="A reader process past this is replaced after its chunk, and stopped at once "
+        "at twice this.",
+    )
+    deadline_scale: float = Field(
+        1, gt=0, description="Multiplies every step's deadline; raise it on slow machines."
+    )
+    max_host_losses: int = Field(
+        20, gt=0, description="A job fails once one of its steps has lost this many workers."
+    )
+
+
+class ClientSettings(BaseModel):
+    url: str = Field("http://127.0.0.1:8000", description="The API that clients talk to.")
+    api_key: SecretStr | None = Field(None, description="The key that clients send.")

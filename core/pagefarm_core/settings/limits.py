@@ -1,0 +1,14 @@
+"""Limits on what the farm accepts."""
+
+from pydantic import BaseModel, ByteSize, Field
+
+
+class Limits(BaseModel):
+    max_bytes: ByteSize = Field(
+        ByteSize(2 * 1024**3), gt=0, description="The largest document, such as `500MiB`."
+    )
+    max_pages: int = Field(10_000, gt=0, description="The most pages in a document.")
+    max_pixels: int = Field(
+        200_000_000, gt=0, description="The most pixels in one page of an image file."
+    )
+    max_backlog: int = Field(50_000, gt=0, description="The most unfinished jobs of one API key.")

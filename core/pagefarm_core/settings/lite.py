@@ -1,0 +1,7 @@
+"""Settings of the `lite` engine."""
+
+from pydantic import BaseModel
+
+
+class LiteSettings(BaseModel):
+    pass

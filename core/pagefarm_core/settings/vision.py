@@ -1,0 +1,7 @@
+"""Settings of vision-model engines."""
+
+from pydantic import BaseModel
+
+
+class VisionSettings(BaseModel):
+    pass

@@ -1,0 +1,1 @@
+"""Turn PDFs and scans into ordered Markdown."""

@@ -1,0 +1,1 @@
+"""The `pagefarm` command. Modules here import heavy packages only inside a command."""

@@ -1,0 +1,1 @@
+"""Running on one machine: `convert` without servers, and `up` with them."""
