@@ -1,7 +1,64 @@
 """Settings of vision-model engines."""
 
-from pydantic import BaseModel
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, Field, SecretStr, field_validator
 
 
 class VisionSettings(BaseModel):
-    pass
+    vlm_url: SecretStr | None = Field(
+        None, description="The OpenAI-compatible server of the vision engines. Ends in `/v1`."
+    )
+    vlm_api_key: SecretStr | None = Field(None, description="The key that the vision server wants.")
+    vlm_model: str | None = Field(
+        None, description="The model to ask for. Unset: the only one that the server lists."
+    )
+    vlm_concurrency: int = Field(
+        32, gt=0, description="Pages that one worker has in flight on the vision server."
+    )
+    vlm_max_tokens: int | None = Field(
+        None, gt=0, description="The longest reply to a page. Unset: the engine's own limit."
+    )
+    vlm_image_side: int = Field(
+        1536, ge=64, le=8192, description="The longest side, in pixels, of engine `vlm`'s images."
+    )
+    vlm_seed: int = Field(
+        0, ge=0, lt=2**30, description="The seed of a page's first attempt; each retry adds 1."
+    )
+    vlm_first_token_seconds: float = Field(
+        300, gt=0, description="How long a request may wait in the vision server's queue."
+    )
+    vlm_stall_seconds: float = Field(
+        30, gt=0, description="How long the vision server may be silent in mid-reply."
+    )
+    llama_model: Path | None = Field(
+        None, description="A GGUF model, for a llama-server that the worker starts and watches."
+    )
+    llama_mmproj: Path | None = Field(None, description="That model's vision projector (GGUF).")
+    llama_server: Path | None = Field(
+        None, description="The llama-server program. Unset: the one on `PATH`, else MinerU's."
+    )
+    llama_parallel: int = Field(
+        4, gt=0, description="Pages that the managed llama-server reads at once."
+    )
+    llama_context: int | None = Field(
+        None,
+        gt=0,
+        description="Its context for each page, in tokens. Unset: what the engine needs.",
+    )
+    llama_args: str = Field("", description="More flags for the managed llama-server.")
+
+    @field_validator("vlm_url")
+    @classmethod
+    def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is None:
+            return None
+        try:
+            parts = urlsplit(url.get_secret_value())
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:  # its text may quote the password
+            valid = False
+        if not valid:
+            raise ValueError("it must look like http://host:port/v1")
+        return url
