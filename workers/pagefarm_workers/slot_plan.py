@@ -13,6 +13,8 @@ class SlotPlan(BaseModel):
     vram_gb: float | None = None
     batch_ratio: int | None = None
     """This slot's share of its card's ratio."""
+    card_ratio: int | None = None
+    """The whole card's ratio, from the table or the setting."""
     shares: int = 1
     """How many slots share the card, or the vision server."""
     env: dict[str, str] = {}

@@ -1,0 +1,165 @@
+"""Reads pages with MinerU's models, at the largest batches that the device holds."""
+
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import structlog
+
+from pagefarm_core.errors import EngineBroken, Notice, PagefarmError
+from pagefarm_core.options import JobOptions
+from pagefarm_core.parts import PageResult
+from pagefarm_core.plan import PlannedPage
+from pagefarm_core.settings import Settings
+from pagefarm_workers.engines import mineru_call
+from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
+from pagefarm_workers.engines.mineru import internals, proof_page
+from pagefarm_workers.engines.mineru.shapes import warm_detector
+from pagefarm_workers.engines.mineru.vlm_server import check_server
+from pagefarm_workers.engines.mineru.weights import VLM_TIERS, require_weights, weights_for
+from pagefarm_workers.gpu import cuda
+from pagefarm_workers.gpu.cards import OR_THE_CPU
+from pagefarm_workers.gpu.faults import is_device_fault, is_out_of_memory, surfacing_faults
+from pagefarm_workers.gpu.sizing import STOCK_RATIO
+from pagefarm_workers.slot_plan import SlotPlan
+
+log = structlog.get_logger()
+
+
+class MinerUEngine(Engine):
+    def __init__(self, name: str, settings: Settings, slot: SlotPlan) -> None:
+        super().__init__(name, settings, slot)
+        self._tier = name.removeprefix("mineru.")
+        self._uses_server = self._tier in VLM_TIERS and bool(settings.mineru_vlm_url)
+        self._on_gpu = slot.device != "cpu"
+        self._weights = weights_for(settings, self._tier, self._on_gpu)
+        self._ratio = slot.batch_ratio or STOCK_RATIO
+        self._out_of_memory_events = 0
+        self._models: internals.Models | None = None
+        self._shapes_are_warm = False
+
+    def warm_up(self) -> None:
+        if self._uses_server:
+            check_server(self.settings)
+        try:
+            self._warm_up_here()
+            return
+        except PagefarmError:
+            raise
+        except Exception as error:
+            broken = self._broken_by(error)
+            if not (self._on_gpu and self.settings.cpu_fallback):
+                raise broken from error
+        log.warning("gpu_fell_back_to_cpu", cause=broken.message)
+        self._leave_the_gpu()
+        self.warm_up()
+
+    def read(self, request: ReadRequest) -> list[PageResult]:
+        models = self._load()
+        while True:
+            self._configure()  # another tier in this process may have changed it
+            models.set_batches(self._ratio, self.settings.detector_batch)
+            try:
+                with surfacing_faults():
+                    results = mineru_call.analyze(request, self.name, internals.EFFORTS[self._tier])
+                return [_warn_of_unread_tables(result) for result in results]
+            except Exception as error:
+                if self._uses_server and not is_device_fault(error):
+                    check_server(self.settings, error)
+                if not is_out_of_memory(error) or self._ratio == 1:
+                    raise
+            # Only here: until its handler ends, the error's traceback holds the tensors.
+            cuda.free_cache()
+            self._ratio //= 2
+            self._out_of_memory_events += 1
+            log.warning("batch_ratio_halved", reader=self.name, batch_ratio=self._ratio)
+
+    def status(self) -> EngineStatus:
+        fell_back = self.slot.device != "cpu" and not self._on_gpu
+        return EngineStatus(
+            device="cpu" if fell_back else self.slot.device,
+            vram_gb=None if fell_back else self.slot.vram_gb,
+            batch_ratio=self._ratio,
+            out_of_memory_events=self._out_of_memory_events,
+            versions=self.versions(self.name, self.settings),
+        )
+
+    def close(self) -> None:
+        if self._models and self._tier in VLM_TIERS:
+            internals.stop_vlm()
+
+    @classmethod
+    def versions(cls, name: str, settings: Settings) -> dict[str, str]:
+        return {package: version(package) for package in ("mineru", "docvortex")}
+
+    def _warm_up_here(self) -> None:
+        models = self._load()
+        if self._on_gpu and not self._shapes_are_warm:
+            warm_detector(
+                models, internals.detector_batch(self._ratio, self.settings.detector_batch)
+            )
+            self._shapes_are_warm = True
+        models.exercise(proof_page.formula_image())
+        with tempfile.TemporaryDirectory(prefix="pagefarm-") as folder:
+            pdf = Path(folder, "proof.pdf")
+            proof_page.write_proof_page(pdf)
+            pages = [PlannedPage(page=1, route="ocr")]
+            if self._tier != "flash":  # whose text pages go to the text analyser
+                pages.append(PlannedPage(page=1, route="text"))
+            for page in pages:
+                [result] = self.read(ReadRequest(pdf, [page], JobOptions(engine="mineru")))
+                proof_page.check_reading(result)
+
+    def _load(self) -> internals.Models:
+        if self._models:
+            return self._models
+        require_weights(self.settings, self._tier, self._weights)
+        internals.limit_threads(self.slot.threads)
+        internals.check()
+        self._configure()
+        if self._on_gpu:
+            cuda.check_card()
+        models = internals.Models(self._tier)
+        if self._weights.backend == "torch":
+            cuda.turn_off_auto_tuning()
+            cuda.check_placement(models.torch_networks(), self._device_type)
+        self._models = models
+        return models
+
+    def _configure(self) -> None:
+        internals.configure(self.settings, self._weights, self._device_type)
+
+    @property
+    def _device_type(self) -> str:
+        return "cuda" if self._on_gpu else "cpu"
+
+    def _leave_the_gpu(self) -> None:
+        self._on_gpu = False
+        self._weights = weights_for(self.settings, self._tier, on_gpu=False)
+        self._ratio = min(self._ratio, STOCK_RATIO)
+        self._models = None
+        internals.unload()
+
+    def _broken_by(self, error: Exception) -> EngineBroken:
+        cause = f"{type(error).__name__}: {error}".strip().rstrip(".")
+        if self._on_gpu:
+            return EngineBroken(
+                "gpu_failed",
+                f"MinerU failed its checks on {self.slot.device} ({self.slot.gpu_name}): {cause}.",
+                "Check that torch is a CUDA build that fits the driver, and that the card has "
+                f"free memory. {OR_THE_CPU}",
+            )
+        return EngineBroken(
+            "warm_up_failed",
+            f"MinerU failed its warm-up: {cause}.",
+            f"If a file in {self.settings.model_dir} is damaged, delete it and run "
+            f"`pagefarm models download --tier {self._tier}`. Engine `lite` needs no weights.",
+        )
+
+
+def _warn_of_unread_tables(result: PageResult) -> PageResult:
+    """When a table model fails, MinerU only logs it."""
+    if any(block["type"] == "table" and not block.get("content") for block in result.blocks):
+        message = f"MinerU found a table on page {result.page} but read no text in it."
+        result.warnings.append(Notice(code="table_unread", message=message, page=result.page))
+    return result
