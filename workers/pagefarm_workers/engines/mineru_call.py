@@ -1,0 +1,56 @@
+"""One call of MinerU's analysis, kept inside this process.
+
+`doc_analyze` goes on to build a middle JSON, with an LLM if the user's MinerU config names one.
+The reducer does that step itself, so this calls the analysis below it.
+"""
+
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+from pagefarm_core.parts import PageResult
+from pagefarm_workers.engines.base import ReadRequest
+
+
+def analyze(
+    request: ReadRequest, engine_name: str, effort: str, **doc_analyze_options: Any
+) -> list[PageResult]:
+    """MinerU's raw blocks for each page. The options are `image_analysis` and `vlm_config`."""
+    from mineru.backend.analysis.pdf import pipeline, window
+    from mineru.utils.logger import configure_global_log_level
+
+    from pagefarm_workers.engines.text_figures import attach_figures
+
+    configure_global_log_level("warning")
+    parse_mode = "txt" if request.pages[0].route == "text" else "ocr"
+    with patch.multiple(
+        window,
+        get_document_render_session=lambda document: None,
+        load_images_from_pdf_bytes_range=_render_pages,
+        attach_visual_block_images_from_pdf=partial(attach_figures, request.options.images),
+    ):
+        analysis = pipeline.analyze_pdf(
+            request.pdf.read_bytes(), effort=effort, parse_mode=parse_mode, **doc_analyze_options
+        )
+    layouts = {entry.pop("page_idx"): entry for entry in analysis.layout_geometry["pages"]}
+    return [
+        PageResult(
+            page=planned.page,
+            route=planned.route,
+            engine=engine_name,
+            blocks=blocks,
+            layout=layouts.get(index, {}),
+        )
+        for index, (planned, blocks) in enumerate(
+            zip(request.pages, analysis.model_list, strict=True)
+        )
+    ]
+
+
+def _render_pages(pdf_bytes: bytes, start_page_id: int, end_page_id: int, **_: Any) -> Any:
+    """Stands in for MinerU's pool of render processes, which would outlive a killed reader."""
+    from docvortex.document.pdf.images import load_images_from_pdf_core
+
+    return load_images_from_pdf_core(
+        pdf_bytes, start_page_id=start_page_id, end_page_id=end_page_id
+    )

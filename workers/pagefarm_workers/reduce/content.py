@@ -1,0 +1,82 @@
+"""`content.json`: a flat list of blocks in reading order, each on its true page."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pagefarm_workers.finishing.blocks import plain_text
+from pagefarm_workers.finishing.markup import is_table
+from pagefarm_workers.reduce.docvortex_calls import Block, Page
+
+FORMAT_VERSION = 1
+_NAMES = {
+    "doc_title": "heading",
+    "paragraph_title": "heading",
+    "ref_text": "reference",
+    "aside_text": "aside",
+    "page_footnote": "footnote",
+}
+
+
+def content_blocks(page: Page) -> Iterator[Block]:
+    for block in page["blocks"]:
+        kind = str(block["type"])
+        entry = {
+            "type": _NAMES.get(kind, kind),
+            "text": "",
+            "level": block.get("level"),
+            "page": page["page_idx"] + 1,
+            "bbox": [round(side, 4) for side in block["bbox"]],
+        }
+        if kind in ("image", "chart", "table", "code"):
+            entry |= _visual_fields(block)
+        elif kind in ("list", "index"):
+            entry["text"] = "\n".join(_text(item["content"]) for item in block["content"])
+        else:
+            entry |= {"text": _text(block["content"]), **_present(image=block.get("image_path"))}
+        yield entry | _present(continues=block.get("continues_prev"))
+
+
+def page_size(layout: dict[str, Any]) -> dict[str, Any]:
+    width, height = round(layout["width_pt"], 2), round(layout["height_pt"], 2)
+    return {"page": layout["page_idx"] + 1, "width": width, "height": height}
+
+
+def _visual_fields(block: Block) -> Block:
+    def children(role: str) -> list[Block]:
+        return [child for child in block["content"] if str(child["type"]).endswith(role)]
+
+    [body] = children("body")
+    text, markup = _text(body["content"]), None
+    if block["type"] != "code" and is_table(text):
+        text, markup = _table_text(text), text
+    elif block["type"] in ("image", "chart"):
+        text = html.unescape(text)
+    return {"text": text} | _present(
+        html=markup,
+        image=body.get("image_path"),
+        caption="\n".join(_text(child["content"]) for child in children("caption")),
+        footnote="\n".join(_text(child["content"]) for child in children("footnote")),
+        language=block.get("guess_lang"),
+    )
+
+
+def _text(content: str | list[Block]) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(
+        f"${span['content']}$" if span["type"] == "equation_inline" else plain_text([span])
+        for span in content
+    )
+
+
+def _table_text(markup: str) -> str:
+    """A line for each row, with tabs between cells. The HTML is the sanitiser's, so it is plain."""
+    markup = re.sub(r"\s*</t[dh]>\s*<t[dh]\b[^>]*>", "\t", markup.replace("\t", " "))
+    markup = re.sub(r"</tr>|</caption>", "\n", re.sub(r"<br>|</p>|</li>", " ", markup))
+    return html.unescape(re.sub(r"<[^>]*>", "", re.sub(r"</?eq>", "$", markup))).strip("\n")
+
+
+def _present(**fields: Any) -> Block:
+    return {name: value for name, value in fields.items() if value}

@@ -1,0 +1,96 @@
+"""`document.md`: all pages as one text, with paragraphs, lists and tables joined over pages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from docvortex.options import LatexDelimitersConfig
+from docvortex.render.fragments import render_inline_content
+from docvortex.schema import PAGE_AUXILIARY_BLOCK_TYPES, parse_inline_spans
+
+from pagefarm_workers.finishing.blocks import plain_text
+from pagefarm_workers.reduce import docvortex_calls
+from pagefarm_workers.reduce.docvortex_calls import Block, Page
+from pagefarm_workers.reduce.escaping import shield, unshield
+from pagefarm_workers.reduce.long_table import LongTable, body
+
+
+@dataclass
+class _JoinedTable:
+    rows: LongTable
+    above: list[Block]
+    below: list[Block] = field(default_factory=list)
+    pieces: int = 1
+
+
+class MarkdownBuilder:
+    def __init__(self, page_markers: bool) -> None:
+        self._page_markers = page_markers
+        self._pages: list[Any] = []
+        self._failures: dict[int, str] = {}
+        self._tables: dict[tuple[int, int], _JoinedTable | None] = {}
+        """By page and block index. None: the piece has been added to an earlier table."""
+        self._open_table: _JoinedTable | None = None
+
+    def add_page(self, page: Page, failure: str | None = None) -> None:
+        """Takes the pages in order, and changes them."""
+        for block in page["blocks"]:
+            shield(block)
+        self._pages.append(docvortex_calls.validate_page(page))
+        for block in page["blocks"]:
+            if block["type"] == "table":
+                self._tables[page["page_idx"], block["index"]] = self._add_table(block)
+        if failure:
+            self._failures[page["page_idx"]] = failure
+
+    def text(self) -> str:
+        blocks = defaultdict(list)
+        for planned in docvortex_calls.join_paragraphs(self._pages):
+            if not planned.removed and planned.block.type not in PAGE_AUXILIARY_BLOCK_TYPES:
+                blocks[planned.page_idx].append(planned)
+        pieces: list[str] = []
+        for page in self._pages:
+            pieces += self._comments(page.page_idx)
+            pieces += (self._render(planned).strip("\n") for planned in blocks[page.page_idx])
+        text = "\n\n".join(piece for piece in pieces if piece.strip())
+        return unshield(text) + "\n" if text else ""
+
+    def _add_table(self, block: Block) -> _JoinedTable | None:
+        position = block["content"].index(body(block))
+        above, below = block["content"][:position], block["content"][position + 1 :]
+        table = self._open_table
+        if table and block.get("continues_prev") and table.rows.extend(block):
+            # What stands above a later piece only says that the table is continued.
+            table.below += below
+            table.pieces += 1
+            return None
+        self._open_table = _JoinedTable(LongTable(block), above, below)
+        return self._open_table
+
+    def _comments(self, page_idx: int) -> Iterator[str]:
+        if self._page_markers:
+            yield f"<!-- page: {page_idx + 1} -->"
+        if failure := self._failures.get(page_idx):
+            cause = " ".join(re.sub(r"[<>]|-(?=-)", "", failure).split())
+            yield f"<!-- page {page_idx + 1} could not be read: {cause} -->"
+
+    def _render(self, planned: Any) -> str:
+        if planned.block.type != "table":
+            return docvortex_calls.render_block(planned)
+        table = self._tables[planned.page_idx, planned.block.index]
+        if table is None:
+            return ""
+        if table.pieces == 1:
+            return docvortex_calls.render_block(planned)
+        return "\n\n".join([*_notes(table.above), table.rows.markdown(), *_notes(table.below)])
+
+
+def _notes(notes: list[Block]) -> list[str]:
+    """Captions and footnotes; one that is repeated on each page stands once."""
+    distinct = {plain_text(note["content"]): note["content"] for note in notes}
+    return [
+        render_inline_content(parse_inline_spans(spans), LatexDelimitersConfig())
+        for spans in distinct.values()
+    ]

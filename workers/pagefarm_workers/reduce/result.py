@@ -1,0 +1,130 @@
+"""Builds a result from a plan and its parts, in one pass over the pages."""
+
+import re
+from contextlib import closing, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from docvortex.schema import DocumentProperties
+
+from pagefarm_core import __version__
+from pagefarm_core.errors import Notice
+from pagefarm_core.manifest import (
+    CONTENT_FILE,
+    MARKDOWN_FILE,
+    MIDDLE_FILE,
+    Manifest,
+    ManifestPage,
+    ManifestSource,
+)
+from pagefarm_core.options import JobOptions
+from pagefarm_core.parts import IMAGES_FOLDER, PageResult
+from pagefarm_core.plan import Plan, PlannedPage
+from pagefarm_workers.finishing.figures import FIGURE_PATH
+from pagefarm_workers.finishing.markup import is_table
+from pagefarm_workers.reduce import content, docvortex_calls
+from pagefarm_workers.reduce.json_list import JsonListWriter
+from pagefarm_workers.reduce.markdown import MarkdownBuilder
+from pagefarm_workers.reduce.part_reader import PartReader
+
+_PICTURE_IN_TABLE = re.compile(r'<img src="([^"]*)">')
+
+
+def reducer_versions() -> dict[str, str]:
+    return {"pagefarm": __version__, "docvortex": version("docvortex")}
+
+
+def build_result(
+    plan: Plan, parts: list[Path], options: JobOptions, source: ManifestSource, folder: Path
+) -> Manifest:
+    """Writes all of a result to `folder` but its manifest, which the caller writes last."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with closing(PartReader(parts)) as reader:
+        results = _write_files(plan, reader, options, folder)
+    pages = [_manifest_page(*pair) for pair in zip(plan.pages, results, strict=True)]
+    versions = {name: number for part in reader.parts for name, number in part.versions.items()}
+    is_partial = any(page.route == "failed" or page.degraded for page in pages)
+    return Manifest(
+        state="partial" if is_partial else "succeeded",
+        source=source.model_copy(update={"pages": plan.source_pages, "repaired": plan.repaired}),
+        options=options,
+        versions=versions | reducer_versions(),
+        warnings=[*plan.warnings, *(notice for page in results for notice in _warnings(page))],
+        pages=pages,
+        chunks=sorted((part.chunk for part in reader.parts), key=lambda chunk: chunk.first_page),
+    )
+
+
+def _write_files(
+    plan: Plan, reader: PartReader, options: JobOptions, folder: Path
+) -> list[PageResult]:
+    """Returns the pages without their blocks."""
+    markdown = MarkdownBuilder(options.page_markers)
+    results, layouts, previous = [], [], None
+    with (
+        (folder / MIDDLE_FILE).open("wb") as middle_file,
+        (folder / CONTENT_FILE).open("wb") as content_file,
+    ):
+        middle = JsonListWriter(middle_file, _middle_fields(plan), "pages")
+        blocks = JsonListWriter(content_file, {"format_version": content.FORMAT_VERSION}, "blocks")
+        for planned in plan.pages:
+            result = reader.page(planned)
+            failed = result.route == "failed"
+            raw_blocks = [] if failed else result.blocks
+            _copy_figures(raw_blocks, planned.page, reader, folder)
+            grouped = docvortex_calls.group_blocks(raw_blocks, planned.page - 1)
+            page = docvortex_calls.mark_continuations(previous, grouped)
+            middle.add(page)
+            for block in content.content_blocks(page):
+                blocks.add(block)
+            markdown.add_page(page, _cause(plan, planned, result) if failed else None)
+            size = {"width_pt": planned.width, "height_pt": planned.height}
+            layouts.append({"page_idx": planned.page - 1, **size, **result.layout})
+            results.append(result.model_copy(update={"blocks": []}))
+            previous = grouped
+        middle.finish(extensions={"docvortex_layout": {"version": 1, "pages": layouts}})
+        blocks.finish(pages=[content.page_size(layout) for layout in layouts])
+    (folder / MARKDOWN_FILE).write_bytes(markdown.text().encode())
+    return results
+
+
+def _middle_fields(plan: Plan) -> dict[str, Any]:
+    properties: dict[str, Any] = {}
+    for name, value in plan.metadata.items():
+        with suppress(ValueError):  # an odd property is no reason to lose the document
+            properties |= DocumentProperties.model_validate({name: value}).to_dict()
+    return {
+        "schema": "docvortex.middle",
+        "schema_version": "2.0",
+        "is_full_document": len(plan.pages) == plan.source_pages,
+        "metadata": {
+            "file_suffix": "pdf",
+            "producer": {"name": "pagefarm", "version": __version__},
+            "document": properties | {"page_count": plan.source_pages},
+        },
+    }
+
+
+def _copy_figures(blocks: list[Any], page: int, reader: PartReader, folder: Path) -> None:
+    for block in blocks:
+        paths = [block.get("image_path", "")]
+        if block["type"] in ("table", "image", "chart") and is_table(block["content"]):
+            paths += _PICTURE_IN_TABLE.findall(block["content"])
+        for figure in filter(None, map(FIGURE_PATH.fullmatch, paths)):
+            (folder / IMAGES_FOLDER).mkdir(exist_ok=True)
+            (folder / figure[0]).write_bytes(reader.figure(page, figure[1]))
+
+
+def _cause(plan: Plan, planned: PlannedPage, result: PageResult) -> str:
+    notices = result.warnings or [notice for notice in plan.warnings if notice.page == planned.page]
+    return notices[-1].message if notices else planned.reason or "no cause was recorded"
+
+
+def _warnings(result: PageResult) -> list[Notice]:
+    return [notice.model_copy(update={"page": result.page}) for notice in result.warnings]
+
+
+def _manifest_page(planned: PlannedPage, result: PageResult) -> ManifestPage:
+    fields = result.model_dump(include={"page", "route", "engine", "confidence", "degraded"})
+    return ManifestPage.model_validate({"reason": planned.reason, **result.details, **fields})
