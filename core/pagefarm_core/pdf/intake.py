@@ -1,36 +1,31 @@
 """The quick check of a source, before a job is accepted."""
 
+import os
+import re
+import tempfile
 from pathlib import Path
 
 import pypdfium2
-from PIL import Image, ImageSequence
+import pypdfium2.raw as pdfium
 from pydantic import BaseModel
 
+from pagefarm_core.child_main import report_progress
 from pagefarm_core.errors import DocumentError
+from pagefarm_core.pdf.file_type import detect_type
+from pagefarm_core.pdf.frames import ImageFile
+from pagefarm_core.pdf.opening import open_pdf
+from pagefarm_core.pdf.refusals import damaged
+from pagefarm_core.pdf.source import Source
 from pagefarm_core.settings.limits import Limits
+
+_FILE_ID = re.compile(rb"/ID\s*\[[^\]]*<[0-9A-Fa-f]+>\s*\]")
+_TRAILER_BYTES = 4096
 
 
 class SourceInfo(BaseModel):
     pages: int
     decrypted: bool = False
-
-
-def open_document(source: Path, name: str) -> pypdfium2.PdfDocument:
-    try:
-        with source.open("rb") as file:
-            if b"%PDF" in file.read(1024):
-                return pypdfium2.PdfDocument(source)
-        document = pypdfium2.PdfDocument.new()
-        for frame in ImageSequence.Iterator(Image.open(source)):
-            page = document.new_page(frame.width * 72 / 200, frame.height * 72 / 200)
-            picture = pypdfium2.PdfImage.new(document)
-            picture.set_bitmap(pypdfium2.PdfBitmap.from_pil(frame.convert("RGB")))
-            picture.set_matrix(pypdfium2.PdfMatrix().scale(*page.get_size()))
-            page.insert_obj(picture)
-            page.gen_content()
-        return document
-    except (pypdfium2.PdfiumError, OSError) as error:
-        raise DocumentError("damaged_document", f"{name} can't be opened: {error}") from error
+    """Whether a decrypted copy was written, which then takes the source's place."""
 
 
 def inspect_source(
@@ -40,5 +35,32 @@ def inspect_source(
     password: str | None = None,
     decrypted: Path | None = None,
 ) -> SourceInfo:
-    with open_document(source, name) as document:
-        return SourceInfo(pages=len(document))
+    """Raises a `DocumentError` for a file that can't be converted. `name` is for its message."""
+    report_progress(0)
+    if detect_type(source, name) == "image":
+        with ImageFile(source, name, limits) as image:
+            return SourceInfo(pages=len(image.frames))
+    with tempfile.TemporaryDirectory(prefix="pagefarm-") as scratch:
+        try:
+            with open_pdf(source, name, limits, Path(scratch)) as pdf:
+                return SourceInfo(pages=pdf.page_count)
+        except DocumentError as error:
+            if error.code != "password_required" or not password:
+                raise
+        with open_pdf(source, name, limits, Path(scratch), password) as pdf:
+            if decrypted:
+                _write_decrypted(pdf, name, decrypted)
+            return SourceInfo(pages=pdf.page_count, decrypted=decrypted is not None)
+
+
+def _write_decrypted(pdf: Source, name: str, target: Path) -> None:
+    with target.open("w+b") as file:
+        try:
+            pdf.document().save(file, flags=pdfium.FPDF_REMOVE_SECURITY)
+        except pypdfium2.PdfiumError as error:
+            raise damaged(name, "it can't be decrypted") from error
+        # pdfium draws a random file ID, but equal sources must give equal copies to be reused.
+        start = file.seek(max(0, file.seek(0, os.SEEK_END) - _TRAILER_BYTES))
+        tail = file.read()
+        file.seek(start)
+        file.write(_FILE_ID.sub(lambda match: b" " * len(match[0]), tail))

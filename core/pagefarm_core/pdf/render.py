@@ -14,7 +14,6 @@ def render_page(
     bitmap = page.render(
         scale=_fitting_scale(width, height, dpi / 72, max_pixels),
         grayscale=grayscale,
-        rev_byteorder=True,
     )
     try:
         # Always a copy, since the picture may share the bitmap's memory.

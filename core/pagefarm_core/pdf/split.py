@@ -1,15 +1,29 @@
 """A source becomes a plan and one PDF for each of its chunks."""
 
+import tempfile
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 import pypdfium2
 
 from pagefarm_core.child_main import report_progress
+from pagefarm_core.errors import DocumentError
 from pagefarm_core.options import JobOptions
 from pagefarm_core.page_ranges import select_pages
-from pagefarm_core.pdf.intake import open_document
+from pagefarm_core.pdf.file_type import detect_type
+from pagefarm_core.pdf.forms import flatten_entries
+from pagefarm_core.pdf.frames import ImageFile
+from pagefarm_core.pdf.image_pages import write_image_pdf
+from pagefarm_core.pdf.metadata import read_metadata, unread_content_notices
+from pagefarm_core.pdf.opening import open_pdf, repair_notices
 from pagefarm_core.pdf.planning import plan_chunks
-from pagefarm_core.plan import Plan, PlannedPage
+from pagefarm_core.pdf.refusals import damaged
+from pagefarm_core.pdf.routing import Router
+from pagefarm_core.pdf.slicing import write_changed_chunk, write_chunk
+from pagefarm_core.pdf.source import Source
+from pagefarm_core.plan import Chunk, Plan
 from pagefarm_core.settings.limits import Limits
 
 
@@ -21,23 +35,106 @@ def split_document(
     folder: Path,
     suspect_pages: list[int] = [],  # noqa: B006
 ) -> Plan:
+    """Writes `folder/<chunk.file_name>` for each chunk.
+
+    Reports each page's number as progress before working on it, and 0 between pages. A caller
+    whose child died on a page calls again with it in `suspect_pages`, which are left untouched.
+    """
+    started = time.monotonic()
+    report_progress(0)
+    kind = detect_type(source, name)
     folder.mkdir(parents=True, exist_ok=True)
-    with open_document(source, name) as document:
-        pages = []
-        for number in select_pages(options.pages, len(document)):
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".split-") as scratch:
+        split = _Split(name, options, limits, folder, Path(scratch), set(suspect_pages))
+        plan = split.image(source) if kind == "image" else split.pdf(source)
+    if (
+        not suspect_pages
+        and sum(page.route == "failed" for page in plan.pages) == plan.source_pages
+    ):
+        cause = "its image data is cut off or broken" if kind == "image" else "no page can be read"
+        raise damaged(name, cause)
+    plan.seconds = time.monotonic() - started
+    return plan
+
+
+class _Unsound(Exception):
+    """The file seemed sound, but one of its pages can't be loaded or copied."""
+
+
+@dataclass
+class _Split:
+    name: str
+    options: JobOptions
+    limits: Limits
+    folder: Path
+    scratch: Path
+    suspects: Collection[int]
+
+    def image(self, path: Path) -> Plan:
+        converted = self.scratch / "image.pdf"
+        with ImageFile(path, self.name, self.limits) as image:
+            wanted = set(self._select(len(image.frames))).difference(self.suspects)
+            write_image_pdf(image, wanted, converted)
+        report_progress(0)
+        with open_pdf(converted, self.name, self.limits, self.scratch) as source:
+            plan = self._split(source, can_repair=False)
+        plan.warnings[:0] = image.notices
+        return plan
+
+    def pdf(self, path: Path) -> Plan:
+        try:
+            with open_pdf(path, self.name, self.limits, self.scratch) as source:
+                return self._split(source, can_repair=bool(source.structure and not source.faults))
+        except _Unsound:
+            report_progress(0)
+        with open_pdf(path, self.name, self.limits, self.scratch, distrust_index=True) as source:
+            return self._split(source, can_repair=False)
+
+    def _select(self, page_count: int) -> list[int]:
+        try:
+            return select_pages(self.options.pages, page_count)
+        except DocumentError as error:
+            raise DocumentError(error.code, f"{self.name}: {error.message}", error.remedy) from None
+
+    def _split(self, source: Source, can_repair: bool) -> Plan:
+        notices = repair_notices(source, self.name) + unread_content_notices(source, self.name)
+        plan = Plan(
+            source_pages=source.page_count,
+            repaired=bool(source.faults),
+            metadata=read_metadata(source),
+            pages=[],
+            chunks=[],
+        )
+        router = Router(source, self.name, self.options.ocr)
+        for number in self._select(source.page_count):
+            if number in self.suspects:
+                plan.pages.append(router.fail(number, "splitter_crashed"))
+                continue
             report_progress(number)
-            page = document[number - 1]
-            has_text = page.get_textpage().count_chars() > 20 and options.ocr != "always"
-            width, height = page.get_size()
-            pages.append(
-                PlannedPage(
-                    page=number, route="text" if has_text else "ocr", width=width, height=height
-                )
-            )
-            page.close()
-        chunks = plan_chunks(pages, options)
-        for chunk in chunks:
-            with pypdfium2.PdfDocument.new() as part:
-                part.import_pages(document, [number - 1 for number in chunk.file_pages])
-                part.save(folder / chunk.file_name)
-        return Plan(source_pages=len(document), pages=pages, chunks=chunks)
+            plan.pages.append(router.route(number))
+            if can_repair and plan.pages[-1].reason == "damaged_page":
+                raise _Unsound
+        plan.chunks = plan_chunks(plan.pages, self.options)
+        plan.warnings = notices + router.warnings
+        for chunk in plan.chunks:
+            try:
+                self._write(source, chunk, router.filled_pages)
+            except pypdfium2.PdfiumError as error:
+                if not can_repair:
+                    raise damaged(self.name, f"pages {chunk.id} can't be copied") from error
+                for written in plan.chunks:
+                    (self.folder / written.file_name).unlink(missing_ok=True)
+                raise _Unsound from error
+        return plan
+
+    def _write(self, source: Source, chunk: Chunk, filled_pages: set[int]) -> None:
+        report_progress(0)
+        indices = [number - 1 for number in chunk.file_pages]
+        target = self.folder / chunk.file_name
+        if filled_pages.isdisjoint(chunk.file_pages):
+            write_chunk(source, indices, target)
+            return
+        document = source.document(len(indices))
+        for number in filled_pages.intersection(chunk.file_pages):
+            flatten_entries(document, number - 1)
+        write_changed_chunk(document, indices, target)

@@ -1,0 +1,77 @@
+"""The pages of an image file."""
+
+import warnings
+from itertools import count
+from pathlib import Path
+from typing import Self
+
+from PIL import Image
+
+from pagefarm_core.errors import DocumentError, Notice
+from pagefarm_core.pdf.refusals import check_page_count, check_pixels, damaged
+from pagefarm_core.settings.limits import Limits
+
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF")
+_SUBFILE_TYPE = 254
+_THUMBNAIL_OR_MASK = 0b101
+
+
+class ImageFile:
+    """Reads headers only. Pixels are decoded one frame at a time, by whoever asks for it."""
+
+    def __init__(self, path: Path, name: str, limits: Limits) -> None:
+        self.path = path
+        self.frames: list[int] = []
+        """The frames that are pages."""
+        self.notices: list[Notice] = []
+        Image.MAX_IMAGE_PIXELS = None  # `limits` decides
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        try:
+            self._image = Image.open(path, formats=_FORMATS)
+        except Exception as error:  # each of Pillow's decoders fails in its own way
+            raise damaged(name, "its image header is cut off or broken") from error
+        try:
+            check_pixels(name, self._image.size, limits)
+            if self._image.format == "TIFF":
+                self._list_tiff_pages(name, limits)
+            elif self._image.format != "MPO" and getattr(self._image, "is_animated", False):
+                message = f"{name} is an animation; only its first frame was read."
+                self.notices.append(Notice(code="animation", message=message))
+        except DocumentError:
+            self._image.close()
+            raise
+        self.frames = self.frames or [0]
+
+    def frame(self, number: int) -> Image.Image:
+        """Page `number`, from 1. It is valid until the next call."""
+        self._image.seek(self.frames[number - 1])
+        return self._image
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._image.close()
+
+    def _list_tiff_pages(self, name: str, limits: Limits) -> None:
+        for index in count():
+            try:
+                with warnings.catch_warnings():
+                    # Pillow only warns of a directory that is cut off, and takes it for the last.
+                    warnings.filterwarnings("error", "(?i).*(corrupt|truncated)")
+                    self._image.seek(index)
+            except EOFError:
+                return
+            except Exception:
+                message = f"{name} is cut off or damaged after page {len(self.frames)}."
+                remedy = "Any later pages are missing; copy or scan it again."
+                self.notices.append(
+                    Notice(code="truncated_document", message=message, remedy=remedy)
+                )
+                self._image.close()
+                self._image = Image.open(self.path, formats=_FORMATS)
+                return
+            if not getattr(self._image, "tag_v2", {}).get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
+                self.frames.append(index)
+                check_pixels(name, self._image.size, limits)
+                check_page_count(name, len(self.frames), limits)

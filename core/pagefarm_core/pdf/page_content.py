@@ -1,0 +1,87 @@
+"""What a page is made of, learnt without drawing it."""
+
+import ctypes
+from dataclasses import dataclass, field
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+Box = tuple[float, float, float, float]
+
+_INVISIBLE = pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
+_MAX_DEPTH = 20
+_GLYPH_SEGMENTS = 8
+_LARGE_PICTURE = 0.1
+
+
+@dataclass
+class PageContent:
+    """Areas are shares of the page's area. Handles are valid while the page is open."""
+
+    texts: list[Any] = field(default_factory=list)
+    pictures: list[Any] = field(default_factory=list)
+    text_area: float = 0
+    invisible_text_area: float = 0
+    text_area_under_pictures: float = 0
+    picture_area: float = 0
+    outline_segments: int = 0
+    """Segments of the paths that are intricate enough to be letters."""
+
+
+def read_content(page: pypdfium2.PdfPage) -> PageContent:
+    content = PageContent()
+    count = pdfium.FPDFPage_CountObjects(page)
+    handles = [pdfium.FPDFPage_GetObject(page.raw, index) for index in range(count)]
+    _Survey(content, page.get_bbox()).visit(handles, None, 0)
+    return content
+
+
+class _Survey:
+    def __init__(self, content: PageContent, page_box: Box) -> None:
+        self._content = content
+        self._page_box = page_box
+        self._sides = [ctypes.c_float() for _ in range(4)]
+
+    def visit(self, handles: list[Any], matrix: pypdfium2.PdfMatrix | None, depth: int) -> None:
+        content = self._content
+        for handle in handles:
+            kind = pdfium.FPDFPageObj_GetType(handle)
+            if kind == pdfium.FPDF_PAGEOBJ_TEXT:
+                area = self._area(handle, matrix)
+                content.texts.append(handle)
+                content.text_area += area
+                if pdfium.FPDFTextObj_GetTextRenderMode(handle) == _INVISIBLE:
+                    content.invisible_text_area += area
+            elif kind == pdfium.FPDF_PAGEOBJ_PATH:
+                segments = pdfium.FPDFPath_CountSegments(handle)
+                if segments >= _GLYPH_SEGMENTS:
+                    content.outline_segments += segments
+            elif kind == pdfium.FPDF_PAGEOBJ_IMAGE:
+                area = self._area(handle, matrix)
+                content.pictures.append(handle)
+                content.picture_area += area
+                if area >= _LARGE_PICTURE:
+                    content.text_area_under_pictures = content.text_area
+            elif kind == pdfium.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
+                self._visit_form(handle, matrix, depth)
+
+    def _visit_form(self, form: Any, outer: pypdfium2.PdfMatrix | None, depth: int) -> None:
+        raw = pdfium.FS_MATRIX()
+        pdfium.FPDFPageObj_GetMatrix(form, raw)
+        matrix = pypdfium2.PdfMatrix.from_raw(raw)
+        count = pdfium.FPDFFormObj_CountObjects(form)
+        handles = [pdfium.FPDFFormObj_GetObject(form, index) for index in range(count)]
+        self.visit(handles, matrix.multiply(outer) if outer else matrix, depth + 1)
+
+    def _area(self, handle: Any, matrix: pypdfium2.PdfMatrix | None) -> float:
+        if not pdfium.FPDFPageObj_GetBounds(handle, *self._sides):
+            return 0
+        box = [side.value for side in self._sides]
+        left, bottom, right, top = matrix.on_rect(*box) if matrix else box
+        page_left, page_bottom, page_right, page_top = self._page_box
+        width = min(right, page_right) - max(left, page_left)
+        height = min(top, page_top) - max(bottom, page_bottom)
+        if width <= 0 or height <= 0:
+            return 0
+        return float(width * height / ((page_right - page_left) * (page_top - page_bottom)))
