@@ -41,25 +41,28 @@ class Card:
 
 
 def usable_cards(settings: Settings) -> list[Card]:
-    """The cards for MinerU's models. None means the CPU; `EngineBroken` means neither."""
-    if settings.device == "cpu":
-        return []
+    """`required_cards`, or none if they fail and the settings allow the CPU instead."""
     try:
-        cards = visible_cards()
-        if cards:
-            _require_packages(cards[0])
-        elif settings.device == "cuda":
-            raise EngineBroken(
-                "no_gpu",
-                "PAGEFARM_DEVICE is cuda, but no NVIDIA GPU is visible.",
-                "Check `nvidia-smi`, CUDA_VISIBLE_DEVICES and, in a container, that it was "
-                f"given a GPU. {OR_THE_CPU}",
-            )
+        return required_cards(settings)
     except EngineBroken as error:
         if not settings.cpu_fallback:
             raise
         log.warning("gpu_fell_back_to_cpu", cause=error.message)
         return []
+
+
+def required_cards(settings: Settings) -> list[Card]:
+    """The cards that MinerU's models are meant to run on. An empty list means the CPU."""
+    cards = [] if settings.device == "cpu" else visible_cards()
+    if cards:
+        _require_packages(cards[0])
+    elif settings.device == "cuda":
+        raise EngineBroken(
+            "no_gpu",
+            "PAGEFARM_DEVICE is cuda, but no NVIDIA GPU is visible.",
+            "Check `nvidia-smi`, CUDA_VISIBLE_DEVICES and, in a container, that it was given a "
+            f"GPU. {OR_THE_CPU}",
+        )
     return cards
 
 

@@ -6,7 +6,12 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from pagefarm_workers.gpu.cards import GPU_PACKAGES
+from pagefarm_workers.gpu.cards import GPU_PACKAGES, OR_THE_CPU
+
+REMEDY = (
+    "Check that torch is a CUDA build that fits the driver and torchvision, and that the card has "
+    f"free memory. {OR_THE_CPU}"
+)
 
 
 def turn_off_auto_tuning() -> None:
@@ -20,9 +25,9 @@ def check_card() -> None:
     """Raises torch's own error if the packages, the driver or the card don't work together."""
     import torch
 
+    torch.cuda.init()
     for package in GPU_PACKAGES:
         importlib.import_module(package)
-    torch.cuda.init()
     # No convolution yet: the first one fixes the cuDNN API, which MinerU chooses as it loads.
     ones = torch.ones(8, 8, device="cuda")
     if (total := (ones @ ones).sum().item()) != 8**3:

@@ -18,7 +18,6 @@ from pagefarm_workers.engines.mineru.shapes import warm_detector
 from pagefarm_workers.engines.mineru.vlm_server import check_server
 from pagefarm_workers.engines.mineru.weights import VLM_TIERS, require_weights, weights_for
 from pagefarm_workers.gpu import cuda
-from pagefarm_workers.gpu.cards import OR_THE_CPU
 from pagefarm_workers.gpu.faults import is_device_fault, is_out_of_memory, surfacing_faults
 from pagefarm_workers.gpu.sizing import STOCK_RATIO
 from pagefarm_workers.slot_plan import SlotPlan
@@ -94,12 +93,16 @@ class MinerUEngine(Engine):
 
     def _warm_up_here(self) -> None:
         models = self._load()
+        models.set_batches(self._ratio, self.settings.detector_batch)
         if self._on_gpu and not self._shapes_are_warm:
             warm_detector(
                 models, internals.detector_batch(self._ratio, self.settings.detector_batch)
             )
             self._shapes_are_warm = True
         models.exercise(proof_page.formula_image())
+        self._prove()
+
+    def _prove(self) -> None:
         with tempfile.TemporaryDirectory(prefix="pagefarm-") as folder:
             pdf = Path(folder, "proof.pdf")
             proof_page.write_proof_page(pdf)
@@ -146,8 +149,7 @@ class MinerUEngine(Engine):
             return EngineBroken(
                 "gpu_failed",
                 f"MinerU failed its checks on {self.slot.device} ({self.slot.gpu_name}): {cause}.",
-                "Check that torch is a CUDA build that fits the driver, and that the card has "
-                f"free memory. {OR_THE_CPU}",
+                cuda.REMEDY,
             )
         return EngineBroken(
             "warm_up_failed",

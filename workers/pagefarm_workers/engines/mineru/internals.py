@@ -19,7 +19,7 @@ from pagefarm_workers.gpu.faults import unswallowable
 Image = NDArray[np.uint8]
 
 EFFORTS = {"flash": "flash", "basic": "medium", "standard": "high", "advanced": "xhigh"}
-"""What `doc_analyze` calls each tier."""
+"""What MinerU's analysis calls each tier."""
 
 _PDF = "mineru.backend.analysis.pdf"
 # The names that each step must still look up, or setting them would do nothing.
@@ -62,6 +62,7 @@ def configure(settings: Settings, weights: Weights, device_type: str) -> None:
     from mineru import config
 
     os.environ["MINERU_DEVICE_MODE"] = device_type
+    os.environ.setdefault("USE_HUB_KERNELS", "NO")  # or transformers may fetch code as it loads
     key = settings.mineru_vlm_api_key
     with _expected_shape():
         model = config.config.model
@@ -74,13 +75,11 @@ def configure(settings: Settings, weights: Weights, device_type: str) -> None:
             api_key=key.get_secret_value() if key else "",
             model=settings.mineru_vlm_model or "",
         )
-        config.config.llm_aided = config.LLMAidedConfig()  # it would send text to a hosted model
 
 
 def limit_threads(threads: int) -> None:
     """Call before loading. Torch and onnxruntime both take their threads from this."""
     os.environ["MINERU_INTRA_OP_NUM_THREADS"] = str(threads)
-    os.environ["MINERU_PDF_RENDER_THREADS"] = str(min(threads, 3))
 
 
 def download(repository: str, model_dir: Path, source: str) -> None:
@@ -92,6 +91,15 @@ def download(repository: str, model_dir: Path, source: str) -> None:
         repo = pkgutil.resolve_name("mineru.model.registry:get_model_repo")(repository)
     # With a named source it asks no second hub and leaves the user's MinerU file alone.
     fetch(repo, source=source)
+
+
+def read_as_stock(pdf: bytes, tier: str, route: str) -> None:
+    """MinerU's own entry point, for a process in which no `Models` has changed its batches."""
+    from mineru import config
+    from mineru.backend.analyze import doc_analyze
+
+    config.config.llm_aided = config.LLMAidedConfig()  # it would send text to a hosted model
+    doc_analyze(pdf, effort=EFFORTS[tier], parse_mode="txt" if route == "text" else "ocr")
 
 
 def unload() -> None:
@@ -173,11 +181,12 @@ class Models:
 
     def exercise(self, formula: Image) -> None:
         """Runs the models that only some pages reach."""
+        height, width = formula.shape[:2]
         for ocr in self._ocr.values():
-            ocr.text_detector(formula)
+            ocr.text_detector(formula[:, :height].copy())  # square: the seal's detector enlarges it
             ocr.text_recognizer([formula])
         if self._formula:
-            box = {"label": "display_formula", "bbox": [0, 0, formula.shape[1], formula.shape[0]]}
+            box = {"label": "display_formula", "bbox": [0, 0, width, height]}
             self._formula.batch_predict([[box]], [formula], batch_size=1)
 
     def _without_layout_cap(self, batch_predict: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Literal
 
 from pagefarm_core.errors import EngineBroken, PagefarmError
 from pagefarm_core.settings import Settings
-from pagefarm_workers.gpu.cards import usable_cards
+from pagefarm_workers.gpu.cards import required_cards, usable_cards
 
 Backend = Literal["onnx", "torch"]
 VlmEngine = Literal["vllm", "llama-cpp"]
@@ -99,7 +99,7 @@ def weights_for(settings: Settings, tier: str, on_gpu: bool) -> Weights:
 def weights_present(settings: Settings, tier: str) -> bool:
     """Whether this machine could start `tier` without a download."""
     try:
-        on_gpu = bool(usable_cards(settings))
+        on_gpu = bool(required_cards(settings))
     except EngineBroken:  # planning the slots reports it
         on_gpu = False
     return not weights_for(settings, tier, on_gpu).missing(settings.model_dir)

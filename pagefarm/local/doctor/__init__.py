@@ -1,0 +1,1 @@
+"""What `pagefarm doctor` checks."""

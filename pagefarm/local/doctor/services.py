@@ -1,0 +1,75 @@
+"""Checks Redis and the store."""
+
+import uuid
+
+from redis import RedisError
+
+from pagefarm.local.doctor.report import Check
+from pagefarm_core.errors import Outage, PagefarmError
+from pagefarm_core.ledger import Ledger
+from pagefarm_core.settings import Settings
+from pagefarm_core.store import open_store
+
+_ONLY_FOR_A_FARM = "Only `api` and `worker` need it: `convert` and `up` bring their own."
+
+
+def is_farm(settings: Settings) -> bool:
+    """Whether the settings point at services that someone else runs."""
+    return bool({"redis_url", "store"} & settings.model_fields_set)
+
+
+def check_redis(settings: Settings) -> Check:
+    try:
+        ledger = Ledger(settings.redis_url.get_secret_value())
+        with ledger.connection.redis() as redis:
+            info = redis.info()
+    except RedisError as error:
+        remedy = "Check the database number in PAGEFARM_REDIS_URL, and what its user may do."
+        refusal = Outage("redis_refused", f"Redis refused a command: {error}.", remedy)
+        return _failed("redis", refusal, settings)
+    except PagefarmError as error:
+        return _failed("redis", error, settings)
+    server = f"Redis {info.get('redis_version', '')}".strip()
+    if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+        return Check(
+            name="redis",
+            status="fault",
+            code="redis_evicts",
+            message=f"{server} may drop jobs when it is full: its policy is {policy}.",
+            remedy="Set `maxmemory-policy noeviction`.",
+        )
+    if not info.get("aof_enabled", True):
+        return Check(
+            name="redis",
+            status="warning",
+            code="redis_forgets",
+            message=f"{server} keeps no append-only file, so a restart loses its latest changes.",
+            remedy="Set `appendonly yes`.",
+        )
+    return Check(name="redis", message=f"{server} answers, persists and evicts nothing.")
+
+
+def check_store(settings: Settings) -> Check:
+    key = f"doctor-{uuid.uuid4().hex}"
+    try:
+        store = open_store(settings.store)
+        store.check()
+        store.put(key, key.encode())
+        try:
+            store.get(key)
+        finally:
+            store.delete([key])
+    except OSError as error:
+        remedy = "Point PAGEFARM_STORE at a folder that this user may write to."
+        refusal = Outage("store_refused", f"The store can't be written: {error}.", remedy)
+        return _failed("store", refusal, settings)
+    except PagefarmError as error:
+        return _failed("store", error, settings)
+    return Check(name="store", message=f"{settings.store} can be listed, written, read and erased.")
+
+
+def _failed(name: str, error: PagefarmError, settings: Settings) -> Check:
+    check = Check.failed(name, error, is_farm(settings))
+    if not is_farm(settings):
+        check.remedy = f"{check.remedy} {_ONLY_FOR_A_FARM}"
+    return check

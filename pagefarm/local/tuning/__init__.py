@@ -1,0 +1,1 @@
+"""What `pagefarm tune` measures."""

@@ -1,0 +1,38 @@
+"""Unchanged MinerU, as the baseline of `pagefarm tune`. Runs in a process of its own."""
+
+import io
+import time
+from pathlib import Path
+from typing import Any
+
+import pypdfium2
+
+from pagefarm_core.settings import Settings
+from pagefarm_workers.engines.mineru import internals
+from pagefarm_workers.engines.mineru.proof_page import write_proof_page
+from pagefarm_workers.engines.mineru.weights import weights_for
+
+
+def time_reading(
+    settings: dict[str, Any], on_gpu: bool, chunks: dict[str, list[Path]], scratch: Path
+) -> float:
+    """Seconds to read the chunks of each route as one document, after a first page untimed."""
+    chosen = Settings(**settings)
+    weights = weights_for(chosen, chosen.tier, on_gpu)
+    internals.configure(chosen, weights, "cuda" if on_gpu else "cpu")
+    write_proof_page(first := scratch / "first.pdf")
+    internals.read_as_stock(first.read_bytes(), chosen.tier, "ocr")
+
+    documents = {route: _joined(paths) for route, paths in chunks.items()}
+    started = time.monotonic()
+    for route, document in documents.items():
+        internals.read_as_stock(document, chosen.tier, route)
+    return time.monotonic() - started
+
+
+def _joined(paths: list[Path]) -> bytes:
+    document = pypdfium2.PdfDocument.new()
+    for path in paths:
+        document.import_pages(pypdfium2.PdfDocument(path))
+    document.save(buffer := io.BytesIO())
+    return buffer.getvalue()
