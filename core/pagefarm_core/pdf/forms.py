@@ -2,7 +2,9 @@
 
 import ctypes
 import textwrap
+import unicodedata
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,13 +42,25 @@ def list_entries(page: pypdfium2.PdfPage) -> list[Entry]:
     return entries
 
 
-def flatten_entries(document: pypdfium2.PdfDocument, index: int) -> int:
-    """Changes the page in memory. Gives the number of entries that could not be drawn."""
+def flattened_copy(
+    document: pypdfium2.PdfDocument, indices: list[int]
+) -> tuple[pypdfium2.PdfDocument, int]:
+    """The pages as a new document, and the number of their entries that could not be drawn.
+
+    Flattening in place would lose the size and the resources that a page inherits.
+    """
+    entries = []
+    for index in indices:
+        # Loading a page also has pdfium draw the appearances that its fields lack.
+        with closing(document[index]) as page:
+            entries.append(list_entries(page))
+    copy = pypdfium2.PdfDocument.new()
+    copy.import_pages(document, indices)
+    return copy, sum(_flatten(copy, index, own) for index, own in enumerate(entries) if own)
+
+
+def _flatten(document: pypdfium2.PdfDocument, index: int, entries: list[Entry]) -> int:
     page = document[index]
-    entries = list_entries(page)
-    if not entries:
-        page.close()
-        return 0
     before = _text_in(page, entries)
     pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY)
     page.close()
@@ -55,7 +69,7 @@ def flatten_entries(document: pypdfium2.PdfDocument, index: int) -> int:
     for entry, old, new in zip(entries, before, _text_in(page, entries), strict=True):
         foreign = {letter for letter in entry.text if not letter.encode("cp1252", "ignore")}
         if foreign:
-            undrawn += not foreign & set(new) and (new == old or len(new) < len(entry.text) / 2)
+            undrawn += foreign.isdisjoint(unicodedata.normalize("NFKC", new) + new)
         elif entry.text and new == old and entry.text not in new:
             _write(document, page, entry)
     page.close()

@@ -26,9 +26,12 @@ class ImageFile:
         self.notices: list[Notice] = []
         Image.MAX_IMAGE_PIXELS = None  # `limits` decides
         warnings.filterwarnings("ignore", module=r"PIL\.")
+        # Given a path, Pillow maps the file into memory and then garbles a turned TIFF.
+        self._file = path.open("rb")
         try:
-            self._image = Image.open(path, formats=_FORMATS)
+            self._image = Image.open(self._file, formats=_FORMATS)
         except Exception as error:  # each of Pillow's decoders fails in its own way
+            self._file.close()
             raise damaged(name, "its image header is cut off or broken") from error
         try:
             check_pixels(name, self._image.size, limits)
@@ -38,7 +41,7 @@ class ImageFile:
                 message = f"{name} is an animation; only its first frame was read."
                 self.notices.append(Notice(code="animation", message=message))
         except DocumentError:
-            self._image.close()
+            self._file.close()
             raise
         self.frames = self.frames or [0]
 
@@ -52,6 +55,7 @@ class ImageFile:
 
     def __exit__(self, *_: object) -> None:
         self._image.close()
+        self._file.close()
 
     def _list_tiff_pages(self, name: str, limits: Limits) -> None:
         for index in count():
@@ -68,8 +72,7 @@ class ImageFile:
                 self.notices.append(
                     Notice(code="truncated_document", message=message, remedy=remedy)
                 )
-                self._image.close()
-                self._image = Image.open(self.path, formats=_FORMATS)
+                self._image = Image.open(self._file, formats=_FORMATS)
                 return
             if not getattr(self._image, "tag_v2", {}).get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
                 self.frames.append(index)

@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 _SAMPLE = 20_000
@@ -13,7 +13,8 @@ _LATIN_WORD = re.compile(r"[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u1e00-
 _UNSPEAKABLE = re.compile(r"^[b-df-hj-np-tv-xz]+$|[b-df-hj-np-tv-xz]{5}|q[b-df-hj-np-tv-z]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
 _PASSAGE_WORDS = 50
-_COMMON_HAN = ("gb2312", "big5", "shift_jis")
+# Each of these codes lists the characters in everyday use first, up to this lead byte.
+_COMMON_HAN = {"gb2312": b"\xf8", "big5": b"\xc7", "shift_jis": b"\x99"}
 # These mix within a word in Chinese, Japanese and Korean, and in formulas.
 _MIXING_SCRIPTS = {
     *("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "HALFWIDTH"),
@@ -66,12 +67,14 @@ def _is_wrong_code_page(counts: Counter[str]) -> bool:
 
 def _has_random_han(counts: Counter[str]) -> bool:
     han = [character for character in counts if "\u3400" <= character <= "\u9fff"]
-    return len(han) >= 20 and sum(map(_is_rare_han, han)) > 0.2 * len(han)
+    return len(han) >= 20 and sum(map(_is_rare_han, han)) > 0.35 * len(han)
 
 
 @cache
 def _is_rare_han(character: str) -> bool:
-    return not any(character.encode(codec, "ignore") for codec in _COMMON_HAN)
+    return not any(
+        b"" < character.encode(code, "ignore") < end for code, end in _COMMON_HAN.items()
+    )
 
 
 def _mixes_scripts(counts: Counter[str], text: str) -> bool:
@@ -102,9 +105,10 @@ def _has_shuffled_letters(text: str) -> bool:
         return False
     count = max(len(odd) // _PASSAGE_WORDS, 1)
     passages = [odd[len(odd) * n // count : len(odd) * (n + 1) // count] for n in range(count)]
-    return sum(sum(passage) > 0.4 * len(passage) for passage in passages) >= count / 3
+    return sum(sum(passage) > 0.3 * len(passage) for passage in passages) >= count / 3
 
 
+@lru_cache(50_000)
 def _is_unspeakable(word: str) -> bool:
     return any(
         len(part) > 3 and _UNSPEAKABLE.search(part.lower()) for part in _CAMEL_HUMP.split(word)

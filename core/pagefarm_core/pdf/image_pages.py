@@ -132,7 +132,8 @@ def _flat_strips(frame: Image.Image, mode: str) -> Iterator[Image.Image]:
             yield Image.fromarray(levels.round().clip(0, 255).astype(np.uint8))
     elif frame.has_transparency_data:
         # White letters on nothing would vanish on white paper.
-        darkest = min(np.min(_on_paper(strip, "white").convert("L")) for strip in _strips(frame))
+        greys = (_on_paper(strip, "white").convert("L") for strip in _strips(frame))
+        darkest = min(np.asarray(grey).min() for grey in greys)
         for strip in _strips(frame):
             yield _on_paper(strip, "white" if darkest < 224 else "black").convert(mode)
     else:

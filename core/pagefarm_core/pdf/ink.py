@@ -17,8 +17,9 @@ _MIN_DPI = 60
 _MAX_PIXELS = 12_000_000
 _SCANNER_EDGE = 0.02
 _FAINTEST_INK = 24
-_SMALLEST_MARK = 9
-"""Pixels of ink close together; dust is smaller, and a short word in small type is larger."""
+_WIDEST_DUST = 5
+_SMALLEST_MARK = 800
+"""Summed contrast of pixels close together; dust has less, and the shortest word has more."""
 
 
 def glance(page: pypdfium2.PdfPage) -> Grey:
@@ -41,10 +42,21 @@ def has_ink(grey: Grey, scanned: bool) -> bool:
     paper = np.partition(cells, _CELL**2 // 2, axis=2)[..., _CELL**2 // 2, None]
     contrast = np.abs(cells.astype(np.int16) - paper)
     grain = float(np.median(contrast[..., ::16]))
-    ink = (contrast > max(_FAINTEST_INK, min(6 * grain, 64))).sum(axis=2)
-    ink = np.pad(ink, ((0, 1), (0, 1)))
-    neighbourhoods = ink[:-1, :-1] + ink[1:, :-1] + ink[:-1, 1:] + ink[1:, 1:]
-    return bool(neighbourhoods.max() >= _SMALLEST_MARK)
+    contrast[contrast <= max(_FAINTEST_INK, min(6 * grain, 64))] = 0
+    return _has_mark(contrast)
+
+
+def _has_mark(contrast: NDArray[np.int16]) -> bool:
+    """Whether any two by two cells hold more, and more widely spread, than a speck of dust."""
+    sums = np.pad(contrast.sum(axis=2), ((0, 1), (0, 1)))
+    sums = sums[:-1, :-1] + sums[1:, :-1] + sums[:-1, 1:] + sums[1:, 1:]
+    for row, column in np.argwhere(sums >= _SMALLEST_MARK):
+        down, across, pixel = np.nonzero(contrast[row : row + 2, column : column + 2])
+        height = np.ptp(down * _CELL + pixel // _CELL) + 1
+        width = np.ptp(across * _CELL + pixel % _CELL) + 1
+        if max(height, width) > _WIDEST_DUST:
+            return True
+    return False
 
 
 def changed_cells(one: Grey, other: Grey) -> Mask:
@@ -62,7 +74,22 @@ def writing_cells(grey: Grey) -> Mask:
     across = (dark[..., 1:] != dark[..., :-1]).sum(axis=(2, 3))
     down = (dark[..., 1:, :] != dark[..., :-1, :]).sum(axis=(2, 3))
     legible = (lightest[..., 0] >= 140) & (contrast[..., 0] >= 56)
-    return np.asarray(on_paper & legible & (np.minimum(across, down) >= 12) & (across + down >= 36))
+    strokes = on_paper & legible & (np.minimum(across, down) >= 12) & (across + down >= 36)
+    dark &= legible[..., None, None]
+    upright = strokes & _between_gaps(dark)
+    sideways = strokes & _between_gaps(dark.transpose(1, 0, 3, 2)).T
+    return np.asarray(upright if upright.sum() >= sideways.sum() else sideways)
+
+
+def _between_gaps(dark: Mask) -> Mask:
+    """Cells with a clear row of pixels just above and just below, as in a line of writing.
+
+    The lines of a drawing run on through such rows.
+    """
+    inked = np.pad(dark.max(axis=3), ((1, 1), (0, 1), (0, 0)))
+    clear = ~(inked[:, :-1] | inked[:, 1:])
+    upper, lower = clear[..., : _CELL // 2].any(axis=2), clear[..., _CELL // 2 :].any(axis=2)
+    return np.asarray((upper[1:-1] | lower[:-2]) & (lower[1:-1] | upper[2:]))
 
 
 def _cells(grey: Grey) -> Grey:

@@ -1,6 +1,6 @@
 """The quick check of a source, before a job is accepted."""
 
-import os
+import mmap
 import re
 import tempfile
 from pathlib import Path
@@ -18,7 +18,11 @@ from pagefarm_core.pdf.refusals import damaged
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.settings.limits import Limits
 
-_FILE_ID = re.compile(rb"/ID\s*\[[^\]]*<[0-9A-Fa-f]+>\s*\]")
+_FILE_ID = re.compile(rb"(/ID\s*\[.*<[0-9A-Fa-f]+>\s*\])", re.DOTALL)
+_ENCRYPTION = re.compile(
+    rb" 0 obj\r\n(<<(?:/(?:CF|EncryptMetadata).{0,500}?)?/Filter/Standard.{0,4000}?>>)\r\nendobj",
+    re.DOTALL,
+)
 _TRAILER_BYTES = 4096
 
 
@@ -59,8 +63,14 @@ def _write_decrypted(pdf: Source, name: str, target: Path) -> None:
             pdf.document().save(file, flags=pdfium.FPDF_REMOVE_SECURITY)
         except pypdfium2.PdfiumError as error:
             raise damaged(name, "it can't be decrypted") from error
-        # pdfium draws a random file ID, but equal sources must give equal copies to be reused.
-        start = file.seek(max(0, file.seek(0, os.SEEK_END) - _TRAILER_BYTES))
-        tail = file.read()
-        file.seek(start)
-        file.write(_FILE_ID.sub(lambda match: b" " * len(match[0]), tail))
+        file.flush()
+        with mmap.mmap(file.fileno(), 0) as data:
+            # pdfium draws a random file ID, but equal sources must give equal copies to be reused.
+            _blank_out(data, _FILE_ID.search(data, max(0, len(data) - _TRAILER_BYTES)), b"")
+            # It also keeps the encryption dictionary, from which the password could be guessed.
+            _blank_out(data, _ENCRYPTION.search(data), b"null")
+
+
+def _blank_out(data: mmap.mmap, match: re.Match[bytes] | None, filler: bytes) -> None:
+    if match:
+        data[match.start(1) : match.end(1)] = filler.ljust(len(match[1]))

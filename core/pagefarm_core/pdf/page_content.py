@@ -7,8 +7,6 @@ from typing import Any
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-Box = tuple[float, float, float, float]
-
 _INVISIBLE = pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
 _MAX_DEPTH = 20
 _GLYPH_SEGMENTS = 8
@@ -20,7 +18,7 @@ class PageContent:
     """Areas are shares of the page's area. Handles are valid while the page is open."""
 
     texts: list[Any] = field(default_factory=list)
-    pictures: list[Any] = field(default_factory=list)
+    pictures: list[pypdfium2.PdfImage] = field(default_factory=list)
     text_area: float = 0
     invisible_text_area: float = 0
     text_area_under_pictures: float = 0
@@ -33,14 +31,15 @@ def read_content(page: pypdfium2.PdfPage) -> PageContent:
     content = PageContent()
     count = pdfium.FPDFPage_CountObjects(page)
     handles = [pdfium.FPDFPage_GetObject(page.raw, index) for index in range(count)]
-    _Survey(content, page.get_bbox()).visit(handles, None, 0)
+    _Survey(content, page).visit(handles, None, 0)
     return content
 
 
 class _Survey:
-    def __init__(self, content: PageContent, page_box: Box) -> None:
+    def __init__(self, content: PageContent, page: pypdfium2.PdfPage) -> None:
         self._content = content
-        self._page_box = page_box
+        self._page = page
+        self._page_box = page.get_bbox()
         self._sides = [ctypes.c_float() for _ in range(4)]
 
     def visit(self, handles: list[Any], matrix: pypdfium2.PdfMatrix | None, depth: int) -> None:
@@ -59,7 +58,7 @@ class _Survey:
                     content.outline_segments += segments
             elif kind == pdfium.FPDF_PAGEOBJ_IMAGE:
                 area = self._area(handle, matrix)
-                content.pictures.append(handle)
+                content.pictures.append(pypdfium2.PdfObject(handle, self._page))
                 content.picture_area += area
                 if area >= _LARGE_PICTURE:
                     content.text_area_under_pictures = content.text_area

@@ -81,7 +81,7 @@ def _parse(data: BinaryIO | mmap.mmap, offset: int) -> PdfObject:
 def _list_packed_objects(
     structure: Structure, scan: Scan, writer: ObjectWriter
 ) -> list[tuple[int, int]]:
-    """Index what lies in object streams. Gives each object's number and generation in file order."""
+    """Index what object streams hold. Gives every number and generation, in file order."""
     places = dict(scan.objects)
     for container in scan.object_streams:
         offset, generation = scan.objects[container]

@@ -1,12 +1,13 @@
 """Gives each page its route, from triage, the damage found and the job's `ocr` option."""
 
-import contextlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 import pypdfium2
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.options import OcrMode
-from pagefarm_core.pdf.forms import flatten_entries, list_entries
+from pagefarm_core.pdf.forms import flattened_copy, list_entries
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.triage import Verdict, triage_page
 from pagefarm_core.plan import PlannedPage
@@ -39,7 +40,7 @@ class Router:
 
     def route(self, number: int) -> PlannedPage:
         try:
-            with contextlib.closing(self._load(number)) as page:
+            with self._load(number) as page:
                 width, height = page.get_size()
                 verdict = triage_page(page)
         except pypdfium2.PdfiumError:
@@ -59,17 +60,21 @@ class Router:
         self._warn(number, reason, _FAILURES[reason], "Export or scan that page again.")
         return PlannedPage(page=number, route="failed", reason=reason)
 
-    def _load(self, number: int) -> pypdfium2.PdfPage:
+    @contextmanager
+    def _load(self, number: int) -> Iterator[pypdfium2.PdfPage]:
+        """The page as its reader will get it."""
         document = self._source.document()
-        page = document[number - 1]
-        if not list_entries(page):
-            return page
-        page.close()
+        with closing(document[number - 1]) as page:
+            if not list_entries(page):
+                yield page
+                return
         self.filled_pages.add(number)
-        if undrawn := flatten_entries(document, number - 1):
-            what = f"has form entries that can't be drawn with its fonts and are missing: {undrawn}"
+        copy, undrawn = flattened_copy(document, [number - 1])
+        if undrawn:
+            what = f"has form entries that its fonts can't show, so {undrawn} may be missing"
             self._warn(number, "form_entry_missing", what, "Print the form to PDF from a viewer.")
-        return document[number - 1]
+        with copy:
+            yield copy[0]
 
     def _weigh_damage(self, number: int, verdict: Verdict) -> Verdict:
         """pdfium shows what is left of a damaged page without a word, at worst as a blank one."""

@@ -6,6 +6,7 @@ import pypdfium2
 from pypdf import PageObject, PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject
 
+from pagefarm_core.pdf.forms import flattened_copy
 from pagefarm_core.pdf.resources import drop_unused_resources, lists_unused_resources
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.structure import Structure
@@ -23,34 +24,41 @@ def slice_pdf(source: Path, indices: list[int], target: Path) -> None:
 
 def write_chunk(source: Source, indices: list[int], target: Path) -> None:
     """Like `slice_pdf`, but leaves out the resources that only other pages use."""
-    structure = source.structure
-    pages = [source.page_objects[index] for index in indices] if structure else []
-    if structure and _shares_resources(structure, pages) and _copy_lean(structure, pages, target):
+    if _needs_pypdf(source, indices) and _copy_with_pypdf(source, indices, target):
         return
     try:
         _copy_with_pdfium(source.document(len(indices)), indices, target)
     except pypdfium2.PdfiumError:
-        if not (structure and _copy_lean(structure, pages, target)):
+        if not _copy_with_pypdf(source, indices, target):
             raise
 
 
-def write_changed_chunk(document: pypdfium2.PdfDocument, indices: list[int], target: Path) -> None:
-    """For pages that were changed in pdfium's memory, where pypdf can't see them."""
-    _copy_with_pdfium(document, indices, target)
-    lean = target.with_suffix(".lean")
-    with Source(target) as chunk:
-        chunk.read_structure(len(indices))
-        structure, pages = chunk.structure, chunk.page_objects
-        shrunk = structure and _shares_resources(structure, pages)
-        shrunk = structure and shrunk and _copy_lean(structure, pages, lean)
-    if shrunk:
-        lean.replace(target)
-    lean.unlink(missing_ok=True)
+def write_flattened_chunk(source: Source, indices: list[int], target: Path) -> None:
+    """Like `write_chunk`, with form entries drawn into the pages."""
+    copy, _ = flattened_copy(source.document(len(indices)), indices)
+    flattened = target.with_suffix(".flat")
+    with copy:
+        copy.save(flattened)
+    try:
+        with Source(flattened) as chunk:
+            chunk.read_structure(len(indices))
+            write_chunk(chunk, list(range(len(indices))), target)
+    finally:
+        flattened.unlink()
 
 
-def _shares_resources(structure: Structure, pages: list[DictionaryObject]) -> bool:
+def _needs_pypdf(source: Source, indices: list[int]) -> bool:
+    """pdfium copies every resource listed, and drops all content where one stream is missing."""
+    if not (structure := source.structure):
+        return False
     structure.release_streams()
-    return any(lists_unused_resources(structure, page) for page in pages[:: max(len(pages) - 1, 1)])
+    pages = [source.page_objects[index] for index in indices]
+    pieces = (piece for page in pages for piece in structure.array(page.get("/Contents")))
+    if any(structure.resolve(piece) is None for piece in pieces):
+        return True
+    return lists_unused_resources(structure, pages[0]) or lists_unused_resources(
+        structure, pages[-1]
+    )
 
 
 def _copy_with_pdfium(document: pypdfium2.PdfDocument, indices: list[int], target: Path) -> None:
@@ -59,15 +67,17 @@ def _copy_with_pdfium(document: pypdfium2.PdfDocument, indices: list[int], targe
         part.save(target)
 
 
-def _copy_lean(structure: Structure, pages: list[DictionaryObject], target: Path) -> bool:
+def _copy_with_pypdf(source: Source, indices: list[int], target: Path) -> bool:
     """False where pypdf fails, or writes what pdfium won't open."""
+    if not source.structure:
+        return False
     try:
         writer = PdfWriter()
-        for page in pages:
-            writer.add_page(_detached(structure, page))
+        for index in indices:
+            writer.add_page(_detached(source.structure, source.page_objects[index]))
         writer.write(target)
         with pypdfium2.PdfDocument(target) as written:
-            return len(written) == len(pages)
+            return len(written) == len(indices)
     except (OSError, MemoryError):
         raise
     except Exception:  # pypdf meets damage with errors of many types
@@ -80,6 +90,9 @@ def _detached(structure: Structure, page: DictionaryObject) -> PageObject:
     for key in _PAGE_KEYS:
         if (value := structure.inherited(page, key)) is not None:
             copy[NameObject(key)] = value
+    if pieces := structure.array(page.get("/Contents")):
+        kept = (piece for piece in pieces if structure.resolve(piece) is not None)
+        copy[NameObject("/Contents")] = ArrayObject(kept)
     drop_unused_resources(structure, copy)
     annotations = [structure.dictionary(item) for item in structure.array(page.get("/Annots"))]
     copy[NameObject("/Annots")] = ArrayObject(

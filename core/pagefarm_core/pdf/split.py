@@ -13,7 +13,6 @@ from pagefarm_core.errors import DocumentError
 from pagefarm_core.options import JobOptions
 from pagefarm_core.page_ranges import select_pages
 from pagefarm_core.pdf.file_type import detect_type
-from pagefarm_core.pdf.forms import flatten_entries
 from pagefarm_core.pdf.frames import ImageFile
 from pagefarm_core.pdf.image_pages import write_image_pdf
 from pagefarm_core.pdf.metadata import read_metadata, unread_content_notices
@@ -21,7 +20,7 @@ from pagefarm_core.pdf.opening import open_pdf, repair_notices
 from pagefarm_core.pdf.planning import plan_chunks
 from pagefarm_core.pdf.refusals import damaged
 from pagefarm_core.pdf.routing import Router
-from pagefarm_core.pdf.slicing import write_changed_chunk, write_chunk
+from pagefarm_core.pdf.slicing import write_chunk, write_flattened_chunk
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.plan import Chunk, Plan
 from pagefarm_core.settings.limits import Limits
@@ -133,8 +132,5 @@ class _Split:
         target = self.folder / chunk.file_name
         if filled_pages.isdisjoint(chunk.file_pages):
             write_chunk(source, indices, target)
-            return
-        document = source.document(len(indices))
-        for number in filled_pages.intersection(chunk.file_pages):
-            flatten_entries(document, number - 1)
-        write_changed_chunk(document, indices, target)
+        else:
+            write_flattened_chunk(source, indices, target)

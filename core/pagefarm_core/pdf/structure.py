@@ -69,7 +69,7 @@ class Structure:
 
     def walk_pages(self) -> Iterator[IndirectObject | None]:
         """The leaves of the page tree, whatever its counts say. None stands for a lost page."""
-        return self._leaves(self.page_root, set(), 0)
+        return self._leaves(self.page_root, {id(self.page_root)}, 0)
 
     def release_streams(self) -> None:
         """pypdf keeps every object that it has read, which would add up to the whole file."""

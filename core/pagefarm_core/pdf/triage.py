@@ -1,6 +1,6 @@
 """Decides for one page whether its text layer is good, it needs OCR, or it is blank."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -8,14 +8,21 @@ import pypdfium2.raw as pdfium
 from pagefarm_core.pdf import ink
 from pagefarm_core.pdf.garbled import is_garbled
 from pagefarm_core.pdf.page_content import PageContent, read_content
+from pagefarm_core.pdf.pictures import can_decode, is_inked_fax, is_inked_jpeg
 from pagefarm_core.plan import Route
 
-# Shares of the page's area.
-_SCAN_SIZE = 0.35
+# Shares of the page.
+_LARGE = 0.3
+_WHOLE_PAGE = 0.9
 _PLENTY_OF_TEXT = 0.15
 _MARGIN = 0.11
-_INKED_BILEVEL_BYTES = 12_000
-_OUTLINE_SEGMENTS_PER_CHARACTER = 30
+_MORE_THAN_LABELS = 0.06
+_A_FEW_LINES = 0.02
+
+_STAMP_CHARACTERS = 300
+_A_FEW_WORDS_CELLS = 8
+_A_FEW_WORDS_SEGMENTS = 500
+_SEGMENTS_PER_LETTER = 20
 
 
 class Verdict(NamedTuple):
@@ -34,20 +41,20 @@ def triage_page(page: pypdfium2.PdfPage) -> Verdict:
     characters = len("".join(text.split()))
     if not characters or not content.text_area:
         return _triage_without_text(page, content)
-    if content.invisible_text_area > content.text_area / 2:
-        return _HIDDEN_TEXT if content.pictures or content.outline_segments else _GOOD_TEXT
+    drawn = content.pictures or content.outline_segments
+    if drawn and content.invisible_text_area > content.text_area / 2:
+        return _HIDDEN_TEXT
     if is_garbled(text, unmapped):
         return Verdict("ocr", "garbled_text_layer")
-    large_pictures = content.picture_area >= _SCAN_SIZE
-    many_outlines = content.outline_segments > max(
-        _OUTLINE_SEGMENTS_PER_CHARACTER * characters, 999
-    )
-    maybe_covered = content.text_area_under_pictures > content.text_area / 2 and large_pictures
-    if maybe_covered or (
-        (large_pictures or many_outlines)
-        and (content.text_area < _PLENTY_OF_TEXT or characters < 500)
-    ):
-        return _compare_text_and_backdrop(page, content)
+    large_pictures = content.picture_area >= _LARGE
+    if large_pictures and content.text_area_under_pictures > content.text_area / 2:
+        if content.picture_area >= _WHOLE_PAGE and any(map(is_inked_fax, content.pictures)):
+            return _HIDDEN_TEXT
+        return _compare_text_and_backdrop(page, content, characters)
+    outlines = max(_SEGMENTS_PER_LETTER * characters, _A_FEW_WORDS_SEGMENTS)
+    little_text = content.text_area < _PLENTY_OF_TEXT or characters < _STAMP_CHARACTERS
+    if little_text and (large_pictures or content.outline_segments > outlines):
+        return _compare_text_and_backdrop(page, content, characters)
     return _GOOD_TEXT
 
 
@@ -63,32 +70,21 @@ def _read_text(page: pypdfium2.PdfPage) -> tuple[str, int]:
 def _triage_without_text(page: pypdfium2.PdfPage, content: PageContent) -> Verdict:
     if not pdfium.FPDFPage_CountObjects(page) and not pdfium.FPDFPage_GetAnnotCount(page):
         return Verdict("blank", "empty_page")
-    scanned = content.picture_area >= _SCAN_SIZE
-    inked = scanned and any(_is_inked_bilevel(page, handle) for handle in content.pictures)
-    if inked or ink.has_ink(ink.glance(page), scanned):
+    scanned = content.picture_area >= _LARGE
+    if scanned and any(is_inked_fax(each) or is_inked_jpeg(each) for each in content.pictures):
+        return Verdict("ocr", "no_text_layer")
+    if ink.has_ink(ink.glance(page), scanned):
         curves = content.outline_segments and not scanned
         return Verdict("ocr", "text_as_curves" if curves else "no_text_layer")
     # pdfium draws nothing for a picture that it can't decode, which is not a blank page.
-    if not all(map(_can_decode, content.pictures)):
+    if not all(map(can_decode, content.pictures)):
         return Verdict("failed", "unreadable_picture")
     return Verdict("blank", "blank_scan" if scanned else "empty_page")
 
 
-def _is_inked_bilevel(page: pypdfium2.PdfPage, handle: Any) -> bool:
-    """The fax codecs shrink a blank page to almost nothing, so size tells without decoding."""
-    return pdfium.FPDFImageObj_GetImageDataRaw(handle, None, 0) > _INKED_BILEVEL_BYTES and bool(
-        {"CCITTFaxDecode", "JBIG2Decode"} & set(pypdfium2.PdfObject(handle, page).get_filters())
-    )
-
-
-def _can_decode(handle: Any) -> bool:
-    bitmap = pdfium.FPDFImageObj_GetBitmap(handle)
-    if bitmap:
-        pdfium.FPDFBitmap_Destroy(bitmap)
-    return bool(bitmap)
-
-
-def _compare_text_and_backdrop(page: pypdfium2.PdfPage, content: PageContent) -> Verdict:
+def _compare_text_and_backdrop(
+    page: pypdfium2.PdfPage, content: PageContent, characters: int
+) -> Verdict:
     """Draws the page with and without its text, to see which of the two carries the writing."""
     whole = ink.glance(page)
     for handle in content.texts:
@@ -101,8 +97,12 @@ def _compare_text_and_backdrop(page: pypdfium2.PdfPage, content: PageContent) ->
         return _HIDDEN_TEXT
     rows, columns = (round(side * _MARGIN) for side in typed.shape)
     body = (slice(rows, -rows or None), slice(columns, -columns or None))
-    only_stamped = not typed[body].any() and written[body].sum() >= 8
-    if not only_stamped and written.mean() < max(0.04, 2 * typed.mean()):
+    if not typed[body].any():
+        mostly_backdrop = written[body].sum() >= _A_FEW_WORDS_CELLS
+    elif content.picture_area >= _WHOLE_PAGE and characters < _STAMP_CHARACTERS:
+        mostly_backdrop = written.mean() > _A_FEW_LINES
+    else:
+        mostly_backdrop = written.mean() > max(_MORE_THAN_LABELS, typed.mean())
+    if not mostly_backdrop:
         return _GOOD_TEXT
-    scanned = content.picture_area >= _SCAN_SIZE
-    return Verdict("ocr", "scan_under_text" if scanned else "text_as_curves")
+    return Verdict("ocr", "scan_under_text" if content.picture_area >= _LARGE else "text_as_curves")
