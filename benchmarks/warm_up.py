@@ -19,6 +19,7 @@ from pagefarm.local.tuning.sample import SampleChunk, take_sample
 from pagefarm.local.tuning.trials import read_chunk
 from pagefarm_core.child import Child
 from pagefarm_core.engine_specs import spec_for
+from pagefarm_core.logs import configure_logs
 from pagefarm_core.options import JobOptions
 from pagefarm_core.plan import PlannedPage
 from pagefarm_core.scratch import scratch_folder
@@ -107,6 +108,7 @@ def main() -> None:
 
             os.environ |= environment(fill_model_dir(folder / "models", "onnx"))
         settings = load_settings()
+        configure_logs(settings)
         tier = settings.tier if args.engine == "mineru" else None
         options = JobOptions(engine=args.engine, tier=tier, pages=args.pages, ocr="always")
         slot = plan_slots(settings, [spec_for(options).name], slots=1)[0]

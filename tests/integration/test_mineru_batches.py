@@ -184,6 +184,14 @@ def test_a_setting_lets_a_failed_card_carry_on_on_the_cpu(bench):
 
 
 @without_a_gpu
+def test_when_the_cpu_fails_too_both_causes_are_given(bench):
+    bench.fault = lambda network, shape: ValueError("bad weights")
+
+    with pytest.raises(EngineBroken, match=r"failed its checks on cuda:0.*bad weights"):
+        bench.engine("flash", ON_A_CARD, cpu_fallback=True).warm_up()
+
+
+@without_a_gpu
 def test_models_that_are_not_on_the_card_stop_the_warm_up(bench, monkeypatch):
     configure = internals.configure
     monkeypatch.setattr(cuda, "check_card", lambda: None)

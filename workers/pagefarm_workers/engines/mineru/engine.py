@@ -51,7 +51,11 @@ class MinerUEngine(Engine):
                 raise broken from error
         log.warning("gpu_fell_back_to_cpu", cause=broken.message)
         self._leave_the_gpu()
-        self.warm_up()
+        try:
+            self.warm_up()
+        except EngineBroken as error:
+            both = f"{broken.message} The CPU can't take over. {error.message}"
+            raise EngineBroken(broken.code, both, error.remedy) from error
 
     def read(self, request: ReadRequest) -> list[PageResult]:
         models = self._load()

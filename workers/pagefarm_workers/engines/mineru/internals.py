@@ -63,6 +63,7 @@ def configure(settings: Settings, weights: Weights, device_type: str) -> None:
 
     os.environ["MINERU_DEVICE_MODE"] = device_type
     os.environ.setdefault("USE_HUB_KERNELS", "NO")  # or transformers may fetch code as it loads
+    os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
     key = settings.mineru_vlm_api_key
     with _expected_shape():
         model = config.config.model

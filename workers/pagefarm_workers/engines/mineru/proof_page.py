@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from pagefarm_core.parts import PageResult
 
@@ -30,7 +30,7 @@ def write_proof_page(target: Path) -> None:
         for column, cell in enumerate(cells):
             left, bottom = 72 + 150 * column, 510 - 26 * row
             drawing += [f"{left} {bottom} 150 26 re S", _text(cell, left + 8, bottom + 9, 12)]
-    content = DecodedStreamObject()
+    content = ContentStream(None, None)
     content.set_data("\n".join(drawing).encode())
     names = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
     font = DictionaryObject({NameObject(key): NameObject(name) for key, name in names.items()})
