@@ -4,7 +4,7 @@
 The reducer does that step itself, so this calls the analysis below it.
 """
 
-from functools import partial
+import logging
 from typing import Any
 from unittest.mock import patch
 
@@ -19,15 +19,15 @@ def analyze(
     from mineru.backend.analysis.pdf import pipeline, window
     from mineru.utils.logger import configure_global_log_level
 
-    from pagefarm_workers.engines.text_figures import attach_figures
+    from pagefarm_workers.engines.text_layer.hooks import mended_text_analyser
 
     configure_global_log_level("warning")
+    logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it warns of each bitmap MinerU closes
     parse_mode = "txt" if request.pages[0].route == "text" else "ocr"
-    with patch.multiple(
-        window,
-        get_document_render_session=lambda document: None,
-        load_images_from_pdf_bytes_range=_render_pages,
-        attach_visual_block_images_from_pdf=partial(attach_figures, request.options.images),
+    with (
+        patch.object(window, "get_document_render_session", lambda document: None),
+        patch.object(window, "load_images_from_pdf_bytes_range", _render_pages),
+        mended_text_analyser(request.options.images),
     ):
         analysis = pipeline.analyze_pdf(
             request.pdf.read_bytes(), effort=effort, parse_mode=parse_mode, **doc_analyze_options

@@ -10,13 +10,14 @@ import re
 from pagefarm_workers.finishing.markup import is_table
 from pagefarm_workers.reduce.docvortex_calls import Block
 
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "(": "&#40;", ":": "&#58;", "!": "&#33;", "\\": "&#92;"}
+_ENTITIES = {"<": "&lt;", ">": "&gt;"} | {mark: f"&#{ord(mark)};" for mark in "(:!#\\"}
 _STAND_INS = {mark: chr(0xFDD0 + number) for number, mark in enumerate(_ENTITIES)}
 _ACTIVE = re.compile(  # the last character of a match is the one to disarm
     r"""
     <(?=[A-Za-z/!?]|\Z)                         # a tag, a comment or an autolink
     | \]\(                                      # a link or a picture
     | ^(?:[ \d.)*+-]*\[)?[^\[\]<\n]*\]:         # a link's definition
+    | ^\#(?=\#*$)                               # an empty heading
     | ^[ ]*>                                    # a quotation
     | \\(?=[!-/:-@\[-`{-~]|$)                   # an escape
     """,

@@ -8,13 +8,15 @@ from typing import Any
 
 from docvortex.options import LatexDelimitersConfig
 from docvortex.render.fragments import render_inline_content
-from docvortex.schema import PAGE_AUXILIARY_BLOCK_TYPES, parse_inline_spans
+from docvortex.schema import PAGE_AUXILIARY_BLOCK_TYPES, BlockType, TextBlock, parse_inline_spans
 
 from pagefarm_workers.finishing.blocks import plain_text
 from pagefarm_workers.reduce import docvortex_calls
 from pagefarm_workers.reduce.docvortex_calls import Block, Page
 from pagefarm_workers.reduce.escaping import shield, unshield
 from pagefarm_workers.reduce.long_table import LongTable, body
+
+_BULLET = re.compile(r"\A[•●▪◦■\uf0a7\uf0b7]\s*(?=\S)")
 
 
 @dataclass
@@ -77,6 +79,10 @@ class MarkdownBuilder:
             yield f"<!-- page {page_idx + 1} could not be read: {cause} -->"
 
     def _render(self, planned: Any) -> str:
+        if planned.block.type == "page_footnote":  # docvortex would wrap it in styled HTML
+            planned.block = TextBlock(type=BlockType.TEXT, content=planned.block.content)
+        if planned.block.type == "text":
+            return _BULLET.sub("- ", docvortex_calls.render_block(planned))
         if planned.block.type != "table":
             return docvortex_calls.render_block(planned)
         table = self._tables[planned.page_idx, planned.block.index]

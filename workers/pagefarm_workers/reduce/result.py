@@ -27,6 +27,7 @@ from pagefarm_workers.reduce import content, docvortex_calls
 from pagefarm_workers.reduce.json_list import JsonListWriter
 from pagefarm_workers.reduce.markdown import MarkdownBuilder
 from pagefarm_workers.reduce.part_reader import PartReader
+from pagefarm_workers.reduce.tidying import tidy
 
 _PICTURE_IN_TABLE = re.compile(r'<img src="([^"]*)">')
 
@@ -75,6 +76,7 @@ def _write_files(
             _copy_figures(raw_blocks, planned.page, reader, folder)
             grouped = docvortex_calls.group_blocks(raw_blocks, planned.page - 1)
             page = docvortex_calls.mark_continuations(previous, grouped)
+            tidy(previous, page)
             middle.add(page)
             for block in content.content_blocks(page):
                 blocks.add(block)

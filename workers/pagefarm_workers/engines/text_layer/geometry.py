@@ -1,0 +1,86 @@
+"""Boxes, and what the text analyser extracted from a page. Points from the top left."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, boxes: Iterable["Box"]) -> "Box":
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def holds_centre(self, other: "Box") -> bool:
+        return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom
+
+    def share_in(self, other: "Box") -> float:
+        """How much of this box lies in the other."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return width * height / (self.width * self.height) if min(width, height) > 0 else 0
+
+
+class Glyph(NamedTuple):
+    text: str
+    box: Box
+    baseline: float
+
+
+@dataclass
+class PageInk:
+    width: float
+    height: float
+    lines: list[tuple[Box, list[Any]]]
+    """The upright lines, each with docvortex's records of its characters."""
+    turned_lines: list[Box]
+    rules: list[Box]
+    _made: dict[int, list[Glyph]] = field(default_factory=dict)
+
+    def glyphs_in(self, area: Box) -> list[Glyph]:
+        return [
+            glyph
+            for number, (box, _) in enumerate(self.lines)
+            if box.share_in(area)
+            for glyph in self._glyphs(number)
+            if area.holds_centre(glyph.box)
+        ]
+
+    def box_of(self, block: dict[str, Any]) -> Box:
+        left, top, right, bottom = block["bbox"]
+        return Box(left * self.width, top * self.height, right * self.width, bottom * self.height)
+
+    def bbox_of(self, box: Box) -> list[float]:
+        sides = zip(box, (self.width, self.height) * 2, strict=True)
+        return [round(min(max(side / size, 0), 1), 3) for side, size in sides]
+
+    def _glyphs(self, number: int) -> list[Glyph]:
+        if number not in self._made:
+            self._made[number] = [
+                Glyph(char["char"], box, (char.get("origin") or (0, box.bottom))[1])
+                for char in self.lines[number][1]
+                if not (char.get("is_generated") and char["char"].isspace())
+                for box in [Box(*char["bbox"])]
+            ]
+        return self._made[number]

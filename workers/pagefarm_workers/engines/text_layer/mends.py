@@ -1,0 +1,129 @@
+"""Mends the analyser's blocks where the page's own glyphs and rules show them to be wrong."""
+
+import re
+from typing import Any
+
+from pagefarm_workers.engines.text_layer.direction import RIGHT_TO_LEFT, is_right_to_left
+from pagefarm_workers.engines.text_layer.geometry import Box, Glyph, PageInk
+from pagefarm_workers.engines.text_layer.lines import Line, running_text, set_lines
+from pagefarm_workers.engines.text_layer.ruled_tables import Table, find_tables
+
+Block = dict[str, Any]
+_DOT_LEADER = re.compile(r"(?:\. ?){10}")
+_PICTURES = ("image", "chart")
+
+
+def mend_page(blocks: list[Block], ink: PageInk, keeps_pictures: bool) -> None:
+    settled = [ink.box_of(block) for block in blocks if _is_settled(block)]
+    for table in find_tables(ink, settled):
+        _put_table(blocks, table, ink)
+    for block in blocks:
+        if block["type"] == "equation" and not block["content"]:
+            _read_equation(block, ink, keeps_pictures)
+    if any(RIGHT_TO_LEFT.search(str(block["content"])) for block in blocks):
+        _mend_right_to_left(blocks, ink)
+
+
+def _is_settled(block: Block) -> bool:
+    if block["type"] == "table" and block["content"].startswith("<table"):
+        return not is_right_to_left(re.sub(r"<[^>]*>", "", block["content"]))
+    return block["type"] in _PICTURES
+
+
+def _put_table(blocks: list[Block], table: Table, ink: PageInk) -> None:
+    """Replaces the blocks that the table touches. What they held outside it stays, as text."""
+    frame = table.box._replace(top=table.box.top + 2, bottom=table.box.bottom - 2)
+    touched = [
+        block
+        for block in blocks
+        if block["type"] not in _PICTURES
+        and not block.get("angle")
+        and (ink.box_of(block).share_in(frame) > 0.2 or frame.share_in(ink.box_of(block)) > 0.2)
+    ]
+    if not touched:
+        return
+    above: list[Block] = []
+    below: list[Block] = []
+    for block in touched:
+        glyphs = ink.glyphs_in(ink.box_of(block))
+        outside = [glyph for glyph in glyphs if not table.box.holds_centre(glyph.box)]
+        above += _paragraphs([glyph for glyph in outside if glyph.box.y < frame.top], ink)
+        below += _paragraphs([glyph for glyph in outside if glyph.box.y >= frame.top], ink)
+    new = {"type": "table", "bbox": ink.bbox_of(table.box), "content": table.html()}
+    kept = [block for block in blocks if not any(block is gone for gone in touched)]
+    # Cells taken for a running header stand first, so the table may belong further down.
+    position = _position(kept, blocks.index(touched[0]), table.box, ink)
+    blocks[:] = [*kept[:position], *above, new, *below, *kept[position:]]
+
+
+def _position(blocks: list[Block], position: int, box: Box, ink: PageInk) -> int:
+    while position < len(blocks) and _is_straight_above(ink.box_of(blocks[position]), box):
+        position += 1
+    return position
+
+
+def _is_straight_above(upper: Box, lower: Box) -> bool:
+    return upper.bottom <= lower.top + 2 and lower.left <= upper.x <= lower.right
+
+
+def _paragraphs(glyphs: list[Glyph], ink: PageInk) -> list[Block]:
+    lines = set_lines(glyphs)
+    return [_text_block(lines, ink)] if lines else []
+
+
+def _text_block(lines: list[Line], ink: PageInk) -> Block:
+    return {
+        "type": "text",
+        "bbox": ink.bbox_of(Box.around(line.box for line in lines)),
+        "lines": [{"bbox": ink.bbox_of(line.box)} for line in lines],
+        "content": [{"type": "text", "content": running_text(lines)}],
+    }
+
+
+def _index_block(lines: list[Line], ink: PageInk) -> Block:
+    entries = {"type": "text", "content": "\n".join(running_text([line]) for line in lines)}
+    return _text_block(lines, ink) | {"type": "index", "content": [entries]}
+
+
+def _read_equation(block: Block, ink: PageInk, keeps_pictures: bool) -> None:
+    """The analyser keeps only a picture of an equation, and takes prose and contents for one."""
+    lines = set_lines(ink.glyphs_in(ink.box_of(block)))
+    text = running_text(lines)
+    if _DOT_LEADER.search(text):
+        block.update(_index_block(lines, ink))
+        return
+    words = re.findall(r"[^\W\d_]{3,}", text)
+    is_prose = is_right_to_left(text) or (len(words) > 5 and len("".join(words)) > 0.6 * len(text))
+    if lines and not block.get("angle") and (is_prose or not keeps_pictures):
+        block.update(_text_block(lines, ink))
+
+
+def _mend_right_to_left(blocks: list[Block], ink: PageInk) -> None:
+    """The analyser joins the pieces of each line from left to right, or keeps them apart."""
+    prose = [b for b in blocks if isinstance(b["content"], list) and not b.get("angle")]
+    for block in prose:
+        if not any(block is kept for kept in blocks):
+            continue
+        if not RIGHT_TO_LEFT.search(str(block["content"])):
+            continue
+        box = ink.box_of(block)
+        while pieces := [
+            other
+            for other in prose
+            if other is not block
+            and any(other is kept for kept in blocks)
+            and _is_piece_of(ink.box_of(other), box)
+        ]:
+            box = Box.around([box, *map(ink.box_of, pieces)])
+            blocks[:] = [kept for kept in blocks if not any(kept is piece for piece in pieces)]
+        if lines := set_lines(ink.glyphs_in(box)):
+            make = _index_block if block["type"] == "index" else _text_block
+            block.update(make(lines, ink), type=block["type"])
+
+
+def _is_piece_of(piece: Box, block: Box) -> bool:
+    """Inside the block, or a bullet or a phrase just beside one of its lines."""
+    gap = max(piece.left - block.right, block.left - piece.right)
+    is_level = block.top <= piece.y <= block.bottom
+    is_small = piece.height < 24 and piece.width < block.width / 2
+    return is_level and (piece.share_in(block) > 0.3 or (is_small and gap < 1.5 * piece.height))
