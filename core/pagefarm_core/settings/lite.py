@@ -1,6 +1,7 @@
 """Settings of the `lite` engine."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -10,6 +11,10 @@ class LiteSettings(BaseModel):
         None,
         description="A folder of other PP-OCR models in ONNX format for engine `lite`, such as "
         "a recogniser for another script. See docs/lite.md.",
+    )
+    lite_precision: Literal["int8", "float32"] = Field(
+        "int8",
+        description="The arithmetic of `lite`'s recogniser. `float32` takes about twice as long.",
     )
     lite_min_confidence: float = Field(
         0.85,

@@ -1,0 +1,95 @@
+"""Upright rectangles, in pixels."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+T = TypeVar("T")
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """The index of this part of a picture."""
+        left, top, right, bottom = (max(0, round(side)) for side in self)
+        return slice(top, bottom), slice(left, right)
+
+    def shared_width(self, other: "Box") -> float:
+        """Negative: the gap between them."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
+    def shared_height(self, other: "Box") -> float:
+        """Negative: the gap between them."""
+        return min(self.bottom, other.bottom) - max(self.top, other.top)
+
+    def shared_area(self, other: "Box") -> float:
+        return max(0, self.shared_width(other)) * max(0, self.shared_height(other))
+
+    def touches(self, other: "Box") -> bool:
+        return self.shared_width(other) >= 0 and self.shared_height(other) >= 0
+
+    def holds(self, other: "Box") -> bool:
+        """Whether the other's centre is inside."""
+        return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom
+
+    def grown(self, x: float, y: float) -> "Box":
+        return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
+
+    def moved(self, x: float, y: float) -> "Box":
+        return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+    def scaled(self, factor: float) -> "Box":
+        return Box(*(side * factor for side in self))
+
+    def transposed(self) -> "Box":
+        return Box(self.top, self.left, self.bottom, self.right)
+
+
+def union(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def runs(items: Iterable[T], together: Callable[[T, T], bool]) -> list[list[T]]:
+    """Cuts a sequence wherever two neighbours don't belong together."""
+    groups: list[list[T]] = []
+    for item in items:
+        if groups and together(groups[-1][-1], item):
+            groups[-1].append(item)
+        else:
+            groups.append([item])
+    return groups
+
+
+def spans(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The start and the end of each stretch of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

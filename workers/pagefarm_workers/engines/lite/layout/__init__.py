@@ -1,0 +1,1 @@
+"""From lines and rules to paragraphs, tables and figures in reading order."""

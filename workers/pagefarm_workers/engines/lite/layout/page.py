@@ -1,0 +1,75 @@
+"""The steps from a page's lines and rules to its elements in reading order."""
+
+from itertools import groupby
+
+from pagefarm_workers.engines.lite.geometry import Box, union
+from pagefarm_workers.engines.lite.layout.columns import columns_of
+from pagefarm_workers.engines.lite.layout.elements import Element, Item, Paragraph
+from pagefarm_workers.engines.lite.layout.figures import art_of, find_figures
+from pagefarm_workers.engines.lite.layout.line_numbers import without_line_numbers
+from pagefarm_workers.engines.lite.layout.margins import find_running_lines, margin_paragraphs
+from pagefarm_workers.engines.lite.layout.paragraphs import paragraphs_of, with_markers_attached
+from pagefarm_workers.engines.lite.layout.prose import Prose, find_prose
+from pagefarm_workers.engines.lite.layout.roles import assign_roles, mark_title
+from pagefarm_workers.engines.lite.layout.ruled_tables import find_ruled_tables
+from pagefarm_workers.engines.lite.layout.spaced_tables import lift_spaced_tables
+from pagefarm_workers.engines.lite.lines import Line, typical_size
+from pagefarm_workers.engines.lite.ocr.rules import Rules
+from pagefarm_workers.engines.lite.ocr.scanner import Scan
+
+
+def lay_out(scan: Scan, is_first_page: bool) -> list[Element]:
+    page = Box(0, 0, scan.gray.shape[1], scan.gray.shape[0])
+    lines = without_line_numbers(scan.lines, typical_size(scan.lines))
+    art = art_of(scan.gray, [line for line in scan.lines if not line.stray], scan.rules)
+    tables = find_ruled_tables(lines, scan.rules, art, find_prose(lines))
+    taken = [table.box for table in tables]
+    in_tables = [line for line in lines if any(box.holds(line.box) for box in taken)]
+    lines = with_markers_attached(_without(lines, in_tables))
+    prose = find_prose(lines + in_tables)
+
+    figures = find_figures(scan.gray, art, lines, scan.rules, taken, prose)
+    lines = _without(lines, [label for figure in figures for label in figure.labels])
+    taken += [figure.box for figure in figures if page.grown(0, -page.height / 8).holds(figure.box)]
+    asides = _asides(lines, taken, page)
+    lines = _without(lines, asides)
+    running = find_running_lines(lines, taken, scan.rules, page, prose)
+
+    body: list[Element] = []
+    for column in columns_of([*_without(lines, running), *tables, *figures], prose):
+        elements = _column_elements(column, scan.rules, prose)
+        assign_roles(elements, page, prose)
+        body += elements
+    if is_first_page:
+        mark_title(body, page, prose)
+    margins = margin_paragraphs(running, page) + [Paragraph([x], "aside_text") for x in asides]
+    above = [paragraph for paragraph in margins if paragraph.box.y < page.y]
+    return [*above, *body, *(paragraph for paragraph in margins if paragraph not in above)]
+
+
+def _without(lines: list[Line], unwanted: list[Line]) -> list[Line]:
+    gone = set(unwanted)
+    return [line for line in lines if line not in gone]
+
+
+def _asides(lines: list[Line], taken: list[Box], page: Box) -> list[Line]:
+    """Stamps up the margin, and the running head of a page whose table lies sideways."""
+    body = taken + [line.box for line in lines if not line.standing and not line.stray]
+    inner = page.grown(-0.12 * page.width, 0)
+    outer = [line for line in lines if line.standing and not inner.holds(line.box)]
+    return [line for line in outer if body and line.box.shared_width(union(body)) <= 0]
+
+
+def _column_elements(column: list[Item], rules: Rules, prose: Prose) -> list[Element]:
+    items: list[Item] = []
+    for is_text, group in groupby(column, lambda item: isinstance(item, Line)):
+        part = list(group)
+        lines = [item for item in part if isinstance(item, Line)]
+        items += lift_spaced_tables(lines, rules, prose) if is_text else part
+    margin = max(item.box.right for item in column)
+    elements: list[Element] = []
+    for _, group in groupby(items, lambda item: isinstance(item, Line)):
+        part = list(group)
+        elements += paragraphs_of([x for x in part if isinstance(x, Line)], margin, prose)
+        elements += [item for item in part if not isinstance(item, Line)]
+    return elements

@@ -1,0 +1,73 @@
+"""Finds a table's columns from its rules and from the gaps that its rows agree on."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from pagefarm_workers.engines.lite.geometry import Box, runs, spans
+from pagefarm_workers.engines.lite.lines import Line, Word, merged
+from pagefarm_workers.engines.lite.wording import is_number
+
+Row = list[Line]
+
+
+def phrases_of(row: Row, walls: list[Box]) -> Row:
+    """A row's text regrouped into the stretches that can't be parted between cells."""
+    phrases = [line for line in row if line.standing]
+    if lying := [line for line in row if not line.standing]:
+        whole = merged(lying)
+        xs = [wall.x for wall in walls if wall.top < whole.box.y < wall.bottom]
+        groups = [whole.words[:1]]
+        for before, word in pairwise(whole.words):
+            is_walled = any(before.box.x < x < word.box.x for x in xs)
+            if is_walled or not _goes_on(groups[-1], word, whole.size):
+                groups.append([])
+            groups[-1].append(word)
+        phrases += map(whole.with_words, groups)
+    return sorted(phrases, key=lambda phrase: phrase.box.left)
+
+
+def _goes_on(phrase: list[Word], word: Word, size: float) -> bool:
+    last = phrase[-1]
+    gap = (word.box.left - last.box.right) / size
+    if last.text in ("$", "€", "£"):
+        return is_number(word.text)
+    if not (is_number(last.text) and is_number(word.text)):
+        return gap < 0.9
+    pair = f"{last.text} {word.text}"
+    spaced_thousands = re.fullmatch(r"\D?\d{1,3} \d{3}(,\d+)?", pair)
+    in_text = not is_number(phrase[0].text)
+    return gap < 0.5 and bool(in_text or spaced_thousands or re.search(r"[,.-] | [(.,-]", pair))
+
+
+def separators_of(rows: list[Row], walls: list[Box], box: Box, size: float) -> list[float]:
+    """The x of each border between two columns, from left to right."""
+    rows = [[phrase for phrase in row if not phrase.standing] for row in rows]
+    inner = sorted(wall.x for wall in walls if box.left + size < wall.x < box.right - size)
+    found = [xs[0] for xs in runs(inner, lambda one, other: other - one < size / 2)]
+    needed = max(2, 0.2 * len(rows)) if len(found) > 1 else 2
+
+    def coverage(stretches: list[tuple[float, float]]) -> np.ndarray:
+        counts = np.zeros(round(box.right) + 2)
+        for start, end in stretches:
+            counts[max(0, round(start)) : round(end)] += 1
+        return counts
+
+    crossings = coverage([(p.box.left, p.box.right) for row in rows for p in row])
+    gaps = [(one.box.right, other.box.left) for row in rows for one, other in pairwise(row)]
+    while gaps := [g for g in gaps if not any(g[0] - 3 <= x <= g[1] + 3 for x in found)]:
+        votes = coverage(gaps)
+        enough = (votes >= needed) | ((crossings == 0) & (needed == 2))
+        scores = np.where(enough, votes - 1.5 * crossings, 0)
+        if scores.max() <= 0:
+            break
+        start, end = max(spans(scores == scores.max()), key=lambda span: span[1] - span[0])
+        found.append((start + end) / 2)
+    return sorted(found)
+
+
+def crossing_share(rows: list[Row], separators: list[float]) -> float:
+    """The share of rows with text across a border."""
+    crossed = [any(p.box.left < x < p.box.right for p in row for x in separators) for row in rows]
+    return sum(crossed) / len(rows)

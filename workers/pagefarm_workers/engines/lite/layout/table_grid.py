@@ -1,0 +1,110 @@
+"""Puts a table's text into cells, and writes them as HTML."""
+
+import html
+import re
+from bisect import bisect
+from dataclasses import dataclass
+from itertools import pairwise
+
+from pagefarm_workers.engines.lite.geometry import Box, runs, union
+from pagefarm_workers.engines.lite.layout.table_columns import phrases_of, separators_of
+from pagefarm_workers.engines.lite.layout.table_rows import Cell, TextRow, group_rows
+from pagefarm_workers.engines.lite.lines import Line, rows_of, typical_size
+from pagefarm_workers.engines.lite.ocr.rules import Rules
+from pagefarm_workers.engines.lite.wording import is_number, join_lines
+
+_LOOK_ALIKES = str.maketrans("Oo。〇lI|一—_", "0000111---")
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: list[list[Cell]]
+    """A cell that spans rows is in the first of them."""
+    width: int
+
+    @property
+    def full_rows(self) -> int:
+        return sum(len(row) > 1 for row in self.rows)
+
+    def html(self) -> str:
+        numeric = [self._is_numeric(column) for column in range(self.width)]
+        taken: set[tuple[int, int]] = set()
+        markup = ""
+        for y, row in enumerate(self.rows):
+            cells = {cell.first: cell for cell in row}
+            markup += "<tr>"
+            for x in range(self.width):
+                if (y, x) not in taken:
+                    cell = cells.get(x, Cell(x, x, []))
+                    taken |= {(y + n, column) for n in range(cell.rows) for column in cell.columns}
+                    markup += _cell_html(cell, numeric[x] and y > 0)
+            markup += "</tr>"
+        return f"<table>{markup}</table>"
+
+    def _is_numeric(self, column: int) -> bool:
+        cells = [cell for row in self.rows for cell in row if cell.first == column]
+        return sum(cell.is_number for cell in cells) > 0.7 * len(cells)
+
+
+def _cell_html(cell: Cell, among_numbers: bool) -> str:
+    text = join_lines(phrase.text for phrase in cell.phrases)
+    if among_numbers and len(text) == 1:
+        text = text.translate(_LOOK_ALIKES)  # alone, a 0 can't be told from an O
+    elif among_numbers:
+        text = re.sub(r"(?<=\d[.,]) (?=\d)", "", text)
+    sizes = {"colspan": len(cell.columns), "rowspan": cell.rows}
+    attributes = "".join(f' {name}="{count}"' for name, count in sizes.items() if count > 1)
+    return f"<td{attributes}>{html.escape(text, quote=False)}</td>"
+
+
+def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
+    size = typical_size(lines)
+    rules = rules.within(box.grown(size, 0))
+    walls = [wall for wall in rules.down if wall.shared_height(box) > size]
+    rows = [phrases for row in _text_rows(lines) if (phrases := phrases_of(row, walls))]
+    separators = _in_use(separators_of(rows, walls, box, size), rows)
+    placed = [TextRow(_cells(row, separators, walls), union(p.box for p in row)) for row in rows]
+    edges = [box.left, *separators, box.right]
+    return Grid(group_rows(placed, rules, edges, size), len(separators) + 1)
+
+
+def _text_rows(lines: list[Line]) -> list[list[Line]]:
+    """Rows of text. Headings that stand on end share one, however long each is."""
+    rows = rows_of(line for line in lines if not line.standing)
+    standing = sorted((line for line in lines if line.standing), key=lambda line: line.box.y)
+    rows += runs(standing, lambda one, other: one.box.shared_height(other.box) > 0)
+    return sorted(rows, key=lambda row: row[0].box.y)
+
+
+def _in_use(separators: list[float], rows: list[list[Line]]) -> list[float]:
+    """Drops the borders of columns with nothing in them."""
+    used = sorted({bisect(separators, phrase.box.x) for row in rows for phrase in row})
+    return [separators[column - 1] for column in used[1:]]
+
+
+def _cells(row: list[Line], separators: list[float], walls: list[Box]) -> list[Cell]:
+    cells: list[Cell] = []
+    for phrase in row:
+        first, last = _columns(phrase, row, separators, walls)
+        if cells and first <= cells[-1].first:
+            cells[-1].phrases.append(phrase)
+        else:
+            cells.append(Cell(first, last, [phrase]))
+    for cell, following in pairwise(cells):
+        cell.last = min(cell.last, following.first - 1)
+    return cells
+
+
+def _columns(
+    phrase: Line, row: list[Line], separators: list[float], walls: list[Box]
+) -> tuple[int, int]:
+    box = phrase.box
+    if is_number(phrase.text) or phrase.standing:
+        return bisect(separators, box.x), bisect(separators, box.x)
+    xs = [wall.x for wall in walls if wall.top < box.y < wall.bottom]
+    left, right = [x for x in xs if x < box.x], [x for x in xs if x > box.x]
+    if left and right:  # alone between two rules, it heads all the columns there
+        room = box._replace(left=max(left), right=min(right))
+        box = room if sum(room.holds(other.box) for other in row) == 1 else box
+    slack = min(0.6 * phrase.size, box.width / 2)
+    return bisect(separators, box.left + slack), bisect(separators, box.right - slack)

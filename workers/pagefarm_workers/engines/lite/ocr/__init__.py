@@ -1,0 +1,1 @@
+"""From a page's pixels to its lines of text and its rules."""

@@ -1,0 +1,80 @@
+"""The steps from a picture of a page to its lines and rules."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from pagefarm_workers.engines.lite.geometry import Pixels
+from pagefarm_workers.engines.lite.lines import Line, Word
+from pagefarm_workers.engines.lite.model_files import ModelFiles
+from pagefarm_workers.engines.lite.ocr.detector import Detector
+from pagefarm_workers.engines.lite.ocr.ink import ink_of
+from pagefarm_workers.engines.lite.ocr.pieces import fit_strips
+from pagefarm_workers.engines.lite.ocr.recogniser import Recogniser
+from pagefarm_workers.engines.lite.ocr.rules import Rules, lift_rules
+from pagefarm_workers.engines.lite.ocr.transcription import transcribe
+from pagefarm_workers.engines.lite.ocr.upright import Frame, find_skew, find_turns
+from pagefarm_workers.engines.lite.wording import IDEOGRAPH
+
+LEGIBLE = 0.5
+SURE = 0.8
+_SIGNS = str.maketrans("井一二十口\u3007\uff08\uff09\uff0c\uff1a\uff1b", "#-=+□0(),:;")
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Everything here is on the upright page."""
+
+    frame: Frame
+    gray: Pixels
+    lines: list[Line]
+    illegible: list[Line]
+    rules: Rules
+
+    @property
+    def confidence(self) -> float | None:
+        """The mean over the length of all lines, those too poor to keep included."""
+        lines = [line for line in self.lines + self.illegible if not line.stray]
+        lengths = [max(line.box.width, line.box.height) for line in lines]
+        total = sum(line.confidence * n for line, n in zip(lines, lengths, strict=True))
+        return round(total / sum(lengths), 3) if lines else None
+
+
+class Scanner:
+    def __init__(self, files: ModelFiles, threads: int, int8: bool) -> None:
+        self._detector = Detector(files.detector, threads)
+        self._recogniser = Recogniser(files, threads, int8)
+
+    def scan(self, gray: Pixels, glyph_height: float) -> Scan:
+        height, width = gray.shape
+        strips = self._detector.find(gray, glyph_height)
+        turns = find_turns(gray, strips, self._recogniser)
+        turned = Frame(width, height, turns).upright(gray)
+        if turns:
+            strips = self._detector.find(turned, glyph_height)
+        frame = Frame(width, height, turns, find_skew(ink_of(turned), strips))
+        upright = frame.upright(gray)
+        strips = Frame(turned.shape[1], turned.shape[0], 0, frame.skew).upright_strips(strips)
+
+        unit = median([strip.thickness for strip in strips] or [2 * glyph_height])
+        rules, clean = lift_rules(upright, [strip.box for strip in strips], unit)
+        pieces = fit_strips(strips, clean, ink_of(clean), rules, unit)
+        lines = _without_look_alikes(transcribe(pieces, clean, self._recogniser))
+        legible = [line for line in lines if _is_legible(line)]
+        return Scan(frame, upright, legible, [x for x in lines if not _is_legible(x)], rules)
+
+
+def _without_look_alikes(lines: list[Line]) -> list[Line]:
+    """On a page with next to no ideographs, those that look like signs are signs."""
+    text = "".join(line.text for line in lines)
+    if len(IDEOGRAPH.findall(text.translate(_SIGNS))) > 0.01 * len(text):
+        return lines
+    return [
+        line.with_words([Word(word.text.translate(_SIGNS), word.box) for word in line.words])
+        for line in lines
+    ]
+
+
+def _is_legible(line: Line) -> bool:
+    if line.text.isdecimal() and len(line.text) == 1:
+        return line.confidence >= LEGIBLE / 2  # its look-alikes take the rest of the odds
+    return line.confidence >= (SURE if line.stray else LEGIBLE)

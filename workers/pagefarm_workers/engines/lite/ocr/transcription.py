@@ -1,0 +1,124 @@
+"""Reads pieces, and measures their words and type."""
+
+import re
+from bisect import bisect
+from itertools import pairwise
+from statistics import median
+
+import cv2
+import numpy as np
+
+from pagefarm_workers.engines.lite.geometry import Box, Pixels, spans
+from pagefarm_workers.engines.lite.lines import Line, Word
+from pagefarm_workers.engines.lite.ocr.detector import Strip
+from pagefarm_workers.engines.lite.ocr.ink import isolate_line
+from pagefarm_workers.engines.lite.ocr.pieces import Piece
+from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recogniser
+from pagefarm_workers.engines.lite.ocr.upright import cut_out
+from pagefarm_workers.engines.lite.wording import IDEOGRAPH
+
+TALL = re.compile(r"[^\Wacegmnopqrsuvwxyz_]|[()\[\]/%?!]")
+DEEP = re.compile(r"[gjpqy()\[\]]")
+LETTERS = re.compile(r"[A-Za-z,;\"”][A-Za-z]")
+UNREAD = Reading("?", [0.5], 0, 0)
+DIGITS = re.compile(r"[\d%]\d")
+
+
+def transcribe(pieces: list[Piece], gray: Pixels, recogniser: Recogniser) -> list[Line]:
+    """One line for each piece with ink; a line that couldn't be read has confidence 0."""
+    isolated = [isolate_line(_picture(gray, piece.strip)) for piece in pieces]
+    marks = [_plain_mark(ink) for _, ink in isolated]
+    unread = [picture for (picture, _), mark in zip(isolated, marks, strict=True) if not mark]
+    readings = iter(recogniser.read_all(unread))
+    lines = []
+    for piece, (picture, ink), mark in zip(pieces, isolated, marks, strict=True):
+        reading = mark or next(readings)
+        if piece.strip.standing:
+            flipped = recogniser.read(np.ascontiguousarray(picture[::-1, ::-1]))
+            if flipped.confidence > reading.confidence:
+                reading, ink = flipped, ink[::-1, ::-1].copy()
+        if ink.any():
+            lines.append(_line(piece, ink, reading if reading.text.strip() else UNREAD))
+    return lines
+
+
+def _picture(gray: Pixels, strip: Strip) -> Pixels:
+    if strip.angle == 0 and min(strip.box) >= 0 and gray[strip.box.window].size:
+        return gray[strip.box.window]  # sharper than any interpolation
+    return cut_out(gray, strip)
+
+
+def _plain_mark(ink: Pixels) -> Reading | None:
+    """A lone dash or bullet, which the recogniser would make wild guesses at."""
+    _, _, width, height = cv2.boundingRect(ink)
+    if not width or width > len(ink) or np.count_nonzero(ink) < 0.62 * width * height:
+        return None
+    if width >= 1.5 * height and height < 0.25 * len(ink):
+        return Reading("-", [0.5], 1, 0)
+    is_spot = 0.75 < width / height < 1.3 and 0.15 < height / len(ink) < 0.5
+    return Reading("•", [0.5], 1, 0) if is_spot else None
+
+
+def _line(piece: Piece, ink: Pixels, reading: Reading) -> Line:
+    text, strip = reading.text.strip(), piece.strip
+    _, top, _, height = cv2.boundingRect(ink)
+    size = _type_size(text, height) if any(map(str.isalnum, text)) else 0.8 * len(ink)
+    if strip.standing:
+        words = [Word(text, strip.box.grown(0, -0.2 * strip.thickness))]
+    else:
+        upper = strip.box.top + top
+        words = [
+            Word(word, Box(strip.box.left + left, upper, strip.box.left + right, upper + height))
+            for word, left, right in _words(reading, ink, size)
+        ]
+    outline = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
+    stroke = 2.5 * np.count_nonzero(ink) / max(outline, 1)
+    confidence = reading.confidence * _share_read(reading, ink)
+    return Line(words, size, stroke, confidence, strip.standing, piece.stray)
+
+
+def _share_read(reading: Reading, ink: Pixels) -> float:
+    """The recogniser passes over a script that it doesn't know, and is sure of the rest."""
+    height, width = ink.shape
+    near = np.zeros(width, bool)
+    for char, position in zip(reading.text, reading.positions, strict=True):
+        x = round(position * width)
+        near[max(0, x - height) : x + height] |= not char.isspace()
+    inked = ink.sum(axis=0)
+    return float(inked[near].sum() / inked.sum())
+
+
+def _type_size(text: str, ink_height: float) -> float:
+    """How much of the type's size is inked depends on which letters there are."""
+    if IDEOGRAPH.search(text):
+        return ink_height / 0.92
+    below = 0.21 if DEEP.search(text) else 0.12 * bool(re.search("[,;]", text))
+    return ink_height / (0.49 + 0.21 * bool(TALL.search(text)) + below)
+
+
+def _words(reading: Reading, ink: Pixels, size: float) -> list[tuple[str, float, float]]:
+    """Each word with its left and right edge: the reading's spaces, moved to gaps in the ink."""
+    text, marks = reading.text, spans(ink.any(axis=0))
+    gaps = [(before[1], after[0]) for before, after in pairwise(marks)]
+    middles = [(start + end) / 2 for start, end in gaps]
+    places = [position * ink.shape[1] for position in reading.positions]
+    inked = [index for index, char in enumerate(text) if not char.isspace()]
+    joints = []
+    for before, after in pairwise(inked):
+        between = gaps[bisect(middles, places[before]) : bisect(middles, places[after])]
+        middle = (places[before] + places[after]) / 2
+        start, end = max(between, key=lambda gap: gap[1] - gap[0], default=(middle, middle))
+        joints.append((before, after, start, end))
+    spaces = [end - start for before, after, start, end in joints if after > before + 1]
+    space = max(0.9 * median(spaces), 0.2 * size) if len(spaces) > 2 else 0.8 * size
+
+    words: list[tuple[str, float, float]] = []
+    first, left = inked[0], float(marks[0][0])
+    for before, after, start, end in joints:
+        # The recogniser drops spaces now and then, most often between two numbers.
+        limit = space if LETTERS.match(text, before) else 0.8 * size
+        limit = 0.4 * size if DIGITS.match(text, before) else limit
+        if after > before + 1 or end - start > limit:
+            words.append((text[first : before + 1], left, max(start, left + 1)))
+            first, left = after, end
+    return [*words, (text[first : inked[-1] + 1], left, max(marks[-1][1], left + 1))]
