@@ -36,6 +36,9 @@ April. The upper fields drained sooner and were sown first. By June the differen
 closed, and a visitor could not have told which side of the lane had been given the head start.
 July was dry. The pond fell to the third step of its ladder, lower than in any of the five years \
 before, and the beans were watered on alternate nights to spare what was left.
+Rain returned in the last week of the month, too late for the flax but in good time for the \
+clover. It filled the pond in two days and laid part of the barley flat, which slowed the work \
+in those fields but cost little in the end.
 # 3 A paragraph that crosses a page
 The harvest began on the first clear morning of August and went on, field after field, for as \
 long as the weather held, with one trailer filling beside the combine while another was tipped \

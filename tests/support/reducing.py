@@ -1,6 +1,10 @@
 """Raw blocks, parts and results, made without a farm."""
 
+import base64
+import io
 import zipfile
+
+from PIL import Image
 
 from pagefarm_core.manifest import ManifestSource
 from pagefarm_core.options import JobOptions
@@ -62,3 +66,13 @@ def reduce_pages(folder, pages, chunk_pages=1, plan=None, **options):
     source = ManifestSource(name="a.pdf")
     build_result(plan or plan_of(list(pages)), parts, options, source, folder / "result")
     return folder / "result"
+
+
+def picture_uri(colour="red"):
+    buffer = io.BytesIO()
+    Image.new("RGB", (8, 8), colour).save(buffer, "PNG")
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def markdown_of(folder, pages, **options):
+    return (reduce_pages(folder, pages, **options) / "document.md").read_text(encoding="utf-8")

@@ -8,7 +8,7 @@ import nh3
 
 _TAGS = {
     *("table", "caption", "thead", "tbody", "tfoot", "tr", "th", "td", "p", "br", "ul", "ol", "li"),
-    *("a", "b", "strong", "i", "em", "u", "s", "sub", "sup", "code", "eq", "img"),
+    *("a", "b", "strong", "i", "em", "u", "s", "sub", "sup", "code", "var", "img"),
 }
 _ATTRIBUTES = {
     "td": {"colspan", "rowspan"},
@@ -20,6 +20,7 @@ _ATTRIBUTES = {
 _WIDEST_SPAN = {"colspan": 200, "rowspan": 500}
 _DEEPEST_NESTING = 60
 _TAG_START = r"<(?=[A-Za-z/!?])"
+_FORMULA = re.compile(r"<(eq|math)\b[^<>]*>((?:(?!</?(?:eq|math|td|th)>).)*)</\1>", re.DOTALL)
 _FENCED = re.compile(r"```\w*\n[^`]*\n```")
 
 
@@ -38,8 +39,7 @@ def sanitise_table(markup: str, keep_picture: Callable[[str], str | None]) -> st
         span = int(value) if re.fullmatch(r"\s*[0-9]{1,9}\s*", value) else 1
         return str(min(span, _WIDEST_SPAN[name])) if span > 1 else None
 
-    # Readers leave `a<b` unescaped in a formula, where a parser would take it for a tag.
-    markup = re.sub(r"(?is)<eq>((?:(?!</?(?:eq|td|th)>).)*)</eq>", _equation, markup)
+    markup = _FORMULA.sub(_formula_as_var, markup)
     clean = nh3.clean(
         markup,
         tags=_TAGS,
@@ -48,7 +48,8 @@ def sanitise_table(markup: str, keep_picture: Callable[[str], str | None]) -> st
         url_schemes={"http", "https", "mailto", "data"},
         link_rel=None,
     )
-    clean = re.sub(r"(?s)<eq>(.*?)</eq>", _parsed_equation, clean).replace("<img>", "")
+    clean = re.sub(r"(?s)<var>(.*?)</var>", _var_as_formula, clean)
+    clean = re.sub(r"<img>|</?var>", "", clean)
     _check_nesting(clean)
     if not is_table(clean):
         return html.unescape(re.sub(r"<[^>]*>", " ", clean)).replace("<", "< ").strip()
@@ -71,12 +72,14 @@ def figure_text(content: str) -> str:
     return re.sub(r"`|~(?=~~)|(?<=\])[(:]", lambda mark: f"&#{ord(mark[0])};", content)
 
 
-def _equation(match: re.Match[str]) -> str:
-    return f"<eq>{html.escape(safe_latex(html.unescape(match[1])), quote=False)}</eq>"
+def _formula_as_var(match: re.Match[str]) -> str:
+    """nh3 drops MathML's tags with their text, and would take the `<b` of `a<b` for a tag."""
+    latex = re.sub(r"</?m[a-z]+\b[^<>]*>", "", match[2]) if match[1] == "math" else match[2]
+    return f"<var>{html.escape(html.unescape(latex), quote=False)}</var>"
 
 
-def _parsed_equation(match: re.Match[str]) -> str:
-    """Catches what only became an `eq` element in parsing. Renderers unescape its text."""
+def _var_as_formula(match: re.Match[str]) -> str:
+    """Renderers unescape the text of an `eq`, so it has to be harmless when they do."""
     latex = safe_latex(html.unescape(re.sub(r"<[^>]*>", "", match[1])))
     return f"<eq>{html.escape(latex, quote=False)}</eq>"
 
