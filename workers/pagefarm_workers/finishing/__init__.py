@@ -97,7 +97,7 @@ def _empty_page(result: PageResult) -> Notice:
 
 def _renumbered(layout: dict[str, Any], kept: list[int]) -> dict[str, Any]:
     """`image_rotations` names blocks by position, which changes when empty ones are dropped."""
-    sizes = {key: layout[key] for key in ("width_pt", "height_pt") if key in layout}
+    sizes: dict[str, Any] = {key: layout[key] for key in ("width_pt", "height_pt") if key in layout}
     old = layout.get("image_rotations", {})
     rotations = {str(new): old[str(index)] for new, index in enumerate(kept) if str(index) in old}
     return {**sizes, "image_rotations": rotations} if rotations else sizes

@@ -67,6 +67,14 @@ class PageInk:
             if area.holds_centre(glyph.box)
         ]
 
+    def take(self, area: Box) -> list[Glyph]:
+        """Removes the glyphs from the page, so that areas which overlap repeat no text."""
+        taken = self.glyphs_in(area)
+        for number, glyphs in self._made.items():
+            if self.lines[number][0].share_in(area):
+                glyphs[:] = [glyph for glyph in glyphs if not area.holds_centre(glyph.box)]
+        return taken
+
     def box_of(self, block: dict[str, Any]) -> Box:
         left, top, right, bottom = block["bbox"]
         return Box(left * self.width, top * self.height, right * self.width, bottom * self.height)

@@ -44,7 +44,8 @@ def mended_text_analyser(keeps_pictures: bool) -> Iterator[None]:
 
 def _ink(source: Any) -> PageInk:
     return PageInk(
-        *source.page_size,
+        width=source.page_size[0],
+        height=source.page_size[1],
         lines=[(Box(*line.bbox), list(line.chars)) for line in source.lines if not line.angle],
         turned_lines=[Box(*line.bbox) for line in source.lines if line.angle],
         rules=[Box(*rule.bbox) for rule in source.drawing_lines],

@@ -3,19 +3,23 @@
 Those are left out of the Markdown, so a mistake loses text.
 """
 
+from collections import Counter
 from typing import Any
+
+from pagefarm_workers.finishing.blocks import plain_text
 
 _MARGINAL = ("header", "footer", "page_number")
 _EDGE = 0.08
 _SAME_HEIGHT = 0.008
-_FEWEST_PAGES = 4
+_FEWEST_PAGES = 6
 
 
 def restore_body_text(pages: list[list[dict[str, Any]]]) -> None:
-    """A running header away from the paper's edge stands at one height on many pages."""
+    """What really runs stands at one height on many pages, and a footer repeats its words."""
     if len(pages) < _FEWEST_PAGES:
         return
     heights = [{block["bbox"][1] for block in page if _is_marginal(block)} for page in pages]
+    wordings = Counter(_wording(block) for page in pages for block in page if _is_marginal(block))
     for page in pages:
         for block in filter(_is_marginal, page):
             _, top, _, bottom = block["bbox"]
@@ -23,7 +27,8 @@ def restore_body_text(pages: list[list[dict[str, Any]]]) -> None:
                 alike = sum(any(abs(top - y) < _SAME_HEIGHT for y in tops) for tops in heights)
                 if alike < len(pages) / 4 and not _is_lone_number(block, page):
                     block.update(type="text", lines=[{"bbox": block["bbox"]}])
-            if block["type"] == "footer" and _starts_with_note_mark(block):
+            wording = _wording(block)
+            if block["type"] == "footer" and len(wording) > 12 and wordings[wording] <= 2:
                 block["type"] = "page_footnote"
 
 
@@ -37,6 +42,5 @@ def _is_lone_number(block: dict[str, Any], page: list[dict[str, Any]]) -> bool:
     return block["type"] == "page_number" and is_lowest
 
 
-def _starts_with_note_mark(block: dict[str, Any]) -> bool:
-    spans = block["content"]
-    return isinstance(spans, list) and "superscript" in spans[0].get("styles", ())
+def _wording(block: dict[str, Any]) -> str:
+    return "".join(filter(str.isalpha, plain_text(block["content"])))

@@ -1,6 +1,7 @@
 """Mends the analyser's blocks where the page's own glyphs and rules show them to be wrong."""
 
 import re
+import unicodedata
 from typing import Any
 
 from pagefarm_workers.engines.text_layer.direction import RIGHT_TO_LEFT, is_right_to_left
@@ -44,9 +45,9 @@ def _put_table(blocks: list[Block], table: Table, ink: PageInk) -> None:
         return
     above: list[Block] = []
     below: list[Block] = []
+    ink.take(table.box)
     for block in touched:
-        glyphs = ink.glyphs_in(ink.box_of(block))
-        outside = [glyph for glyph in glyphs if not table.box.holds_centre(glyph.box)]
+        outside = ink.glyphs_in(ink.box_of(block))
         above += _paragraphs([glyph for glyph in outside if glyph.box.y < frame.top], ink)
         below += _paragraphs([glyph for glyph in outside if glyph.box.y >= frame.top], ink)
     new = {"type": "table", "bbox": ink.bbox_of(table.box), "content": table.html()}
@@ -67,8 +68,12 @@ def _is_straight_above(upper: Box, lower: Box) -> bool:
 
 
 def _paragraphs(glyphs: list[Glyph], ink: PageInk) -> list[Block]:
-    lines = set_lines(glyphs)
-    return [_text_block(lines, ink)] if lines else []
+    paragraphs: list[list[Line]] = []
+    for line in set_lines(glyphs):
+        if not paragraphs or line.box.top - paragraphs[-1][-1].box.bottom > 0.6 * line.size:
+            paragraphs.append([])
+        paragraphs[-1].append(line)
+    return [_text_block(lines, ink) for lines in paragraphs]
 
 
 def _text_block(lines: list[Line], ink: PageInk) -> Block:
@@ -93,7 +98,10 @@ def _read_equation(block: Block, ink: PageInk, keeps_pictures: bool) -> None:
         block.update(_index_block(lines, ink))
         return
     words = re.findall(r"[^\W\d_]{3,}", text)
-    is_prose = is_right_to_left(text) or (len(words) > 5 and len("".join(words)) > 0.6 * len(text))
+    has_signs = any(unicodedata.category(char) == "Sm" for char in text)
+    fewest_words, least_share = (6, 0.6) if has_signs else (1, 0.5)
+    is_wordy = len(words) >= fewest_words and len("".join(words)) > least_share * len(text)
+    is_prose = is_wordy or is_right_to_left(text)
     if lines and not block.get("angle") and (is_prose or not keeps_pictures):
         block.update(_text_block(lines, ink))
 
@@ -116,7 +124,7 @@ def _mend_right_to_left(blocks: list[Block], ink: PageInk) -> None:
         ]:
             box = Box.around([box, *map(ink.box_of, pieces)])
             blocks[:] = [kept for kept in blocks if not any(kept is piece for piece in pieces)]
-        if lines := set_lines(ink.glyphs_in(box)):
+        if lines := set_lines(ink.take(box)):
             make = _index_block if block["type"] == "index" else _text_block
             block.update(make(lines, ink), type=block["type"])
 

@@ -106,11 +106,8 @@ def _gridded_runs(
 
 def _grid(ink: PageInk, bands: list[Box], uprights: list[Box]) -> Table | None:
     box = Box.around(bands)
-    for rule in ink.rules:  # one that ends inside the grid means that cells span rows
-        is_inner = rule.width > rule.height and box.holds_centre(rule) and rule.width > 20
-        is_walled = len(_walls(rule, uprights)) > 1
-        if is_inner and is_walled and all(abs(rule.y - y) > _NEAR for b in bands for y in b[1::2]):
-            return None
+    if not _is_whole_grid(bands, ink.rules, uprights):
+        return None
     walls = [_distinct([box.left, *_walls(band, uprights), box.right]) for band in bands]
     columns = _distinct([x for row in walls for x in row])
     rows = []
@@ -122,6 +119,21 @@ def _grid(ink: PageInk, bands: list[Box], uprights: list[Box]) -> Table | None:
     is_form = sum(len(row) == 1 for row in rows) > 0.3 * len(rows)
     is_table = not is_form and filled >= max(3, 0.3 * sum(map(len, rows)))
     return Table(box, rows) if is_table else None
+
+
+def _is_whole_grid(bands: list[Box], rules: list[Box], uprights: list[Box]) -> bool:
+    """Not if a wall runs on to further rows, or a short rule shows that cells span rows."""
+    box = Box.around(bands)
+    floors = [y for band in bands for y in (band.top, band.bottom)]
+    for rule in rules:
+        if not box.left + _NEAR < rule.x < box.right - _NEAR:
+            continue
+        if any(rule.top + 2 * _NEAR < y < rule.bottom - 2 * _NEAR for y in (box.top, box.bottom)):
+            return False
+        is_between_rows = box.holds_centre(rule) and all(abs(rule.y - y) > _NEAR for y in floors)
+        if is_between_rows and len(_walls(rule, uprights)) > 1:
+            return False
+    return True
 
 
 def _cell_texts(glyphs: list[Glyph], cuts: list[float]) -> list[str]:
