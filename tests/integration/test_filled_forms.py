@@ -9,15 +9,19 @@ from mineru.backend.analyze import doc_analyze
 from pagefarm_core.pdf.render import render_page
 from tests.support.odd_documents import Split, assembled, drawn, sheet_objects
 
+ENTRIES = {"Vessel:": "Morning Star", "Port:": "Ålesund", "Flag:": "Norway"}
+ENTRIES |= {f"Hold {number}:": f"{number}00 barrels" for number in range(1, 7)}
+
 
 def filled(canvas):
-    for top, label, value in ((700, "Vessel:", "Morning Star"), (660, "Port:", "Ålesund")):
+    for row, (label, value) in enumerate(ENTRIES.items()):
+        top = 700 - 60 * row
         canvas.drawString(72, top, label)
-        canvas.acroForm.textfield(name=label, value=value, x=130, y=top - 6, width=200, height=20)
-    canvas.drawString(72, 620, "Flag:")
-    canvas.acroForm.choice(
-        name="flag", value="Norway", options=["Chile", "Norway"], x=130, y=614, height=20
-    )
+        box = {"x": 130 + 20 * row, "y": top - 6, "width": 200, "height": 20}
+        if label == "Flag:":
+            canvas.acroForm.choice(name=label, value=value, options=["Chile", value], **box)
+        else:
+            canvas.acroForm.textfield(name=label, value=value, **box)
 
 
 def annotated(annotation, form="/Fields[4 0 R]"):
@@ -38,12 +42,12 @@ WITHOUT_APPEARANCE = {
 }
 
 
-def test_the_text_analyser_reads_filled_fields_beside_their_labels(tmp_path):
+def test_the_text_analyser_reads_filled_fields_as_text_and_not_as_a_figure(tmp_path):
     split = Split(tmp_path, drawn(filled))
     chunk = split.folder / split.plan.chunks[0].file_name
     _, model = doc_analyze(chunk.read_bytes(), effort="flash", parse_mode="txt")
-    read = json.dumps(model.pages, ensure_ascii=False)
-    places = [read.index(word) for word in ("Vessel", "Morning Star", "Ålesund", "Norway")]
+    read = json.dumps([b for b in model.pages[0] if b["type"] != "image"], ensure_ascii=False)
+    places = [read.index(value) for value in ENTRIES.values()]
     assert places == sorted(places)
     assert "Chile" not in read
 
@@ -55,6 +59,20 @@ def test_a_value_without_an_appearance_is_drawn_once(tmp_path, kind):
     assert "This is sheet 1." in split.text(1)
     assert split.page(1).get_size() == (400, 500)
     assert np.asarray(render_page(split.page(1), 72, 10**6))[180:200, 72:300].min() < 100
+
+
+def test_a_ticked_box_reads_as_an_x_and_the_page_keeps_its_colours(tmp_path):
+    def paint(canvas):
+        canvas.setFillColorCMYK(0.2, 0, 0.2, 0)
+        canvas.rect(0, 0, 612, 792, fill=1)
+        canvas.setFillGray(0)
+        canvas.drawString(100, 700, "Pilot aboard")
+        canvas.acroForm.checkbox(name="pilot", checked=True, x=72, y=696, size=14)
+        canvas.acroForm.checkbox(name="tug", checked=False, x=72, y=660, size=14)
+
+    split = Split(tmp_path, drawn(paint))
+    assert sorted(split.text(1).split()) == ["Pilot", "X", "aboard"]
+    assert min(render_page(split.page(1), 36, 10**6).getpixel((150, 300))) > 150
 
 
 def test_a_hidden_field_stays_hidden(tmp_path):

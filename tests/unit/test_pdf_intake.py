@@ -49,7 +49,7 @@ REFUSED = {
     "text": (b"BMW sales, by month\n", "unsupported_type", "plain text"),
     "noise": (bytes(range(256)), "unsupported_type", "not a PDF"),
     "header only": (b"%PDF-1.7\n", "damaged_document", "end is missing"),
-    "no content": (cut_before_object(assembled(sheet_objects(2)), 11), "damaged_document", "whole"),
+    "no content": (cut_before_object(assembled(sheet_objects(2)), 11), "damaged_document", "lost"),
     "no pages": (assembled(sheet_objects(0)), "damaged_document", "no page"),
     "cut png": (saved(SQUARE, "PNG")[:20], "damaged_document", "header"),
     "locked": (encrypted(PDF, PASSWORD), "password_required", "--password"),

@@ -67,6 +67,12 @@ def test_a_damaged_structure_is_repaired_with_every_page_in_order(tmp_path, faul
     assert split.page(3).get_size() == (400, 500)
 
 
+def test_pdfiums_own_recovery_is_used_where_pypdf_fails(tmp_path, monkeypatch):
+    monkeypatch.setattr("pypdf.PdfReader.read", lambda *_: 1 / 0)
+    split = Split(tmp_path, DAMAGED["wrong startxref"])
+    assert (split.text(3), split.warnings) == (SHEETS[2], [("repaired", None)])
+
+
 def test_pages_cut_off_the_end_fail_by_number(tmp_path):
     split = Split(tmp_path, cut_before_object(assembled(sheet_objects(4)), 31))
     assert split.routes == ["text", "text", "failed", "failed"]
@@ -101,6 +107,14 @@ def test_a_page_with_scrambled_content_is_not_called_blank(tmp_path):
     split = Split(tmp_path, assembled(objects))
     assert split.routes == ["text", "failed"]
     assert ("damaged_page", 2) in split.warnings
+
+
+def test_a_stretch_of_zeros_in_the_middle_is_noticed(tmp_path):
+    pdf = assembled(sheet_objects(2))
+    start, end = pdf.index(b"3 0 obj"), pdf.index(b"10 0 obj")
+    split = Split(tmp_path, pdf[:start] + bytes(end - start) + pdf[end:])
+    assert split.warnings == [("repaired", None), ("damaged_page", 1), ("damaged_page", 2)]
+    assert "lost a font" in split.plan.warnings[1].message
 
 
 def test_no_cut_loses_a_page_in_silence(tmp_path):

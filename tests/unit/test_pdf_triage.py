@@ -39,6 +39,13 @@ def scan_under_stamp(canvas):
     canvas.drawString(60, 400, "CONFIDENTIAL")
 
 
+def large_letters_under_header(canvas):
+    note = Image.new("L", (612, 792), 230)
+    ImageDraw.Draw(note).text((60, 150), "Pantry 24\nBath 30\nHall 36", 0, font_size=48)
+    fill_page(canvas, note)
+    canvas.drawString(72, 770, "Exhibit 4")
+
+
 def invisible_text_over_scan(canvas):
     fill_page(canvas, scan_of(PROSE))
     write_lines(canvas, PROSE, mode=3)
@@ -108,6 +115,7 @@ def white_box(canvas):
         (text_under_a_clear_watermark, "text", "text_layer"),
         (lambda canvas: fill_page(canvas, scan_of(PROSE)), "ocr", "no_text_layer"),
         (scan_under_header, "ocr", "scan_under_text"),
+        (large_letters_under_header, "ocr", "scan_under_text"),
         (scan_under_stamp, "ocr", "scan_under_text"),
         (invisible_text_over_scan, "ocr", "hidden_text_layer"),
         (text_beneath_scan, "ocr", "hidden_text_layer"),

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pypdfium2
 from numpy.typing import NDArray
+from PIL import Image
 
 from pagefarm_core.pdf.render import render_page
 
@@ -12,6 +13,7 @@ Grey = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
 _CELL = 16
+_COARSE = 4
 _PIXELS = 750_000
 _MIN_DPI = 60
 _MAX_PIXELS = 12_000_000
@@ -79,6 +81,13 @@ def writing_cells(grey: Grey) -> Mask:
     upright = strokes & _between_gaps(dark)
     sideways = strokes & _between_gaps(dark.transpose(1, 0, 3, 2)).T
     return np.asarray(upright if upright.sum() >= sideways.sum() else sideways)
+
+
+def large_writing_cells(grey: Grey) -> Mask:
+    """The same for letters several cells high, such as those of a marker pen."""
+    coarse = writing_cells(np.asarray(Image.fromarray(grey).reduce(_COARSE)))
+    rows, columns = (math.ceil(side / _CELL) for side in grey.shape)
+    return coarse.repeat(_COARSE, axis=0).repeat(_COARSE, axis=1)[:rows, :columns]
 
 
 def _between_gaps(dark: Mask) -> Mask:

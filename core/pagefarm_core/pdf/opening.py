@@ -45,7 +45,21 @@ def open_pdf(
         if not faults and not (distrust_index and source.structure):
             return source
         source.close()
-    return _open_repaired(path, name, limits, scratch, password, faults or ["broken_index"])
+    faults = faults or ["broken_index"]
+    copy = scratch / "repaired.pdf"
+    try:
+        rebuild(path, copy, faults, password, limits.max_pages + 1)
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # pypdf meets damage with errors of many types
+        if source and source.page_count and "missing_end" not in faults:
+            source = Source(path, password)  # as pdfium has mended it
+            source.faults = faults
+            return source
+        if isinstance(error, Locked):
+            raise _locked(name, password) from None
+        raise damaged(name, f"{_describe(faults)}, and no page can be found in it") from error
+    return _open_repaired(copy, name, limits, password, faults)
 
 
 def repair_notices(source: Source, name: str) -> list[Notice]:
@@ -95,7 +109,9 @@ def _check_structure(source: Source, name: str, limits: Limits) -> list[str]:
     except DocumentError:
         source.close()
         raise
-    if not pdfium.FPDF_DocumentHasValidCrossReferenceTable(source.document(0)) or not all(pages):
+    wrong_offsets = source.structure and source.structure.reader.wrong_offsets
+    index_loaded = pdfium.FPDF_DocumentHasValidCrossReferenceTable(source.document(0))
+    if wrong_offsets or not index_loaded or not all(pages):
         return ["broken_index"]
     if not source.page_count or (source.structure and len(pages) != source.page_count):
         return ["wrong_page_count"]
@@ -103,25 +119,16 @@ def _check_structure(source: Source, name: str, limits: Limits) -> list[str]:
 
 
 def _open_repaired(
-    path: Path, name: str, limits: Limits, scratch: Path, password: str | None, faults: list[str]
+    copy: Path, name: str, limits: Limits, password: str | None, faults: list[str]
 ) -> Source:
-    copy = scratch / "repaired.pdf"
-    try:
-        rebuild(path, copy, faults, password, limits.max_pages + 1)
-    except Locked:
-        raise _locked(name, password) from None
-    except (OSError, MemoryError):
-        raise
-    except Exception as error:  # pypdf meets damage with errors of many types
-        raise damaged(name, f"{_describe(faults)}, and no page can be found in it") from error
     source = _try_open(copy, name, limits, password)
     if source:
         sound = source.structure and not _check_structure(source, name, limits)
         numbers = range(1, source.page_count + 1)
-        if sound and any(source.loss(number) in (None, "font") for number in numbers):
+        if sound and any(source.loss(number) in (None, "font", "picture") for number in numbers):
             return source
         source.close()
-    raise damaged(name, f"{_describe(faults)}, and none of its pages is whole")
+    raise damaged(name, f"{_describe(faults)}, and the content of all its pages is lost")
 
 
 def _locked(name: str, password: str | None) -> DocumentError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pypdf.generic import DictionaryObject, NameObject, NullObject, StreamObject
+from pypdf.generic import DictionaryObject, IndirectObject, NameObject, NullObject, StreamObject
 
 from pagefarm_core.pdf.rebuild import LOST_KEY
 from pagefarm_core.pdf.structure import Structure
@@ -22,6 +22,7 @@ _FONT_PARTS = (
     *("/ToUnicode", "/Encoding"),
 )
 _SPARE_FONTS = 20
+_LARGEST_FONT = 64 * 1024**2
 
 
 @dataclass
@@ -110,10 +111,10 @@ def _decode(stream: Any) -> bytes | None:
         return None
     try:
         data = stream.get_data()
-        if not data and stream.get("/Filter") in ("/FlateDecode", ["/FlateDecode"]):
-            zlib.decompressobj().decompress(stream._data, 1)  # pypdf reads garbage as empty
     except Exception:  # each filter fails in its own way
         return None
+    if not data and _is_deflated(stream) and not _inflates(stream._data, 1):
+        return None  # pypdf reads garbage as empty
     if hasattr(stream, "decoded_self"):
         stream.decoded_self = None  # or pypdf keeps the decoded bytes of every page
     return data
@@ -132,10 +133,32 @@ def _names(pattern: re.Pattern[bytes], content: bytes) -> set[str]:
     return names
 
 
-def _has_font(structure: Structure, reference: Any, depth: int = 0) -> bool:
+def _has_font(structure: Structure, font: Any) -> bool:
+    if not isinstance(font, IndirectObject):
+        return _is_whole(structure, font)
+    if font.idnum not in structure.whole_fonts:
+        structure.whole_fonts[font.idnum] = _is_whole(structure, font)
+    return structure.whole_fonts[font.idnum]
+
+
+def _is_whole(structure: Structure, reference: Any, depth: int = 0) -> bool:
     part = structure.resolve(reference)
+    if isinstance(part, StreamObject):
+        return not _is_deflated(part) or _inflates(part._data, _LARGEST_FONT)
+    if isinstance(part, DictionaryObject):
+        part = [part.get(key) for key in _FONT_PARTS if key in part]
     if depth < 4 and isinstance(part, list):
-        return all(_has_font(structure, item, depth + 1) for item in part)
-    if depth < 4 and isinstance(part, DictionaryObject):
-        return all(_has_font(structure, part.get(k), depth + 1) for k in _FONT_PARTS if k in part)
+        return all(_is_whole(structure, item, depth + 1) for item in part)
     return part is not None
+
+
+def _is_deflated(stream: StreamObject) -> bool:
+    return stream.get("/Filter") in ("/FlateDecode", ["/FlateDecode"])
+
+
+def _inflates(data: bytes, most_bytes: int) -> bool:
+    try:
+        zlib.decompressobj().decompress(data, most_bytes)
+    except zlib.error:
+        return False
+    return True

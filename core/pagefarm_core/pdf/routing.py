@@ -1,13 +1,12 @@
 """Gives each page its route, from triage, the damage found and the job's `ocr` option."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pypdfium2
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.options import OcrMode
-from pagefarm_core.pdf.forms import flattened_copy, list_entries
+from pagefarm_core.pdf.forms import list_entries
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.triage import Verdict, triage_page
 from pagefarm_core.plan import PlannedPage
@@ -36,13 +35,13 @@ class Router:
         self._repaired = bool(source.faults)
         self.warnings: list[Notice] = []
         self.filled_pages: set[int] = set()
-        """Pages with form entries, which are flattened again when their chunk is written."""
+        """Pages with form entries, which are drawn in when their chunk is written."""
 
     def route(self, number: int) -> PlannedPage:
         try:
-            with self._load(number) as page:
+            with closing(self._source.document()[number - 1]) as page:
                 width, height = page.get_size()
-                verdict = triage_page(page)
+                verdict = self._triage(number, page)
         except pypdfium2.PdfiumError:
             return self.fail(number, "damaged_page")
         verdict = self._weigh_damage(number, verdict)
@@ -60,21 +59,17 @@ class Router:
         self._warn(number, reason, _FAILURES[reason], "Export or scan that page again.")
         return PlannedPage(page=number, route="failed", reason=reason)
 
-    @contextmanager
-    def _load(self, number: int) -> Iterator[pypdfium2.PdfPage]:
-        """The page as its reader will get it."""
-        document = self._source.document()
-        with closing(document[number - 1]) as page:
-            if not list_entries(page):
-                yield page
-                return
+    def warn_of_unshown_entries(self, number: int, count: int) -> None:
+        what = f"has form entries that can't be drawn into it; {count} may be missing"
+        self._warn(number, "form_entry_missing", what, "Print the form to PDF from a viewer.")
+
+    def _triage(self, number: int, page: pypdfium2.PdfPage) -> Verdict:
+        verdict = triage_page(page)
+        if not list_entries(page):
+            return verdict
         self.filled_pages.add(number)
-        copy, undrawn = flattened_copy(document, [number - 1])
-        if undrawn:
-            what = f"has form entries that its fonts can't show, so {undrawn} may be missing"
-            self._warn(number, "form_entry_missing", what, "Print the form to PDF from a viewer.")
-        with copy:
-            yield copy[0]
+        only_entries = verdict.route == "blank" or not pypdfium2.raw.FPDFPage_CountObjects(page)
+        return Verdict("text", "form_entries") if only_entries else verdict
 
     def _weigh_damage(self, number: int, verdict: Verdict) -> Verdict:
         """pdfium shows what is left of a damaged page without a word, at worst as a blank one."""

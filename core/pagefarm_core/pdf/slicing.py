@@ -1,12 +1,14 @@
 """Some pages of a PDF as a PDF of their own."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pypdfium2
 from pypdf import PageObject, PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject
 
-from pagefarm_core.pdf.forms import flattened_copy
+from pagefarm_core.pdf.appearances import draw_entries
+from pagefarm_core.pdf.forms import count_unshown, list_entries
 from pagefarm_core.pdf.resources import drop_unused_resources, lists_unused_resources
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.structure import Structure
@@ -33,18 +35,33 @@ def write_chunk(source: Source, indices: list[int], target: Path) -> None:
             raise
 
 
-def write_flattened_chunk(source: Source, indices: list[int], target: Path) -> None:
-    """Like `write_chunk`, with form entries drawn into the pages."""
-    copy, _ = flattened_copy(source.document(len(indices)), indices)
-    flattened = target.with_suffix(".flat")
-    with copy:
-        copy.save(flattened)
+def write_filled_chunk(source: Source, indices: list[int], target: Path) -> list[int]:
+    """Like `write_chunk`, with form entries drawn in. Gives each page's count of unshown ones."""
+    document, entries = source.document(len(indices)), []
+    for index in indices:
+        # Loading a page also has pdfium draw, in its memory, the appearances that fields lack.
+        with closing(document[index]) as page:
+            entries.append(list_entries(page))
+    filled = target.with_suffix(".filled")
+    _copy_with_pdfium(document, indices, target)
     try:
-        with Source(flattened) as chunk:
+        writer = PdfWriter(clone_from=target)
+        for copy, own in zip(writer.pages, entries, strict=True):
+            if own:
+                draw_entries(writer, copy, own)
+        writer.write(filled)
+        with Source(filled) as chunk:
             chunk.read_structure(len(indices))
             write_chunk(chunk, list(range(len(indices))), target)
+            pages = zip(chunk.document(), entries, strict=True)
+            return [count_unshown(page, own) if own else 0 for page, own in pages]
+    except (OSError, MemoryError):
+        raise
+    except Exception:  # pypdf can't edit these pages; they are read without their entries
+        _copy_with_pdfium(document, indices, target)
+        return [len(own) for own in entries]
     finally:
-        flattened.unlink()
+        filled.unlink(missing_ok=True)
 
 
 def _needs_pypdf(source: Source, indices: list[int]) -> bool:

@@ -33,6 +33,8 @@ class Source:
         """None where pypdf can't read what pdfium can."""
         self.page_objects: list[DictionaryObject] = []
         """The leaves of the page tree; an empty dictionary for a lost one."""
+        self.faults: list[str] = []
+        """What was wrong with the file before it was repaired."""
 
     def read_structure(self, most_pages: int) -> None:
         try:
@@ -40,16 +42,10 @@ class Source:
             leaves = islice(structure.walk_pages(), most_pages)
             self.page_objects = [structure.dictionary(leaf) for leaf in leaves]
             self.structure = structure
+            names = structure.array(structure.page_root.get(FAULTS_KEY))
+            self.faults = [str(name).removeprefix("/") for name in names]
         except Exception:  # pypdf meets damage with errors of many types
             self.structure, self.page_objects = None, []
-
-    @property
-    def faults(self) -> list[str]:
-        """What was wrong with the file that this one was rebuilt from."""
-        if not self.structure:
-            return []
-        names = self.structure.array(self.structure.page_root.get(FAULTS_KEY))
-        return [str(name).removeprefix("/") for name in names]
 
     def document(self, pages: int = 1) -> pypdfium2.PdfDocument:
         """For work on so many pages. Earlier pages must be closed by then.

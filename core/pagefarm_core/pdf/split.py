@@ -20,7 +20,7 @@ from pagefarm_core.pdf.opening import open_pdf, repair_notices
 from pagefarm_core.pdf.planning import plan_chunks
 from pagefarm_core.pdf.refusals import damaged
 from pagefarm_core.pdf.routing import Router
-from pagefarm_core.pdf.slicing import write_chunk, write_flattened_chunk
+from pagefarm_core.pdf.slicing import write_chunk, write_filled_chunk
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.plan import Chunk, Plan
 from pagefarm_core.settings.limits import Limits
@@ -114,23 +114,26 @@ class _Split:
             if can_repair and plan.pages[-1].reason == "damaged_page":
                 raise _Unsound
         plan.chunks = plan_chunks(plan.pages, self.options)
-        plan.warnings = notices + router.warnings
         for chunk in plan.chunks:
             try:
-                self._write(source, chunk, router.filled_pages)
+                self._write(source, chunk, router)
             except pypdfium2.PdfiumError as error:
                 if not can_repair:
                     raise damaged(self.name, f"pages {chunk.id} can't be copied") from error
                 for written in plan.chunks:
                     (self.folder / written.file_name).unlink(missing_ok=True)
                 raise _Unsound from error
+        plan.warnings = notices + sorted(router.warnings, key=lambda warning: warning.page or 0)
         return plan
 
-    def _write(self, source: Source, chunk: Chunk, filled_pages: set[int]) -> None:
+    def _write(self, source: Source, chunk: Chunk, router: Router) -> None:
         report_progress(0)
         indices = [number - 1 for number in chunk.file_pages]
         target = self.folder / chunk.file_name
-        if filled_pages.isdisjoint(chunk.file_pages):
+        if router.filled_pages.isdisjoint(chunk.file_pages):
             write_chunk(source, indices, target)
-        else:
-            write_flattened_chunk(source, indices, target)
+            return
+        unshown = write_filled_chunk(source, indices, target)
+        for number, count in zip(chunk.file_pages, unshown, strict=True):
+            if count and number in chunk.pages:
+                router.warn_of_unshown_entries(number, count)

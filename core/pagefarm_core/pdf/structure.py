@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from pypdf import PdfReader
 from pypdf.generic import DictionaryObject, IndirectObject, NullObject, StreamObject
@@ -11,6 +11,7 @@ from pypdf.generic import DictionaryObject, IndirectObject, NullObject, StreamOb
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 _MAX_DEPTH = 100
+_LONGEST_HEADER = 64
 _CACHED_STREAM_BYTES = 64 * 1024**2
 
 
@@ -18,13 +19,31 @@ class Locked(Exception):
     """The password doesn't open the file."""
 
 
+class _Reader(PdfReader):
+    wrong_offsets = False
+    """Whether the index points somewhere that holds no object, which pypdf passes over."""
+
+    def read_object_header(self, stream: IO[Any]) -> tuple[int, int]:
+        offset = stream.tell()
+        try:
+            header = super().read_object_header(stream)
+        except ValueError:
+            self.wrong_offsets |= offset > 0  # some writers list unused numbers at 0
+            raise
+        # To pypdf, an object overwritten with zeros is white space before the next one.
+        self.wrong_offsets |= offset > 0 and stream.tell() - offset > _LONGEST_HEADER
+        return header
+
+
 class Structure:
     def __init__(self, file: BinaryIO, password: str | None = None) -> None:
-        self.reader = PdfReader(file)
+        self.reader = _Reader(file)
         if self.reader.is_encrypted and not any(map(self.reader.decrypt, ("", password or ""))):
             raise Locked
         self._streams: dict[tuple[int, int], int] = {}
         self._stream_bytes = 0
+        self.whole_fonts: dict[int, bool] = {}
+        """By object number, since most pages share their fonts."""
 
     @property
     def catalog(self) -> DictionaryObject:

@@ -95,11 +95,14 @@ def _compare_text_and_backdrop(
     typed, written = ink.changed_cells(whole, backdrop), ink.writing_cells(backdrop)
     if typed.mean() < content.text_area / 4 and written.any():
         return _HIDDEN_TEXT
+    maybe_stamped = content.picture_area >= _WHOLE_PAGE and characters < _STAMP_CHARACTERS
+    if maybe_stamped:
+        written |= ink.large_writing_cells(backdrop)
     rows, columns = (round(side * _MARGIN) for side in typed.shape)
     body = (slice(rows, -rows or None), slice(columns, -columns or None))
     if not typed[body].any():
         mostly_backdrop = written[body].sum() >= _A_FEW_WORDS_CELLS
-    elif content.picture_area >= _WHOLE_PAGE and characters < _STAMP_CHARACTERS:
+    elif maybe_stamped:
         mostly_backdrop = written.mean() > _A_FEW_LINES
     else:
         mostly_backdrop = written.mean() > max(_MORE_THAN_LABELS, typed.mean())
