@@ -29,8 +29,11 @@ class VisionSettings(BaseModel):
     vlm_first_token_seconds: float = Field(
         300, gt=0, description="How long a request may wait in the vision server's queue."
     )
-    vlm_stall_seconds: float = Field(
-        30, gt=0, description="How long the vision server may be silent in mid-reply."
+    vlm_stall_seconds: float | None = Field(
+        None,
+        gt=0,
+        description="How long a reply may stall. Unset: 30, but for llama-server, which halts "
+        "while it takes in another page, as long as a request may wait.",
     )
     llama_model: Path | None = Field(
         None, description="A GGUF model, for a llama-server that the worker starts and watches."
@@ -42,10 +45,8 @@ class VisionSettings(BaseModel):
     llama_parallel: int = Field(
         4, gt=0, description="Pages that the managed llama-server reads at once."
     )
-    llama_context: int | None = Field(
-        None,
-        gt=0,
-        description="Its context for each page, in tokens. Unset: what the engine needs.",
+    llama_context: int = Field(
+        16_384, gt=0, description="The managed llama-server's context for each page, in tokens."
     )
     llama_args: str = Field("", description="More flags for the managed llama-server.")
 
@@ -62,3 +63,11 @@ class VisionSettings(BaseModel):
         if not valid:
             raise ValueError("it must look like http://host:port/v1")
         return url
+
+    @field_validator("vlm_api_key")
+    @classmethod
+    def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key else ""
+        if not (text.isascii() and text.isprintable()):
+            raise ValueError("it holds a character that a header can't carry")
+        return SecretStr(text) if text else None

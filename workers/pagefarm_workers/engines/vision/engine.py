@@ -1,0 +1,135 @@
+"""The engines `olmocr`, `surya` and `vlm`: one way of working, and a profile each."""
+
+import contextlib
+import time
+from abc import abstractmethod
+
+from pagefarm_core.errors import EngineBroken, EngineUnavailable, Notice
+from pagefarm_core.parts import PageResult
+from pagefarm_core.settings import Settings
+from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
+from pagefarm_workers.engines.vision import profiles
+from pagefarm_workers.engines.vision.chunk import ChunkReader
+from pagefarm_workers.engines.vision.flight import Flight
+from pagefarm_workers.engines.vision.page_image import data_url, sample_page
+from pagefarm_workers.engines.vision.profiles import Profile
+from pagefarm_workers.engines.vision.serving.address import Address
+from pagefarm_workers.engines.vision.serving.managed_llama import ManagedLlama
+from pagefarm_workers.engines.vision.serving.server import Question, VisionServer
+from pagefarm_workers.engines.vision.serving.verdicts import LOADING
+from pagefarm_workers.slot_plan import SlotPlan
+
+_LETTER = (612, 792)
+_QUIET_START_SECONDS = 5
+"""A managed server that loads within this isn't reported as loading."""
+
+
+class VisionEngine(Engine):
+    """A plug-in for another model needs only a subclass with its `profile`."""
+
+    def __init__(self, name: str, settings: Settings, slot: SlotPlan) -> None:
+        super().__init__(name, settings, slot)
+        if bool(settings.vlm_url) == bool(settings.llama_model):
+            has = "two" if settings.vlm_url else "none"
+            raise EngineBroken(
+                "vision_server_unset",
+                f"Engine {name!r} needs one vision server, and the settings name {has}.",
+                "Set either PAGEFARM_VLM_URL, or PAGEFARM_LLAMA_MODEL and PAGEFARM_LLAMA_MMPROJ.",
+            )
+        self._profile = self.profile(settings)
+        self._managed = ManagedLlama(settings) if settings.llama_model else None
+        self._chunks = ChunkReader(name, settings.vlm_seed)
+        self._server: VisionServer | None = None
+
+    @classmethod
+    @abstractmethod
+    def profile(cls, settings: Settings) -> Profile:
+        """How to talk to the model."""
+
+    def warm_up(self) -> None:
+        report_at = time.monotonic() + _QUIET_START_SECONDS
+        while True:
+            try:
+                return self._try_server()
+            except EngineUnavailable as error:
+                if not self._managed:
+                    raise
+                explained = self._managed.explain(error)
+                if explained.code != LOADING or time.monotonic() > report_at:
+                    raise explained from None
+            time.sleep(0.2)
+
+    def read(self, request: ReadRequest) -> list[PageResult]:
+        assert self._server, "warm_up comes first"
+        try:
+            pages = self._chunks.read(request, self._profile.for_job(request.options), self._server)
+        except EngineUnavailable as error:
+            raise (self._managed.explain(error) if self._managed else error) from None
+        if self._managed:
+            self._managed.trim_log()
+            if gpu := self._managed.moved_from:
+                message = f"llama-server died on {gpu}, so it now runs on the CPU."
+                pages[0].warnings.append(Notice(code="llama_server_on_cpu", message=message))
+        return pages
+
+    def status(self) -> EngineStatus:
+        served = self._server.identity.versions if self._server else {}
+        return EngineStatus(
+            device=self._managed.device if self._managed else "server",
+            versions=_named(self.name, served) | self.versions(self.name, self.settings),
+        )
+
+    def close(self) -> None:
+        if self._managed:
+            self._managed.close()
+
+    @classmethod
+    def versions(cls, name: str, settings: Settings) -> dict[str, str]:
+        known = {"seed": str(settings.vlm_seed)}
+        with contextlib.suppress(EngineBroken):  # warming up will say so
+            known |= cls.profile(settings).versions()
+        if settings.llama_model and settings.llama_mmproj:
+            known["files"] = f"{settings.llama_model.name} {settings.llama_mmproj.name}"
+        return _named(name, known)
+
+    def _try_server(self) -> None:
+        address = self._managed.ensure_running() if self._managed else _address(self.settings)
+        flag = "PAGEFARM_LLAMA_CONTEXT" if self._managed else None
+        server = VisionServer(address, self.settings, self.slot.shares, flag)
+        profile = self._profile
+        page = data_url(sample_page(profile.image_size.pixels(*_LETTER)))
+        question = Question(profile.prompt, page, profile.image_first, {}, profile.max_tokens)
+        with Flight(server.watch()) as flight:
+            flight.start(server.warm_up(question))
+            flight.wait()
+        self._server = server
+        if self._managed:
+            self._managed.note_success()
+
+
+class OlmOcrEngine(VisionEngine):
+    @classmethod
+    def profile(cls, settings: Settings) -> Profile:
+        return profiles.olmocr_profile(settings)
+
+
+class SuryaEngine(VisionEngine):
+    @classmethod
+    def profile(cls, settings: Settings) -> Profile:
+        return profiles.surya_profile(settings)
+
+
+class VlmEngine(VisionEngine):
+    @classmethod
+    def profile(cls, settings: Settings) -> Profile:
+        return profiles.vlm_profile(settings)
+
+
+def _address(settings: Settings) -> Address:
+    assert settings.vlm_url
+    key = settings.vlm_api_key.get_secret_value() if settings.vlm_api_key else None
+    return Address(settings.vlm_url.get_secret_value(), key)
+
+
+def _named(engine: str, facts: dict[str, str]) -> dict[str, str]:
+    return {f"{engine}.{name}": value for name, value in facts.items()}

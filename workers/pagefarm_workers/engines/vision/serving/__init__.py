@@ -1,0 +1,1 @@
+"""Talking to the server, and coping when it is busy, sick or ours to run."""

@@ -1,0 +1,43 @@
+"""Where a server is, kept apart from the secrets that open it."""
+
+import base64
+import re
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+_LONGEST_QUOTE = 400
+
+
+class Address:
+    def __init__(self, url: str, key: str | None = None) -> None:
+        parts = urlsplit(url)
+        path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+        self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+        """Safe to show: without the user, the password and the query."""
+        self.is_loopback = parts.hostname in ("localhost", "127.0.0.1", "::1")
+        self.query = dict(parse_qsl(parts.query))
+        self.headers: dict[str, str] = {}
+        # A user's name with no password is a token.
+        password = unquote(parts.password or parts.username or "")
+        login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
+        basic = base64.b64encode(login.encode()).decode() if password else ""
+        if key or basic:
+            self.headers["Authorization"] = f"Bearer {key}" if key else f"Basic {basic}"
+        secrets = [
+            key,
+            password,
+            basic,
+            *(value for value in self.query.values() if len(value) > 7),
+        ]
+        spellings = {form for text in secrets if text for form in (text, quote(text, safe=""))}
+        self._secrets = sorted(spellings, key=len, reverse=True)
+
+    def quote(self, said: object) -> str:
+        """What the server or the network said, fit for a message: servers echo keys."""
+        text = str(said)
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        text = re.sub(r"</?[A-Za-z!][^<>]*>|base64,[\w+/=]+|[\x00-\x1f\ud800-\udfff]", " ", text)
+        return " ".join(text.split())[:_LONGEST_QUOTE].rstrip(".")
+
+    def __repr__(self) -> str:
+        return self.url

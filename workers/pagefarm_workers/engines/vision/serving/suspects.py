@@ -1,0 +1,57 @@
+"""Remembers which pages a server held when it died, so one page can't stop the farm for ever.
+
+A handed-back chunk may go to any slot, so the record is on disk: one file for each suspect, named
+after its chunk's digest and its number, with a byte for each death that it was present at.
+"""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Iterable
+
+from filelock import FileLock, Timeout
+
+from pagefarm_workers.engines.vision.serving.shared_folder import shared_folder
+
+DEATHS_TO_ISOLATE = 2
+DEATHS_TO_GIVE_UP = 3
+_MEMORY_SECONDS = 24 * 3600
+
+
+class Suspects:
+    def __init__(self) -> None:
+        self._folder = shared_folder("suspects-v1")
+
+    def deaths(self, key: str) -> int:
+        try:
+            record = (self._folder / key).stat()
+        except FileNotFoundError:
+            return 0
+        return record.st_size if time.time() - record.st_mtime < _MEMORY_SECONDS else 0
+
+    def blame(self, keys: Iterable[str]) -> None:
+        self._folder = shared_folder(self._folder.name)  # systems clean their temp folders
+        self.forget(path.name for path in self._folder.iterdir() if not self.deaths(path.name))
+        for key in keys:
+            (self._folder / key).write_bytes(b"x" * (self.deaths(key) + 1))
+
+    def forget(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            (self._folder / key).unlink(missing_ok=True)
+
+    @contextlib.asynccontextmanager
+    async def turn_of(self, key: str) -> AsyncIterator[None]:
+        """Pages that were at two deaths go one at a time, so a third death names the culprit."""
+        if self.deaths(key) < DEATHS_TO_ISOLATE:
+            yield
+            return
+        lock = FileLock(self._folder.with_suffix(".lock"))
+        while not lock.is_locked:
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                await asyncio.sleep(0.05)
+        try:
+            yield
+        finally:
+            lock.release()
