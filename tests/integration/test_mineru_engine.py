@@ -60,6 +60,12 @@ def test_models_that_misread_the_warm_up_page_are_refused(bench, monkeypatch):
         bench.engine("flash").warm_up()
 
 
+def test_loading_writes_nothing_to_the_model_folder(bench):
+    bench.read(bench.engine(), cards_pdf(["a"]), "text")
+
+    assert [path.name for path in bench.model_dir.iterdir()] == ["MinerU-4_models_onnx"]
+
+
 def test_missing_weights_name_the_file_and_the_command(tmp_path):
     engine = MinerUEngine("mineru.basic", Settings(model_dir=tmp_path), SlotPlan(queues=[]))
 

@@ -76,6 +76,10 @@ def configure(settings: Settings, weights: Weights, device_type: str) -> None:
             api_key=key.get_secret_value() if key else "",
             model=settings.mineru_vlm_model or "",
         )
+        # `ensure` writes a lock file even when the weights are there; the folder may be read-only.
+        paths = pkgutil.resolve_name("mineru.model.download")
+        _replace(paths.ModelPath, "ensure", paths.ModelPath.local_path)
+        _replace(paths.ModelRepo, "ensure", paths.ModelRepo.local_dir)
 
 
 def limit_threads(threads: int) -> None:
@@ -203,7 +207,7 @@ def detector_batch(ratio: int, cap: int) -> int:
     return min(cap, ratio * _DETECTOR_IMAGES_PER_RATIO)
 
 
-def _replace(owner: Any, name: str, value: int) -> None:
+def _replace(owner: Any, name: str, value: object) -> None:
     getattr(owner, name)  # setting a name that has gone would fail in silence
     setattr(owner, name, value)
 
