@@ -85,6 +85,7 @@ PAGES = {
     "equal HTML cells": ["<table>", *["<tr>" + "<td>0</td>" * 20 + "</tr>\n"] * 60, "</table>"],
     "empty HTML cells": ["<table>", *["<tr>" + "<td></td>" * 40 + "</tr>"] * 30, "</table>"],
     "equal Markdown cells": ["| n/a " * 12 + "|\n"] * 70,
+    "a matrix": [f"{n} -1" + " 1" * 14 + " \n" for n in range(45)],
     "numbered rows": [f"<tr><td>{n}</td><td>Yes</td><td>0</td></tr>" for n in range(100)],
     "columns of figures": [f"{random.Random(n).random():.3f}\n" for n in range(600)],
     "sparse figures": [f"{int(random.Random(n).random() < 0.08)} " for n in range(600)],

@@ -18,6 +18,9 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _BOX = re.compile(r'(?<=data-bbox=")[^"]*')
 _TAG = re.compile(r"<[^<>]*>|^[^<>]*>|<[^<>]*$")
 _LEADER = re.compile(r"(?:[._·…-] ?){4}")
+# A row in HTML, in Markdown, or of bare numbers, as in a printed matrix.
+_ROW = re.compile(r"<tr\b|\|[ \t]*\n|\n(?=(?:[ \t]*-?[\d.]++){4,}[ \t]*\n)")
+_CELL = re.compile(r"<t[dh]\b|\|")
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -84,12 +87,12 @@ def _closing_cycle(text: str, span: int) -> tuple[str, int]:
 
 def _copies_needed(unit: str) -> int:
     # The unit may start anywhere, even inside a tag, so look at where two copies meet as well.
-    def count(pattern: str) -> int:
-        return len(re.findall(pattern, unit * 3)) - len(re.findall(pattern, unit * 2))
+    def count(pattern: re.Pattern[str]) -> int:
+        return len(pattern.findall(unit * 3)) - len(pattern.findall(unit * 2))
 
-    if rows := count(r"<tr\b|\|[ \t]*\n"):
+    if rows := count(_ROW):
         return max(3, MOST_ROWS // rows)
-    if cells := count(r"<t[dh]\b|\|"):
+    if cells := count(_CELL):
         return max(3, MOST_COLUMNS // cells)
     return 3
 

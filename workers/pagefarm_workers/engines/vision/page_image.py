@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zlib
 from dataclasses import dataclass
 
 from PIL import Image, ImageChops, ImageDraw, ImageFont
@@ -43,7 +44,7 @@ def data_url(image: Image.Image) -> str:
         red, green, blue = image.split()
         if not any(ImageChops.difference(red, other).getbbox() for other in (green, blue)):
             image = red
-    return _encode(image, "png", compress_level=1)
+    return _encode(image, "png", compress_level=1, compress_type=zlib.Z_RLE)
 
 
 def figure_url(image: Image.Image, box: Box) -> str | None:

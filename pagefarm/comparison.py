@@ -1,0 +1,122 @@
+"""What differs between two results: their settings, their versions and their pages."""
+
+import json
+from collections import defaultdict
+from difflib import SequenceMatcher, unified_diff
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from pagefarm_core.errors import SettingsError
+from pagefarm_core.manifest import CONTENT_FILE, MANIFEST_FILE, Manifest
+
+Changes = dict[str, tuple[JsonValue, JsonValue]]
+"""By name, the value in the first result and in the second."""
+
+_WORDS = ("text", "caption", "footnote")
+_FORM = ("type", "level", "html", "image")
+
+
+class PageDifference(BaseModel):
+    page: int
+    words_alike: float
+    """From 0 to 1."""
+    same_form: bool
+    """The same kinds of block, tables and figures."""
+    reading: Changes
+    """How the page was read: its engine, temperature, attempts and so on."""
+    lines: list[str]
+    """A unified diff of its text."""
+
+
+class Comparison(BaseModel):
+    format_version: int = 1
+    settings: Changes
+    pages: list[PageDifference]
+    page_count: int
+
+    @property
+    def is_same(self) -> bool:
+        return not self.settings and not self.pages
+
+
+class _Result:
+    def __init__(self, path: Path) -> None:
+        folder = path.parent if path.is_file() else path
+        self.blocks: dict[int, list[dict[str, Any]]] = defaultdict(list)
+        try:
+            self.manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
+            if self.manifest.state != "failed":
+                for block in json.loads((folder / CONTENT_FILE).read_bytes())["blocks"]:
+                    self.blocks[block["page"]].append(block)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            why = "its files are damaged, or of another version"
+            if isinstance(error, OSError):
+                why = f"{Path(error.filename or folder).name}: {error.strerror}"
+            raise SettingsError(
+                "not_a_result",
+                f"{folder} isn't a result that can be read ({why}).",
+                f"Name the folder that holds {MANIFEST_FILE}, such as out/report.pdf.",
+            ) from None
+        self.pages = {page.page: page.model_dump(mode="json") for page in self.manifest.pages}
+
+    def settings(self) -> dict[str, JsonValue]:
+        """Without what differs on any two runs, such as times and workers' names."""
+        manifest = self.manifest
+        groups: dict[str, dict[str, Any]] = {
+            "source": manifest.source.model_dump(include={"sha256", "pages", "repaired"}),
+            "options": manifest.options.model_dump(mode="json"),
+            "versions": manifest.versions,
+            "chunks": {
+                "device": sorted({chunk.device.partition(":")[0] for chunk in manifest.chunks}),
+                "batch_ratio": sorted({chunk.batch_ratio or 0 for chunk in manifest.chunks} - {0}),
+            },
+        }
+        named = {
+            f"{group}.{name}": value for group in groups for name, value in groups[group].items()
+        }
+        return {"state": manifest.state, **named}
+
+    def lines(self, page: int) -> list[str]:
+        texts = (block.get(name) or "" for block in self.blocks[page] for name in _WORDS)
+        return [line for text in texts for line in text.splitlines()]
+
+    def form(self, page: int) -> list[object]:
+        return [block.get(name) for block in self.blocks[page] for name in _FORM]
+
+
+def compare(first: Path, second: Path) -> Comparison:
+    one, other = _Result(first), _Result(second)
+    numbers = sorted({*one.pages, *other.pages})
+    differences = (_compare_page(number, one, other) for number in numbers)
+    return Comparison(
+        settings=_changes(one.settings(), other.settings()),
+        pages=[difference for difference in differences if difference],
+        page_count=len(numbers),
+    )
+
+
+def _compare_page(page: int, one: _Result, other: _Result) -> PageDifference | None:
+    """None if the page holds the same in both, however it was read."""
+    before, after = one.lines(page), other.lines(page)
+    same_form = one.form(page) == other.form(page)
+    in_both = page in one.pages and page in other.pages
+    if in_both and before == after and same_form:
+        return None
+    reading: Changes = {"selected": (page in one.pages, page in other.pages)}
+    if in_both:
+        reading = _changes(one.pages[page], other.pages[page])
+    words = SequenceMatcher(None, " ".join(before).split(), " ".join(after).split())
+    return PageDifference(
+        page=page,
+        words_alike=int(words.ratio() * 1000) / 1000,
+        same_form=same_form,
+        reading=reading,
+        lines=list(unified_diff(before, after, lineterm="", n=0))[2:],
+    )
+
+
+def _changes(one: dict[str, JsonValue], other: dict[str, JsonValue]) -> Changes:
+    pairs = {name: (one.get(name), other.get(name)) for name in one | other}
+    return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
