@@ -2,7 +2,7 @@ import pytest
 from docvortex.render.markdown import render_markdown
 from docvortex.schema import MiddleJson
 
-from pagefarm_workers.reduce import docvortex_calls, long_table
+from pagefarm_workers.reduce import docvortex_calls, long_table, table_rows
 from tests.support.reducing import markdown_of, reduce_pages, table_block, text_block
 
 HEADER = ["Name", "Count", "Note"]
@@ -47,7 +47,7 @@ def test_the_work_for_a_page_does_not_grow_with_the_table(tmp_path, monkeypatch)
     sizes, merge_tables = [], docvortex_calls.merge_tables
 
     def measured(previous, *rest):
-        sizes.append(long_table.body(previous)["content"].count("<tr>"))
+        sizes.append(table_rows.body(previous)["content"].count("<tr>"))
         return merge_tables(previous, *rest)
 
     monkeypatch.setattr(docvortex_calls, "merge_tables", measured)

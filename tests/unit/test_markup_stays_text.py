@@ -79,3 +79,9 @@ def test_a_fence_in_an_equation_does_not_expose_later_code(tmp_path):
 def test_ordinary_signs_are_left_as_they_are(tmp_path):
     text = "If a < b and p<0.05, see [3]: it holds for C:\\data (mostly)!"
     assert markdown_of(tmp_path, [[text_block(text)]]) == text + "\n"
+
+
+def test_an_exclamation_mark_does_not_turn_a_link_into_a_picture(tmp_path):
+    cell = 'See!<a href="https://example.com/">this</a>'
+    page = viewed(markdown_of(tmp_path, [[table_block([["a"], [cell]])]]))
+    assert (page.td.get_text(), page.img) == ("See!this", None)

@@ -20,6 +20,8 @@ from docvortex.render.contracts import RenderMode
 from docvortex.schema import PageInfo
 from pydantic_core import from_json, to_json
 
+from pagefarm_workers.reduce.table_rows import abridge, body
+
 Block = dict[str, Any]
 Page = dict[str, Any]
 """`page_idx` and `blocks`, as in a middle JSON."""
@@ -51,7 +53,13 @@ def mark_continuations(previous: Page | None, page: Page) -> Page:
     """
     pair: list[Page] = copied([previous, page] if previous else [page])
     merge_para_text_blocks(pair)
+    tables = [body(block) for each in pair for block in each["blocks"] if block["type"] == "table"]
+    whole = [table["content"] for table in tables]
+    for table in tables:
+        table["content"], _ = abridge(table["content"])
     merge_table(pair)
+    for table, html in zip(tables, whole, strict=True):
+        table["content"] = html
     for block in pair[-1]["blocks"]:
         _remove_private_block_metadata(block)
     return pair[-1]

@@ -23,7 +23,7 @@ _ACTIVE = re.compile(  # the last character of a match is the one to disarm
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_LINK_IN_CELL = re.compile(r"\](?:<[^>]*>)*\(")
+_LINK_IN_CELL = re.compile(r"\](?:<[^>]*>)*\(|!(?=(?:<[^>]*>)*<a )")
 
 
 def shield(block: Block) -> None:

@@ -4,15 +4,19 @@ docvortex parses the whole table again for each page, though it only looks at th
 last row. So it gets an excerpt of those, and the rows between are set aside as text.
 """
 
-import re
 from typing import Any
 
 from pagefarm_workers.reduce import docvortex_calls
 from pagefarm_workers.reduce.docvortex_calls import Block
+from pagefarm_workers.reduce.table_rows import (
+    HEAD_ROWS,
+    ROW,
+    abridge,
+    body,
+    is_only_rows,
+    rows_free_of_spans,
+)
 
-_HEAD_ROWS = 6  # docvortex compares five header rows, and measures one more
-_ROW = re.compile(r"<tr>.*?</tr>", re.DOTALL)
-_ROWSPAN = re.compile(r'<t[dh] [^>]*rowspan="(\d+)"')
 _ROWS_AT_ONCE = 500
 
 
@@ -26,7 +30,7 @@ class LongTable:
 
     def extend(self, piece: Block) -> bool:
         """Adds the next page's piece, less its repeated header. False if it doesn't fit."""
-        merged = docvortex_calls.merge_tables(self._excerpt, piece, self._columns)
+        merged = self._merge_into_excerpt(piece)
         if merged and self._set_aside and merged[1].target_columns != self._columns.target_columns:
             # The piece has more columns, so every earlier row needs new spans.
             merged = docvortex_calls.merge_tables(self._whole(), piece, self._columns)
@@ -42,13 +46,13 @@ class LongTable:
         html = body(self._excerpt)["content"]
         if not self._set_aside:
             return str(html)
-        gap = list(_ROW.finditer(html))[self._gap_row].start()
+        gap = list(ROW.finditer(html))[self._gap_row].start()
         return "".join([html[:gap], *self._set_aside, html[gap:]])
 
     def markdown(self) -> str:
         """Parsed a batch of rows at a time, since a parsed row takes a hundred times its size."""
         html = self.html()
-        rows = list(_ROW.finditer(html))
+        rows = list(ROW.finditer(html))
         if len(rows) <= _ROWS_AT_ONCE or not self._set_aside:
             return docvortex_calls.render_table(html)
         first = docvortex_calls.render_table(html[: rows[_ROWS_AT_ONCE].start()])
@@ -63,6 +67,21 @@ class LongTable:
             return "\n".join(batches)
         return docvortex_calls.render_html(html)
 
+    def _merge_into_excerpt(self, piece: Block) -> tuple[Block, Any] | None:
+        short: Block = docvortex_calls.copied(piece)
+        body(short)["content"], left_out = abridge(body(piece)["content"])
+        merged = docvortex_calls.merge_tables(self._excerpt, short, self._columns)
+        if merged is None or not left_out:
+            return merged
+        table, columns = merged
+        html = body(table)["content"]
+        last = list(ROW.finditer(html))[-1]
+        ends_with_piece = html.count("<tbody") == 1 and html.endswith("</tbody></table>")
+        if columns.source_columns != columns.target_columns or not ends_with_piece:
+            return docvortex_calls.merge_tables(self._excerpt, piece, self._columns)
+        body(table)["content"] = html[: last.start()] + left_out + html[last.start() :]
+        return merged
+
     def _whole(self) -> Block:
         whole: Block = docvortex_calls.copied(self._excerpt)
         body(whole)["content"] = self.html()
@@ -70,30 +89,15 @@ class LongTable:
 
     def _set_rows_aside(self) -> None:
         html = body(self._excerpt)["content"]
-        rows = list(_ROW.finditer(html))
-        cuts = [row for row in _rows_free_of_spans(rows) if row >= _HEAD_ROWS]
+        rows = list(ROW.finditer(html))
+        cuts = [row for row in rows_free_of_spans(rows) if row >= HEAD_ROWS]
         if self._set_aside:
             cuts = [self._gap_row, *(row for row in cuts if row > self._gap_row)]
         if len(cuts) < 2:
             return
         start, end = rows[cuts[0]].start(), rows[cuts[-1]].start()
         # Rows are added to the first `tbody`, so the gap must not hide where that ends.
-        if not _ROW.sub("", html[start:end]).strip():
+        if is_only_rows(html[start:end]):
             self._gap_row = cuts[0]
             self._set_aside.append(html[start:end])
             body(self._excerpt)["content"] = html[:start] + html[end:]
-
-
-def body(table: Block) -> Block:
-    found: Block = next(child for child in table["content"] if child["type"] == "table_body")
-    return found
-
-
-def _rows_free_of_spans(rows: list[re.Match[str]]) -> list[int]:
-    """The rows that no cell of an earlier row reaches into."""
-    free, reach = [], 0
-    for number, row in enumerate(rows):
-        if reach <= number:
-            free.append(number)
-        reach = max([reach, *(number + int(span) for span in _ROWSPAN.findall(row[0]))])
-    return free

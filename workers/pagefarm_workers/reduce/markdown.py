@@ -14,7 +14,8 @@ from pagefarm_workers.finishing.blocks import plain_text
 from pagefarm_workers.reduce import docvortex_calls
 from pagefarm_workers.reduce.docvortex_calls import Block, Page
 from pagefarm_workers.reduce.escaping import shield, unshield
-from pagefarm_workers.reduce.long_table import LongTable, body
+from pagefarm_workers.reduce.long_table import LongTable
+from pagefarm_workers.reduce.table_rows import body
 
 _BULLET = re.compile(r"\A[•●▪◦■\uf0a7\uf0b7]\s*(?=\S)")
 

@@ -81,7 +81,7 @@ class PageInk:
 
     def bbox_of(self, box: Box) -> list[float]:
         sides = zip(box, (self.width, self.height) * 2, strict=True)
-        return [round(min(max(side / size, 0), 1), 3) for side, size in sides]
+        return [round(min(max(side / size, 0), 1), 5) for side, size in sides]
 
     def _glyphs(self, number: int) -> list[Glyph]:
         if number not in self._made:

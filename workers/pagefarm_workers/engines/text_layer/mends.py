@@ -108,25 +108,23 @@ def _read_equation(block: Block, ink: PageInk, keeps_pictures: bool) -> None:
 
 def _mend_right_to_left(blocks: list[Block], ink: PageInk) -> None:
     """The analyser joins the pieces of each line from left to right, or keeps them apart."""
-    prose = [b for b in blocks if isinstance(b["content"], list) and not b.get("angle")]
-    for block in prose:
-        if not any(block is kept for kept in blocks):
+    prose = {
+        id(block): ink.box_of(block)
+        for block in blocks
+        if isinstance(block["content"], list) and not block.get("angle")
+    }
+    absorbed: set[int] = set()
+    for block in blocks:
+        if id(block) not in prose or not RIGHT_TO_LEFT.search(str(block["content"])):
             continue
-        if not RIGHT_TO_LEFT.search(str(block["content"])):
-            continue
-        box = ink.box_of(block)
-        while pieces := [
-            other
-            for other in prose
-            if other is not block
-            and any(other is kept for kept in blocks)
-            and _is_piece_of(ink.box_of(other), box)
-        ]:
-            box = Box.around([box, *map(ink.box_of, pieces)])
-            blocks[:] = [kept for kept in blocks if not any(kept is piece for piece in pieces)]
+        box = prose.pop(id(block))
+        while pieces := [key for key, other in prose.items() if _is_piece_of(other, box)]:
+            box = Box.around([box, *map(prose.pop, pieces)])
+            absorbed.update(pieces)
         if lines := set_lines(ink.take(box)):
             make = _index_block if block["type"] == "index" else _text_block
             block.update(make(lines, ink), type=block["type"])
+    blocks[:] = [block for block in blocks if id(block) not in absorbed]
 
 
 def _is_piece_of(piece: Box, block: Box) -> bool:
