@@ -117,3 +117,26 @@ def test_a_header_that_runs_on_no_other_page_goes_back_to_the_body():
     pages[2].insert(1, text_block("of a sentence.", "header", top=0.14))
     restore_body_text(pages)
     assert [block["type"] for block in pages[2]] == ["header", "text", "text"]
+
+
+def test_each_number_has_its_own_cell_where_rules_only_divide_groups_of_rows(tmp_path):
+    rows = [["Ward", "Voters", "Cast", "Share"]]
+    for ward in range(1, 5):
+        rows.append([f"Ward {ward}", "", "", ""])
+        kinds = enumerate(("Polling", "Early", "Postal", "Total"), 1)
+        rows += [[kind, f"{ward}00", f"{ward * n}", f"{n}.00%"] for n, kind in kinds]
+    style = [("LINEABOVE", (0, row), (-1, row), 0.5, "black") for row in (1, 5, 10, 15, 20)]
+    style += [("BOX", (0, 0), (-1, -1), 0.5, "black"), ("LINEAFTER", (0, 0), (0, -1), 0.5, "black")]
+    table = Table(
+        rows,
+        70,
+        13,
+        style=[
+            *style,
+            ("ALIGN", (1, 0), (-1, -1), "RIGHT"),
+            ("VALIGN", (0, 0), (-1, -1), "MIDDLE"),
+        ],
+    )
+    SimpleDocTemplate(str(tmp_path / "a.pdf")).build([table])
+    lines = markdown_of(tmp_path, read(tmp_path / "a.pdf", 1)).splitlines()
+    assert lines[:1] + lines[2:] == [f"| {' | '.join(row)} |" for row in rows]

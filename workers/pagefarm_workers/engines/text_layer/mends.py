@@ -7,14 +7,19 @@ from typing import Any
 from pagefarm_workers.engines.text_layer.direction import RIGHT_TO_LEFT, is_right_to_left
 from pagefarm_workers.engines.text_layer.geometry import Box, Glyph, PageInk
 from pagefarm_workers.engines.text_layer.lines import Line, running_text, set_lines
+from pagefarm_workers.engines.text_layer.number_tables import number_rows
 from pagefarm_workers.engines.text_layer.ruled_tables import Table, find_tables
 
 Block = dict[str, Any]
 _DOT_LEADER = re.compile(r"(?:\. ?){10}")
+_CRAMMED = re.compile(r">(?:[-\d.,%]+ ){4}[-\d.,% ]+</td>")
 _PICTURES = ("image", "chart")
 
 
 def mend_page(blocks: list[Block], ink: PageInk, keeps_pictures: bool) -> None:
+    for block in blocks:
+        if block["type"] == "table" and not block.get("angle"):
+            _cut_numbers_into_cells(block, ink)
     settled = [ink.box_of(block) for block in blocks if _is_settled(block)]
     for table in find_tables(ink, settled):
         _put_table(blocks, table, ink)
@@ -23,6 +28,17 @@ def mend_page(blocks: list[Block], ink: PageInk, keeps_pictures: bool) -> None:
             _read_equation(block, ink, keeps_pictures)
     if any(RIGHT_TO_LEFT.search(str(block["content"])) for block in blocks):
         _mend_right_to_left(blocks, ink)
+
+
+def _cut_numbers_into_cells(block: Block, ink: PageInk) -> None:
+    """For a table left as aligned text, or whose rules made one cell of many rows of numbers."""
+    box = ink.box_of(block)
+    if block["content"].startswith("<table") and len(_CRAMMED.findall(block["content"])) < 2:
+        return
+    if any(box.holds_centre(line) for line in ink.turned_lines):
+        return
+    if rows := number_rows(set_lines(ink.glyphs_in(box))):
+        block["content"] = Table(box, [[(text, 1) for text in row] for row in rows]).html()
 
 
 def _is_settled(block: Block) -> bool:
