@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from docvortex.content.text import merge_text_line_contents
 
@@ -55,6 +56,7 @@ def starts_mid_sentence(text: str) -> bool:
     return text[:1].islower() and not ENUMERATOR.match(text)
 
 
+@lru_cache(4096)
 def word_count(text: str) -> float:
     """Of words made of letters; two ideographs count as one."""
     words = re.findall(r"[^\W\d_]{2,}", IDEOGRAPH.sub(" ", text))

@@ -104,6 +104,8 @@ def _numbered_rows(group: list[int], rows: list[list[Line]], prose: Prose) -> li
 
 def _is_running(lines: list[Line], depth: float, gap: float, ruled: bool, prose: Prose) -> bool:
     """`depth` is from the page's edge, as a share of its height; `gap` is in type sizes."""
+    if ruled and depth < 0.08 and len(lines) == 2 and min(x.size for x in lines) < 0.9 * prose.size:
+        return True  # a logo and a running title
     numbers = [line for line in lines if is_number(line.text)]
     if len(numbers) > max(2, len(rows_of(lines)) + 1) or any(
         _is_body_text(line, prose) for line in lines
@@ -111,7 +113,7 @@ def _is_running(lines: list[Line], depth: float, gap: float, ruled: bool, prose:
         return False
     if any(_is_page_number(line) for line in lines):
         return depth < (0.2 if len(lines) == 1 or gap > 1 else 0.1)
-    if len(numbers) == len(lines):
+    if len(numbers) == len(lines) or any(map(_ends_in_page_number, lines)):
         return depth < 0.1
     size = max(line.size for line in lines) / prose.size
     if gap < 0.8 or size > 1.3 or any(opens_item(line.text) for line in lines):
@@ -120,7 +122,13 @@ def _is_running(lines: list[Line], depth: float, gap: float, ruled: bool, prose:
     is_bold = min(line.stroke for line in lines) > 1.3 * prose.stroke
     if ruled or is_spread or size < 0.85:
         return depth < 0.1
-    return depth < 0.065 and not is_bold
+    return depth < 0.065 and not is_bold and len(prose.lines) > 8
+
+
+def _ends_in_page_number(line: Line) -> bool:
+    *others, last = line.words
+    is_apart = bool(others) and last.box.left - others[-1].box.right > 0.7 * line.size
+    return is_apart and bool(re.fullmatch(r"(\w{1,2}[-\u2013])?\d{1,5}", last.text))
 
 
 def _is_body_text(line: Line, prose: Prose) -> bool:

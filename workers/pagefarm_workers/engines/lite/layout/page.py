@@ -4,8 +4,8 @@ from itertools import groupby
 
 from pagefarm_workers.engines.lite.geometry import Box, union
 from pagefarm_workers.engines.lite.layout.columns import columns_of
-from pagefarm_workers.engines.lite.layout.elements import Element, Item, Paragraph
-from pagefarm_workers.engines.lite.layout.figures import art_of, find_figures
+from pagefarm_workers.engines.lite.layout.elements import Element, Figure, Item, Paragraph, Table
+from pagefarm_workers.engines.lite.layout.figures import art_of, drawing_sheet, find_figures
 from pagefarm_workers.engines.lite.layout.line_numbers import without_line_numbers
 from pagefarm_workers.engines.lite.layout.margins import find_running_lines, margin_paragraphs
 from pagefarm_workers.engines.lite.layout.paragraphs import paragraphs_of, with_markers_attached
@@ -21,15 +21,8 @@ from pagefarm_workers.engines.lite.ocr.scanner import Scan
 def lay_out(scan: Scan, is_first_page: bool) -> list[Element]:
     page = Box(0, 0, scan.gray.shape[1], scan.gray.shape[0])
     lines = without_line_numbers(scan.lines, typical_size(scan.lines))
-    art = art_of(scan.gray, [line for line in scan.lines if not line.stray], scan.rules)
-    tables = find_ruled_tables(lines, scan.rules, art, find_prose(lines))
+    tables, figures, lines, prose = _lift_floats(scan, lines)
     taken = [table.box for table in tables]
-    in_tables = [line for line in lines if any(box.holds(line.box) for box in taken)]
-    lines = with_markers_attached(_without(lines, in_tables))
-    prose = find_prose(lines + in_tables)
-
-    figures = find_figures(scan.gray, art, lines, scan.rules, taken, prose)
-    lines = _without(lines, [label for figure in figures for label in figure.labels])
     taken += [figure.box for figure in figures if page.grown(0, -page.height / 8).holds(figure.box)]
     asides = _asides(lines, taken, page)
     lines = _without(lines, asides)
@@ -45,6 +38,24 @@ def lay_out(scan: Scan, is_first_page: bool) -> list[Element]:
     margins = margin_paragraphs(running, page) + [Paragraph([x], "aside_text") for x in asides]
     above = [paragraph for paragraph in margins if paragraph.box.y < page.y]
     return [*above, *body, *(paragraph for paragraph in margins if paragraph not in above)]
+
+
+def _lift_floats(
+    scan: Scan, lines: list[Line]
+) -> tuple[list[Table], list[Figure], list[Line], Prose]:
+    """The ruled tables, the figures, the lines in neither, and the page's running text."""
+    art = art_of(scan.gray, [line for line in scan.lines if not line.stray], scan.rules)
+    prose = find_prose(lines)
+    if sheet := drawing_sheet(art, lines, scan.rules, prose):
+        return [], [sheet], _without(lines, sheet.labels), prose
+    tables = find_ruled_tables(lines, scan.rules, art, prose)
+    taken = [table.box for table in tables]
+    in_tables = [line for line in lines if any(box.holds(line.box) for box in taken)]
+    lines = with_markers_attached(_without(lines, in_tables))
+    prose = find_prose(lines + in_tables)
+    figures = find_figures(scan.gray, art, lines, scan.rules, taken, prose)
+    labels = [label for figure in figures for label in figure.labels]
+    return tables, figures, _without(lines, labels), prose
 
 
 def _without(lines: list[Line], unwanted: list[Line]) -> list[Line]:

@@ -63,7 +63,7 @@ def _continues(group: list[Line], line: Line, margin: float, prose: Prose) -> bo
     is_item = opens_item(line.text) or SECTION_NUMBER.match(line.text) or CAPTION.match(line.text)
     if is_item and (not is_open or abs(indent) > 0.7 or opens_item(group[0].text)):
         return False
-    if is_open and is_display_type(last, prose) and is_display_type(line, prose):
+    if is_open and len(group) < 3 and all(is_display_type(x, prose) for x in (last, line)):
         return not is_item  # a heading of several lines
     if is_open and abs(indent) > 0.3 and abs(line.box.x - last.box.x) < 0.4 * size:
         return not is_item  # centred lines
@@ -78,7 +78,8 @@ def _continues(group: list[Line], line: Line, margin: float, prose: Prose) -> bo
 def is_display_type(line: Line, prose: Prose) -> bool:
     """Larger or bolder than the page's text."""
     size, stroke = line.size / prose.size, line.stroke / max(prose.stroke, 0.1)
-    return size > 1.5 or (size > 1.22 and stroke > 1.1) or (size > 0.85 and stroke > 1.3)
+    bold = 1.22 if len(line.text) > 12 else 1.3  # a few letters measure less surely
+    return size > 1.5 or (size > 1.2 and stroke > 1.1) or (size > 0.85 and stroke > bold)
 
 
 def _changes_weight(group: list[Line], line: Line) -> bool:

@@ -52,7 +52,7 @@ def _is_heading(paragraph: Paragraph, following: Element | None, prose: Prose) -
     if sum(map(str.isalpha, text)) < 0.5 * len(text) or lines[0].standing:
         return False
     if all(is_display_type(line, prose) for line in lines):
-        return not (ends_sentence(text) and words > 12)
+        return not (text.endswith(".") and words > 6) and not re.search(r"\b(and|or)$", text)
     leads_text = isinstance(following, Paragraph) and is_wordy(following.lines[0], 5)
     if len(lines) > 2 or words > 10 or ends_sentence(text) or not leads_text:
         return False
@@ -73,7 +73,7 @@ def _mark_footnotes(column: list[Element], page: Box, prose: Prose) -> None:
     for element in reversed(column[1:]):
         if not isinstance(element, Paragraph) or element.kind != "text":
             break
-        if typical_size(element.lines) > 0.9 * prose.size or element.box.bottom < 0.6 * page.height:
+        if typical_size(element.lines) > 0.9 * prose.size or element.box.bottom < 0.4 * page.height:
             break
         small.insert(0, element)
     is_note = False

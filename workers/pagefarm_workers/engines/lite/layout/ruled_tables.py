@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
 from pagefarm_workers.engines.lite.layout.elements import Table
+from pagefarm_workers.engines.lite.layout.figures import is_diagram
 from pagefarm_workers.engines.lite.layout.prose import Prose
 from pagefarm_workers.engines.lite.layout.table_grid import build_grid
 from pagefarm_workers.engines.lite.lines import Line, rows_of
@@ -26,7 +27,7 @@ class _Band(Enum):
 
 
 def find_ruled_tables(lines: list[Line], rules: Rules, art: Pixels, prose: Prose) -> list[Table]:
-    """`art` is the ink that is neither text nor rules: a chart has rules too, but much of that."""
+    """`art` is the ink that is neither text nor rules."""
     tables: list[Table] = []
     regions = [
         region
@@ -37,7 +38,7 @@ def find_ruled_tables(lines: list[Line], rules: Rules, art: Pixels, prose: Prose
         inside = [line for line in lines if box.holds(line.box)]
         if not inside or any(box.shared_area(table.box) > 0.1 * box.area for table in tables):
             continue
-        if art[box.window].sum() > 0.12 * sum(line.box.area for line in inside):
+        if is_diagram(box.grown(prose.size / 2, prose.size / 2), inside, art):
             continue
         grid = build_grid(inside, box, rules)
         if grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2):

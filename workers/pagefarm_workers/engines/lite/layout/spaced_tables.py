@@ -16,7 +16,7 @@ from pagefarm_workers.engines.lite.layout.table_columns import (
 from pagefarm_workers.engines.lite.layout.table_grid import build_grid
 from pagefarm_workers.engines.lite.lines import Line, merged, rows_of
 from pagefarm_workers.engines.lite.ocr.rules import Rules
-from pagefarm_workers.engines.lite.wording import CAPTION, is_number
+from pagefarm_workers.engines.lite.wording import CAPTION, is_marker, is_number, word_count
 
 MAX_LOOSE_ROWS = 4  # labels and wrapped cells between two rows of cells
 
@@ -56,6 +56,8 @@ def _box(row: Row) -> Box:
 
 
 def _is_parted(row: Row) -> bool:
+    if len(row) == 2 and is_marker(row[0].text) and word_count(row[1].text):
+        return False  # an item of a list
     if len(row) > 2 and all(is_number(phrase.text) for phrase in row[1:]):
         return True
     solid = [phrase for phrase in row if not (phrase.stray and phrase.text == "-")]

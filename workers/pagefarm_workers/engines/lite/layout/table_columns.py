@@ -18,8 +18,9 @@ def phrases_of(row: Row, walls: list[Box]) -> Row:
     if lying := [line for line in row if not line.standing]:
         whole = merged(lying)
         xs = [wall.x for wall in walls if wall.top < whole.box.y < wall.bottom]
-        groups = [whole.words[:1]]
-        for before, word in pairwise(whole.words):
+        words = [word for word in whole.words if word.text.strip(".·…")] or whole.words
+        groups = [words[:1]]
+        for before, word in pairwise(words):
             is_walled = any(before.box.x < x < word.box.x for x in xs)
             if is_walled or not _goes_on(groups[-1], word, whole.size):
                 groups.append([])
@@ -38,7 +39,7 @@ def _goes_on(phrase: list[Word], word: Word, size: float) -> bool:
     pair = f"{last.text} {word.text}"
     spaced_thousands = re.fullmatch(r"\D?\d{1,3} \d{3}(,\d+)?", pair)
     in_text = not is_number(phrase[0].text)
-    return gap < 0.5 and bool(in_text or spaced_thousands or re.search(r"[,.-] | [(.,-]", pair))
+    return gap < 0.5 and bool(in_text or spaced_thousands or re.search(r"[,-] | [(.,-]", pair))
 
 
 def separators_of(rows: list[Row], walls: list[Box], box: Box, size: float) -> list[float]:

@@ -13,7 +13,7 @@ from pagefarm_workers.engines.lite.lines import Line, rows_of, typical_size
 from pagefarm_workers.engines.lite.ocr.rules import Rules
 from pagefarm_workers.engines.lite.wording import is_number, join_lines
 
-_LOOK_ALIKES = str.maketrans("Oo。〇lI|一—_", "0000111---")
+_LOOK_ALIKES = str.maketrans("Oo。\u3007lI|一—_", "0000111---")
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-import cv2
 import numpy as np
 
 from pagefarm_workers.engines.lite.geometry import Box, Pixels, runs, spans, union
 from pagefarm_workers.engines.lite.ocr.detector import Strip
-from pagefarm_workers.engines.lite.ocr.ink import blot_boxes, line_ink
+from pagefarm_workers.engines.lite.ocr.ink import line_ink
 from pagefarm_workers.engines.lite.ocr.rules import Rules
+from pagefarm_workers.engines.lite.ocr.strays import attach_strays, find_strays
 
-MAX_STRAYS = 1500
 MIN_LEADER = 6
 
 
@@ -41,22 +40,26 @@ def fit_strips(
             pieces.append(Piece(strip._replace(angle=90)))
         else:
             boxes.append(strip.box)
-    strays = _passed_over(ink, boxes, [piece.strip for piece in pieces], unit)
-    boxes = [part for box in _mended(boxes) for part in _cut_at_gaps(box, gray, ink, rules)]
-    boxes, strays = _attached(boxes, strays, rules)
+    strays = find_strays(ink, boxes, [piece.strip for piece in pieces], unit)
+    boxes = [part for box in _mended(boxes, ink) for part in _cut_at_gaps(box, gray, ink, rules)]
+    boxes, strays = attach_strays(boxes, strays, rules)
+    places = np.array(boxes)
+    boxes = [part for box in boxes for part in _cut_at_gutters(box, places, ink)]
     pieces += [Piece(level_strip(box)) for box in boxes]
     return pieces + [Piece(level_strip(box), stray=True) for box in strays]
 
 
-def _mended(boxes: list[Box]) -> list[Box]:
-    """Joins the boxes of a line that overlap, or the ink they share would be read twice."""
+def _mended(boxes: list[Box], ink: Pixels) -> list[Box]:
+    """Joins the boxes of a line that share ink, which would be read twice."""
     whole: list[Box] = []
     for box in sorted(boxes):
         for index, other in enumerate(whole):
             if (
-                other.right > box.left
-                and other.shared_height(box) > 0.65 * union([box, other]).height
+                other.right <= box.left
+                or other.shared_height(box) < 0.65 * union([box, other]).height
             ):
+                continue
+            if ink[box._replace(right=other.right).window].any():
                 longer = max(box, other, key=lambda box: box.width)
                 whole[index] = longer._replace(left=other.left, right=max(box.right, other.right))
                 break
@@ -127,37 +130,21 @@ def _is_channel(gap: Box, ink: Pixels) -> bool:
     return False
 
 
-def _passed_over(ink: Pixels, boxes: list[Box], others: list[Strip], unit: float) -> list[Box]:
-    """Marks no taller than text and level with some: mostly lone digits, dashes and bullets."""
-    rest = ink.copy()
-    for box in boxes:
-        rest[box.window] = 0
-    for strip in others:
-        cv2.fillConvexPoly(rest, strip.corners, 0)
-    reach = round(0.2 * unit)
-    smeared = cv2.dilate(rest, np.ones((1, 2 * reach + 1), np.uint8))
-    levels = np.array([box.y for box in boxes if box.height < 1.6 * unit])
-    strays = []
-    for blot in blot_boxes(smeared) if len(levels) else []:
-        mark = blot.grown(-reach, 0)
-        is_glyph = 0.35 * unit < mark.height < unit and 0.06 * unit < mark.width < 8 * unit
-        is_dash = mark.height <= 0.35 * unit and 0.12 * unit < mark.width < unit
-        level = levels[np.abs(levels - mark.y).argmin()]
-        if (is_glyph or is_dash) and abs(level - mark.y) < 0.25 * unit:
-            strays.append(Box(blot.left, level - unit / 2, blot.right, level + unit / 2))
-    return strays if len(strays) <= MAX_STRAYS else []
-
-
-def _attached(boxes: list[Box], strays: list[Box], rules: Rules) -> tuple[list[Box], list[Box]]:
-    """Gives a line the letters that the detector cut off its ends."""
-    boxes, apart = list(boxes), []
-    for stray in strays:
-        for index, box in enumerate(boxes):
-            if box.top < stray.y < box.bottom and box.shared_width(stray) > 0.1 * stray.height:
-                seam = Box(max(box.left, stray.left), box.y, min(box.right, stray.right), box.y)
-                if not any(seam.touches(rule) for rule in rules.down):
-                    boxes[index] = union([box, stray._replace(top=box.top, bottom=box.bottom)])
-                    break
-        else:
-            apart.append(stray)
-    return boxes, apart
+def _cut_at_gutters(box: Box, boxes: np.ndarray, ink: Pixels) -> list[Box]:
+    """Cuts a line that runs through a gutter, however narrow, which the lines around it keep."""
+    unit = box.height
+    left, top, right, _ = boxes.T
+    near = (np.abs(top - box.top) < 12 * unit) & (right - left > 8 * unit)
+    left, right = left[near], right[near]
+    for start in np.sort(left[(left > box.left + 3 * unit) & (left < box.right - 2 * unit)]):
+        starts = left[np.abs(left - start) < unit / 2]
+        ends = right[(start - 1.5 * unit < right) & (right < start + unit / 2)]
+        crossing = (left < start - unit) & (right > start + unit)
+        if min(len(starts), len(ends)) < max(5, 1.5 * crossing.sum()):
+            continue
+        end, start = float(np.median(ends)), float(np.median(starts))
+        gutter = Box(end, box.top, start, box.bottom).grown(0.2 * unit, -0.2 * unit)
+        if ink[gutter.window].sum() < 0.3 * ink[box.window].mean() * gutter.area:
+            rest = _cut_at_gutters(box._replace(left=start), boxes, ink)
+            return [box._replace(right=end), *rest]
+    return [box]

@@ -1,9 +1,8 @@
 """Reads pictures of single lines."""
 
-import re
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from statistics import median
 
 import cv2
 import numpy as np
@@ -16,10 +15,7 @@ from pagefarm_workers.engines.lite.ocr.network import load_network
 HEIGHT = 48
 STEP = 8  # the pixels of width behind each output of the network
 MAX_WIDTH = 4000
-LONG = 8  # times its height
-MIN_SQUEEZE = 0.65
-DOUBT = 0.95
-ROOMY, IDEAL, CROWDED = 0.48, 0.6, 0.7  # characters per step; when crowded, some get lost
+BATCH_WIDTH = 640
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class Reading:
 
 class Recogniser:
     def __init__(self, files: ModelFiles, threads: int, int8: bool) -> None:
-        # Threads take whole lines, which scales better than sharing each one.
+        # Threads take whole batches, which scales better than sharing each one.
         self._threads = threads
         self._network = load_network(files.recogniser, 1, int8)
         self._input = self._network.get_inputs()[0].name
@@ -51,39 +47,31 @@ class Recogniser:
                 REMEDY,
             )
 
-    def read_all(self, pictures: list[Pixels]) -> list[Reading]:
-        """Time goes with width, so long lines are narrowed as far as the page's type allows."""
-        long = [n for n, line in enumerate(pictures) if line.shape[1] > LONG * line.shape[0]]
-        sampled = long[len(long) // 10 :: max(1, len(long) // 5)]
+    def read(self, pictures: list[Pixels], squeezes: list[float] | None = None) -> list[Reading]:
+        """A squeeze below 1 narrows its line. Lines of one width share a batch, with no padding."""
+        by_width = defaultdict(list)
+        for index, picture in enumerate(pictures):
+            width = picture.shape[1] / len(picture) * HEIGHT * (squeezes[index] if squeezes else 1)
+            by_width[min(max(round(width / STEP), 2) * STEP, MAX_WIDTH)].append(index)
+        batches = [
+            (width, indices[start : start + count])
+            for width, indices in by_width.items()
+            for count in [max(1, BATCH_WIDTH // width)]
+            for start in range(0, len(indices), count)
+        ]
+        readings: dict[int, Reading] = {}
+
+        def read_batch(batch: tuple[int, list[int]]) -> None:
+            width, indices = batch
+            lines = np.stack([_prepared(pictures[index], width) for index in indices])
+            odds = self._network.run(None, {self._input: lines})[0]
+            readings.update(zip(indices, map(self._decoded, odds), strict=True))
+
         with ThreadPoolExecutor(self._threads) as pool:
-            found = pool.map(lambda n: self._read_with_care(pictures[n], 1), sampled)
-            known = dict(zip(sampled, found, strict=True))
-            crowding = median([reading.crowding for reading in known.values()] or [IDEAL])
-            squeezes = dict.fromkeys(long, max(crowding / IDEAL, MIN_SQUEEZE))
+            list(pool.map(read_batch, batches))
+        return [readings[index] for index in range(len(pictures))]
 
-            def read_one(n: int) -> Reading:
-                return known.get(n) or self._read_with_care(pictures[n], squeezes.get(n, 1))
-
-            return list(pool.map(read_one, range(len(pictures))))
-
-    def _read_with_care(self, picture: Pixels, squeeze: float) -> Reading:
-        quick = self.read(picture, squeeze)
-        # A lost letter shows, but a lost digit doesn't.
-        if quick.crowding > (IDEAL if re.search(r"\d[\d.,]\d", quick.text) else CROWDED):
-            return self.read(picture, squeeze * quick.crowding / ROOMY)
-        if quick.confidence < DOUBT:
-            wider = self.read(picture, max(1.3 * squeeze, 1))
-            return max(quick, wider, key=lambda reading: reading.confidence)
-        return quick
-
-    def read(self, picture: Pixels, squeeze: float = 1) -> Reading:
-        steps = round(picture.shape[1] / picture.shape[0] * HEIGHT * squeeze / STEP)
-        width = min(max(steps, 2) * STEP, MAX_WIDTH)
-        shrinking = picture.shape[0] > 1.5 * HEIGHT
-        method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
-        line = cv2.resize(picture, (width, HEIGHT), interpolation=method).astype(np.float32)
-        batch = np.repeat(line[None, None] / 127.5 - 1, 3, axis=1)
-        odds = self._network.run(None, {self._input: batch})[0][0]
+    def _decoded(self, odds: np.ndarray) -> Reading:
         best = odds.argmax(axis=1)
         starts = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
         found = [(char, step) for step in starts.tolist() for char in self._alphabet[best[step]]]
@@ -94,3 +82,9 @@ class Recogniser:
             confidence=float(np.mean(inked)) if inked else 0,
             crowding=len(found) / len(best),
         )
+
+
+def _prepared(picture: Pixels, width: int) -> np.ndarray:
+    method = cv2.INTER_AREA if len(picture) > 1.5 * HEIGHT else cv2.INTER_LINEAR
+    line = cv2.resize(picture, (width, HEIGHT), interpolation=method).astype(np.float32)
+    return np.repeat(line[None] / 127.5 - 1, 3, axis=0)

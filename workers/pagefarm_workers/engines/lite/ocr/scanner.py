@@ -59,6 +59,7 @@ class Scanner:
         rules, clean = lift_rules(upright, [strip.box for strip in strips], unit)
         pieces = fit_strips(strips, clean, ink_of(clean), rules, unit)
         lines = _without_look_alikes(transcribe(pieces, clean, self._recogniser))
+        lines = [line for line in lines if line.text != "." and not _is_shape(line, gray)]
         legible = [line for line in lines if _is_legible(line)]
         return Scan(frame, upright, legible, [x for x in lines if not _is_legible(x)], rules)
 
@@ -72,6 +73,11 @@ def _without_look_alikes(lines: list[Line]) -> list[Line]:
         line.with_words([Word(word.text.translate(_SIGNS), word.box) for word in line.words])
         for line in lines
     ]
+
+
+def _is_shape(line: Line, page: Pixels) -> bool:
+    """Part of a picture that looks like a huge letter."""
+    return len(line.text) <= 2 and min(line.box.width, line.box.height) > 0.12 * min(page.shape)
 
 
 def _is_legible(line: Line) -> bool:

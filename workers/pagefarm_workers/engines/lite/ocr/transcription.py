@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from itertools import pairwise
+from math import ceil
 from statistics import median
 
 import cv2
@@ -10,10 +11,12 @@ import numpy as np
 
 from pagefarm_workers.engines.lite.geometry import Box, Pixels, spans
 from pagefarm_workers.engines.lite.lines import Line, Word
+from pagefarm_workers.engines.lite.ocr.corrections import corrected
 from pagefarm_workers.engines.lite.ocr.detector import Strip
 from pagefarm_workers.engines.lite.ocr.ink import isolate_line
 from pagefarm_workers.engines.lite.ocr.pieces import Piece
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recogniser
+from pagefarm_workers.engines.lite.ocr.squeezing import read_lines
 from pagefarm_workers.engines.lite.ocr.upright import cut_out
 from pagefarm_workers.engines.lite.wording import IDEOGRAPH
 
@@ -28,17 +31,18 @@ def transcribe(pieces: list[Piece], gray: Pixels, recogniser: Recogniser) -> lis
     """One line for each piece with ink; a line that couldn't be read has confidence 0."""
     isolated = [isolate_line(_picture(gray, piece.strip)) for piece in pieces]
     marks = [_plain_mark(ink) for _, ink in isolated]
-    unread = [picture for (picture, _), mark in zip(isolated, marks, strict=True) if not mark]
-    readings = iter(recogniser.read_all(unread))
+    unread = [line for line, mark in zip(isolated, marks, strict=True) if not mark]
+    readings = iter(read_lines(unread, recogniser))
     lines = []
     for piece, (picture, ink), mark in zip(pieces, isolated, marks, strict=True):
         reading = mark or next(readings)
         if piece.strip.standing:
-            flipped = recogniser.read(np.ascontiguousarray(picture[::-1, ::-1]))
+            [flipped] = recogniser.read([picture[::-1, ::-1].copy()])
             if flipped.confidence > reading.confidence:
                 reading, ink = flipped, ink[::-1, ::-1].copy()
         if ink.any():
-            lines.append(_line(piece, ink, reading if reading.text.strip() else UNREAD))
+            reading = corrected(reading, ink) if reading.text.strip() else UNREAD
+            lines.append(_line(piece, ink, reading))
     return lines
 
 
@@ -55,21 +59,23 @@ def _plain_mark(ink: Pixels) -> Reading | None:
         return None
     if width >= 1.5 * height and height < 0.25 * len(ink):
         return Reading("-", [0.5], 1, 0)
-    is_spot = 0.75 < width / height < 1.3 and 0.15 < height / len(ink) < 0.5
-    return Reading("•", [0.5], 1, 0) if is_spot else None
+    is_spot = 0.75 < width / height < 1.3 and height < 0.5 * len(ink)
+    return Reading("•" if height > 0.22 * len(ink) else ".", [0.5], 1, 0) if is_spot else None
 
 
 def _line(piece: Piece, ink: Pixels, reading: Reading) -> Line:
-    text, strip = reading.text.strip(), piece.strip
-    _, top, _, height = cv2.boundingRect(ink)
-    size = _type_size(text, height) if any(map(str.isalnum, text)) else 0.8 * len(ink)
+    strip = piece.strip
+    parts = _words(reading, ink, _type_size(reading.text, ink))
+    # Word by word, so that an initial, a footnote mark or a slant doesn't count.
+    sizes = [_type_size(text, ink[:, int(left) : ceil(right)]) for text, left, right in parts]
+    size = median(size for size, part in zip(sizes, parts, strict=True) for _ in part[0])
     if strip.standing:
-        words = [Word(text, strip.box.grown(0, -0.2 * strip.thickness))]
+        words = [Word(reading.text.strip(), strip.box.grown(0, -0.2 * strip.thickness))]
     else:
-        upper = strip.box.top + top
+        _, top, _, height = cv2.boundingRect(ink)
         words = [
-            Word(word, Box(strip.box.left + left, upper, strip.box.left + right, upper + height))
-            for word, left, right in _words(reading, ink, size)
+            Word(text, Box(left, top, right, top + height).moved(*strip.box[:2]))
+            for text, left, right in parts
         ]
     outline = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
     stroke = 2.5 * np.count_nonzero(ink) / max(outline, 1)
@@ -88,8 +94,11 @@ def _share_read(reading: Reading, ink: Pixels) -> float:
     return float(inked[near].sum() / inked.sum())
 
 
-def _type_size(text: str, ink_height: float) -> float:
+def _type_size(text: str, ink: Pixels) -> float:
     """How much of the type's size is inked depends on which letters there are."""
+    if not any(map(str.isalnum, text)) or not ink.any():
+        return 0.8 * len(ink)
+    ink_height = int(np.ptp(np.flatnonzero(ink.any(axis=1)))) + 1
     if IDEOGRAPH.search(text):
         return ink_height / 0.92
     below = 0.21 if DEEP.search(text) else 0.12 * bool(re.search("[,;]", text))
@@ -114,11 +123,13 @@ def _words(reading: Reading, ink: Pixels, size: float) -> list[tuple[str, float,
 
     words: list[tuple[str, float, float]] = []
     first, left = inked[0], float(marks[0][0])
-    for before, after, start, end in joints:
+    for index, (before, after, start, end) in enumerate(joints):
         # The recogniser drops spaces now and then, most often between two numbers.
         limit = space if LETTERS.match(text, before) else 0.8 * size
         limit = 0.4 * size if DIGITS.match(text, before) else limit
-        if after > before + 1 or end - start > limit:
+        around = joints[max(0, index - 1) : index + 2]
+        is_misplaced = any(b > a + 1 and e - s < 0.6 * (end - start) for a, b, s, e in around)
+        if after > before + 1 or (end - start > limit and not is_misplaced):
             words.append((text[first : before + 1], left, max(start, left + 1)))
             first, left = after, end
     return [*words, (text[first : inked[-1] + 1], left, max(marks[-1][1], left + 1))]

@@ -94,9 +94,10 @@ def find_turns(gray: Pixels, strips: list[Strip], recogniser: Recogniser) -> int
     ]
     forwards, backwards = [], []
     for sample in samples:
-        forwards.append(recogniser.read(sample).confidence)
-        backwards.append(recogniser.read(np.ascontiguousarray(sample[::-1, ::-1])).confidence)
-        if abs(sum(forwards) - sum(backwards)) > 0.8:
+        as_found, flipped = recogniser.read([sample, sample[::-1, ::-1].copy()])
+        forwards.append(as_found.confidence)
+        backwards.append(flipped.confidence)
+        if abs(sum(forwards) - sum(backwards)) > 0.6:
             break
     if not samples or max(median(forwards), median(backwards)) < READABLE:
         return 0

@@ -1,0 +1,188 @@
+"""Prints how well `pagefarm convert --engine lite` reads a corpus of real documents.
+
+python benchmarks/accuracy.py CORPUS SCORER [--only FIGURE ...] [--keep FOLDER]
+
+CORPUS has the folders digital/, facts/, images/, long/ and scans/. SCORER is a Python file that
+defines word_accuracy, tables and score_facts. The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import json
+import random
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import pypdfium2
+from accuracy_truth import (
+    column_texts,
+    language_of,
+    number_grid,
+    numbers_in_place,
+    without_pictures,
+)
+
+from pagefarm_core.pdf.slicing import slice_pdf
+
+Result = tuple[str, float, float | None]
+"""What was measured, its value and its target."""
+SUFFIXES = {".pdf", ".png", ".jpg", ".tif"}
+
+
+@dataclass
+class Bench:
+    corpus: Path
+    scorer: dict[str, Any]
+    folder: Path
+    slots: int | None
+
+    def convert(self, inputs: list[Path], name: str, *options: str) -> Path:
+        output = self.folder / name
+        program = shutil.which("pagefarm", path=Path(sys.executable).parent) or "pagefarm"
+        command = [program, "convert", *map(str, inputs), "-o", str(output), "--force", *options]
+        command += ["--engine", "lite", *(["--slots", str(self.slots)] if self.slots else [])]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            print(done.stderr, file=sys.stderr)
+        return output
+
+    def markdown(self, inputs: list[Path], name: str, *options: str) -> list[str]:
+        output = self.convert(inputs, name, *options)
+        return [(output / path.name / "document.md").read_text("utf-8") for path in inputs]
+
+    def agreement(self, truth: str, output: str) -> float:
+        return float(self.scorer["word_accuracy"](truth, output))
+
+    def page(self, source: Path, index: int) -> Path:
+        """One page as a PDF of its own."""
+        target = self.folder / f"{source.stem}-{index + 1}.pdf"
+        slice_pdf(source, [index], target)
+        return target
+
+    def picture(self, page: Path) -> Path:
+        target = page.with_suffix(".png")
+        pypdfium2.PdfDocument(page)[0].render(scale=200 / 72).to_pil().save(target, dpi=(200, 200))
+        return target
+
+
+def words(bench: Bench) -> Iterator[Result]:
+    targets = {"unlv-8087-054.tif": 0.95, "phototest-rotated-left.png": 0.98}
+    paths = [bench.corpus / "images" / name for name in targets]
+    for path, text in zip(paths, bench.markdown(paths, "words"), strict=True):
+        truth = path.with_suffix(".truth.txt").read_text("utf-8", "replace")
+        yield f"word accuracy, {path.name}", bench.agreement(truth, text), targets[path.name]
+
+
+def rotations(bench: Bench) -> Iterator[Result]:
+    pages = [bench.page(bench.corpus / "scans/linn-cardinal.pdf", index) for index in range(4)]
+    pages.append(bench.corpus / "scans/linn-rotated-skew.pdf")
+    upright, *others = bench.markdown(pages, "rotations")
+    for page, text in zip(pages[1:], others, strict=True):
+        yield f"agreement with the upright page, {page.name}", bench.agreement(upright, text), 0.97
+
+
+def columns(bench: Bench) -> Iterator[Result]:
+    """Against the scan's own hidden text, left column first."""
+    source = bench.corpus / "scans/us-patent-4441207.pdf"
+    truths = column_texts(source)
+    texts = bench.markdown([bench.page(source, index) for index in truths], "columns")
+    scores = [bench.agreement(*pair) for pair in zip(truths.values(), texts, strict=True)]
+    yield f"column order, worst of {len(scores)} pages of {source.name}", min(scores), 0.8
+
+
+def languages(bench: Bench) -> Iterator[Result]:
+    sources = {path: language_of(path) for path in sorted(bench.corpus.glob("digital/*.pdf"))}
+    for language in ("English", "Chinese"):
+        every_page = [
+            (path, index)
+            for path in sources
+            if sources[path] == language
+            for index in range(len(pypdfium2.PdfDocument(path)))
+        ]
+        pages = [bench.page(*drawn) for drawn in random.Random(0).sample(every_page, 10)]
+        scores = _against_text_layer(bench, pages)
+        for page, score in scores.items():
+            yield f"  {page.stem}", score, None
+        yield f"agreement with the text layer, 10 {language} pages", mean(scores.values()), 0.9
+        # OCR rightly reads the text in a picture, which the text layer lacks.
+        bare = {page: copy for page in pages if (copy := without_pictures(page))}
+        if bare:
+            scores |= zip(bare, _against_text_layer(bench, [*bare.values()]).values(), strict=True)
+            yield "  the same, with the pages' pictures removed", mean(scores.values()), None
+
+
+def _against_text_layer(bench: Bench, pages: list[Path]) -> dict[Path, float]:
+    truths = bench.markdown(pages, "text-layers", "--ocr", "never")
+    texts = bench.markdown([bench.picture(page) for page in pages], "languages")
+    return dict(zip(pages, map(bench.agreement, truths, texts), strict=True))
+
+
+def numbers(bench: Bench) -> Iterator[Result]:
+    source = bench.corpus / "long/uintah-2014-votes.pdf"
+    drawn = random.Random(0).sample(range(len(pypdfium2.PdfDocument(source))), 5)
+    pages = [bench.page(source, index) for index in drawn]
+    texts = bench.markdown([bench.picture(page) for page in pages], "numbers")
+    truths = [number_grid(page) for page in pages]
+    right = sum(
+        max((numbers_in_place(truth, table) for table in bench.scorer["tables"](text)), default=0)
+        for truth, text in zip(truths, texts, strict=True)
+    )
+    total = sum(len(truth) for truth in truths)
+    yield f"numbers in their row and column, of {total} on 5 pages", right / total, 0.9
+
+
+def facts(bench: Bench) -> Iterator[Result]:
+    folder = bench.corpus / "facts"
+    for name, options, target in (("facts", (), 0.55), ("facts-ocr", ("--ocr", "always"), None)):
+        output = bench.convert([folder], name, *options)
+        share = bench.scorer["score_facts"](folder / "dataset.jsonl", output)
+        yield " ".join(["facts that hold", *options]), share, target
+
+
+def corpus(bench: Bench) -> Iterator[Result]:
+    """The first pages of every document. One that fails is named, with the cause."""
+    total = sum(path.suffix in SUFFIXES for path in bench.corpus.rglob("*"))
+    output = bench.convert([bench.corpus], "corpus", "--pages", "1-4")
+    manifests = [json.loads(path.read_bytes()) for path in output.rglob("manifest.json")]
+    codes = Counter(notice["code"] for manifest in manifests for notice in manifest["warnings"])
+    print("warnings:", re.sub("[{}']", "", str(dict(codes))) or "none")
+    succeeded = sum(manifest["state"] == "succeeded" for manifest in manifests)
+    yield f"documents that succeed, of {total}", succeeded / total, None
+
+
+FIGURES = {f.__name__: f for f in (words, rotations, columns, languages, numbers, facts, corpus)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("scorer", type=Path)
+    parser.add_argument("--only", nargs="+", choices=FIGURES, default=list(FIGURES))
+    parser.add_argument("--keep", type=Path, help="leave the results in this folder")
+    parser.add_argument("--slots", type=int)
+    given = parser.parse_args()
+    missed = False
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = given.keep or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        bench = Bench(given.corpus, runpy.run_path(str(given.scorer)), folder, given.slots)
+        for name in given.only:
+            for what, value, target in FIGURES[name](bench):
+                is_missed = target is not None and value < target
+                verdict = f"{'MISSES' if is_missed else 'meets'} {target}" if target else ""
+                print(f"{what:<64} {value:.3f}  {verdict}", flush=True)
+                missed |= is_missed
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from pagefarm_workers.engines.lite.ocr.corrections import corrected
+from pagefarm_workers.engines.lite.ocr.recogniser import Reading
+from pagefarm_workers.engines.lite.wording import join_lines, join_words
+
+
+def test_chinese_gets_no_spaces_between_its_words_or_lines():
+    assert join_words(["公司", "基本情况", "IBM", "Research"]) == "公司基本情况 IBM Research"
+    assert join_lines(["非经常性损", "益的净利润"]) == "非经常性损益的净利润"
+
+
+def test_a_hyphen_at_a_line_end_goes_unless_a_name_follows():
+    assert join_lines(["a care-", "ful Anglo-", "Saxon"]) == "a careful Anglo-Saxon"
+
+
+def line_of(marks):
+    ink = np.zeros((30, 100), np.uint8)
+    for left, top, right, bottom in marks:
+        ink[top:bottom, left:right] = 1
+    return ink
+
+
+@pytest.mark.parametrize(("foot", "expected"), [(24, "5.947"), (28, "5,947")])
+def test_a_point_that_hangs_below_the_digits_is_a_comma(foot, expected):
+    ink = line_of([(28, 20, 32, foot), *((x, 5, x + 12, 24) for x in (4, 44, 64, 84))])
+    assert corrected(Reading("5.947", [0.1, 0.3, 0.5, 0.7, 0.9], 1, 0), ink).text == expected
+
+
+def test_a_long_dash_that_the_recogniser_left_out_is_put_back():
+    ink = line_of([(40, 15, 60, 17), *((x, 10, x + 12, 24) for x in (4, 24, 64, 84))])
+    assert corrected(Reading("soon", [0.1, 0.3, 0.7, 0.9], 1, 0), ink).text == "so—on"
