@@ -10,12 +10,16 @@ from pagefarm_workers.finishing.blocks import plain_text
 
 _MARGINAL = ("header", "footer", "page_number")
 _EDGE = 0.08
+_DEEPEST = 0.22
 _SAME_HEIGHT = 0.008
 _FEWEST_PAGES = 6
 
 
 def restore_body_text(pages: list[list[dict[str, Any]]]) -> None:
     """What really runs stands at one height on many pages, and a footer repeats its words."""
+    for block in (block for page in pages for block in page if _is_marginal(block)):
+        if block["bbox"][1] > _DEEPEST and block["bbox"][3] < 1 - _DEEPEST:
+            _make_text(block)
     if len(pages) < _FEWEST_PAGES:
         return
     heights = [{block["bbox"][1] for block in page if _is_marginal(block)} for page in pages]
@@ -26,10 +30,14 @@ def restore_body_text(pages: list[list[dict[str, Any]]]) -> None:
             if top > _EDGE and bottom < 1 - _EDGE:
                 alike = sum(any(abs(top - y) < _SAME_HEIGHT for y in tops) for tops in heights)
                 if alike < len(pages) / 4 and not _is_lone_number(block, page):
-                    block.update(type="text", lines=[{"bbox": block["bbox"]}])
+                    _make_text(block)
             wording = _wording(block)
             if block["type"] == "footer" and len(wording) > 12 and wordings[wording] <= 2:
                 block["type"] = "page_footnote"
+
+
+def _make_text(block: dict[str, Any]) -> None:
+    block.update(type="text", lines=[{"bbox": block["bbox"]}])
 
 
 def _is_marginal(block: dict[str, Any]) -> bool:

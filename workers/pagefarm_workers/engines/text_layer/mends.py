@@ -26,6 +26,8 @@ def mend_page(blocks: list[Block], ink: PageInk, keeps_pictures: bool) -> None:
     for block in blocks:
         if block["type"] == "equation" and not block["content"]:
             _read_equation(block, ink, keeps_pictures)
+        elif block["type"] in ("header", "footer") and ink.height > 3 * ink.width:
+            block["type"] = "text"  # a scroll or a well log has no running lines
     if any(RIGHT_TO_LEFT.search(str(block["content"])) for block in blocks):
         _mend_right_to_left(blocks, ink)
 
