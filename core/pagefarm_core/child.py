@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 import psutil
-from pydantic_core import to_json
+from pydantic_core import to_jsonable_python
 
 from pagefarm_core import errors
 
@@ -76,12 +76,8 @@ class Child:
         The deadline starts again whenever the function reports progress. `checkpoint` runs ten
         times a second; if it raises, the child is stopped. A `PagefarmError` is raised as itself.
         """
-        process = self._process if self._process and self.running else self._start()
-        assert process.stdin
+        process = self._send({"function": function, "arguments": arguments})
         try:
-            with contextlib.suppress(OSError):  # a dead child shows as the end of its replies
-                process.stdin.write(to_json({"function": function, "arguments": arguments}) + b"\n")
-                process.stdin.flush()
             reply = self._await_reply(process, deadline, checkpoint)
         except BaseException:
             self.stop()
@@ -89,6 +85,10 @@ class Child:
         if "error" in reply:
             raise getattr(errors, reply["error"])(reply["code"], reply["message"], reply["remedy"])
         return reply["result"]
+
+    def preload(self, *modules: str) -> None:
+        """Start importing now, while the caller does something else."""
+        self._send({"preload": modules})
 
     def stop(self, grace: float = 0) -> None:
         """End the child and its own children, after `grace` seconds to exit by itself."""
@@ -107,6 +107,15 @@ class Child:
             with contextlib.suppress(psutil.Error):
                 descendant.kill()
         process.wait()
+
+    def _send(self, message: Mapping[str, Any]) -> subprocess.Popen[bytes]:
+        process = self._process if self._process and self.running else self._start()
+        assert process.stdin
+        with contextlib.suppress(OSError):  # a dead child shows as the end of its replies
+            # The standard encoder, because only it carries paths that aren't valid UTF-8.
+            process.stdin.write(json.dumps(message, default=_plain).encode() + b"\n")
+            process.stdin.flush()
+        return process
 
     def _await_reply(
         self, process: subprocess.Popen[bytes], deadline: float, checkpoint: Callable[[], None]
@@ -178,6 +187,10 @@ class Child:
                 self._output.append(line)
                 if self._on_output:
                     self._on_output(line)
+
+
+def _plain(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else to_jsonable_python(value)
 
 
 def _describe_exit(status: int) -> str:

@@ -1,5 +1,8 @@
 """The child's side of `pagefarm_core.child`."""
 
+import contextlib
+import errno
+import importlib
 import json
 import os
 import pkgutil
@@ -43,6 +46,8 @@ def _answer(call: dict[str, Any]) -> dict[str, Any]:
         kind = next(base for base in type(error).__mro__ if base.__module__ == errors.__name__)
         return {"error": kind.__name__, **error.notice.model_dump()}
     except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # not the document's fault
+            return {"error": "Outage", **errors.disk_fault(error).notice.model_dump()}
         traceback.print_exc()
         code = "out_of_memory" if isinstance(error, MemoryError) else "raised"
         text = f"{type(error).__name__}: {error}"[:500]
@@ -59,8 +64,13 @@ def serve(parent_pid: int) -> None:
     calls, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    for line in calls:
-        _send(_answer(json.loads(line)))
+    for call in map(json.loads, calls):
+        if "preload" in call:
+            with contextlib.suppress(Exception):  # the call that needs the module will report it
+                for module in call["preload"]:
+                    importlib.import_module(module)
+        else:
+            _send(_answer(call))
 
 
 if __name__ == "__main__":

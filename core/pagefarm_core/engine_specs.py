@@ -30,6 +30,7 @@ class EngineSpec:
     """The reader that gets a page which this one can't read."""
 
 
+_FIXED_PROMPT = ("lite", "mineru", "olmocr", "surya")
 _ENGINES = "pagefarm_workers.engines"
 _MINERU = EngineSpec("mineru", f"{_ENGINES}.mineru.engine:MinerUEngine", 16, True, 180)
 _BUILT_IN = (
@@ -70,6 +71,19 @@ def reader_name(engine: str, tier: str | None = None) -> str:
     return f"mineru.{tier or 'basic'}" if engine == "mineru" else engine
 
 
+def checked_readers(engines: list[str], tier: str) -> list[str]:
+    """The readers of engines named in settings or flags."""
+    readers = list(dict.fromkeys(reader_name(engine, tier) for engine in engines))
+    for reader in readers:
+        if reader not in engine_specs() or reader == TEXT_QUEUE:
+            raise SettingsError(
+                "unknown_engine",
+                f"There is no engine {reader!r}.",
+                f"Choose one of: {', '.join(engine_names())}.",
+            )
+    return readers
+
+
 def engine_names() -> list[str]:
     """What users may pass as `engine`."""
     return sorted({name.partition(".")[0] for name in engine_specs()} - {TEXT_QUEUE})
@@ -96,6 +110,3 @@ def spec_for(options: JobOptions) -> EngineSpec:
             "Leave those options out, or choose engine 'vlm'.",
         )
     return engine_specs()[reader_name(options.engine, options.tier)]
-
-
-_FIXED_PROMPT = ("lite", "mineru", "olmocr", "surya")

@@ -87,3 +87,26 @@ class EngineUnavailable(PagefarmError):
 
 class EngineBroken(PagefarmError):
     """The engine can't work on this machine. The worker hands its chunk back and exits."""
+
+
+def disk_fault(error: OSError) -> Outage:
+    return Outage(
+        "disk_error",
+        f"A file can't be read or written: {error}.",
+        "Check the free space and the permissions of that folder.",
+    )
+
+
+def is_usage_error(error: PagefarmError) -> bool:
+    """Whether flags or settings are at fault, here or as a farm judged them."""
+    return isinstance(error, SettingsError | BadRequest) or error.code in _USAGE_CODES
+
+
+_USAGE_CODES = (
+    "engine_not_offered",
+    "invalid_options",
+    "invalid_request",
+    "key_required",
+    "unknown_engine",
+    "wrong_key",
+)

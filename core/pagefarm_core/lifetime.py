@@ -26,3 +26,8 @@ def _watch(parent_pid: int) -> None:
     while psutil.pid_exists(parent_pid):
         time.sleep(0.5)
     os._exit(1)
+
+
+if __name__ == "__main__":  # PARENT_PID COMMAND...: on Linux the tie outlasts the exec
+    die_with_parent(int(sys.argv[1]))
+    os.execv(sys.argv[2], sys.argv[2:])

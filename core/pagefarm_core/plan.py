@@ -46,6 +46,7 @@ class Chunk(BaseModel):
 class Plan(BaseModel):
     format_version: Literal[1] = 1
     source_pages: int
+    source_sha256: str | None = None
     repaired: bool = False
     metadata: dict[str, JsonValue] = {}
     """The source's title, authors and so on, named as in MinerU's `DocumentProperties`."""

@@ -1,12 +1,14 @@
 """Settings: flags, then `PAGEFARM_*` variables, then `.env`."""
 
+import os
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.options import describe_invalid
+from pagefarm_core.settings.env_file import read_env_file
 from pagefarm_core.settings.farm import ApiSettings, ClientSettings, FarmSettings, WorkerSettings
 from pagefarm_core.settings.gpu import GpuSettings
 from pagefarm_core.settings.ingest import IngestSettings
@@ -31,11 +33,28 @@ class Settings(
 ):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, extra="ignore")
 
+    def with_secrets(self) -> dict[str, Any]:
+        """For handing to a child process through a pipe. Never log or store this."""
+        return {name: _reveal(value) for name, value in self}
+
+
+def _reveal(value: object) -> object:
+    if isinstance(value, list):
+        return [_reveal(item) for item in value]
+    return value.get_secret_value() if isinstance(value, SecretStr) else value
+
 
 def load_settings(**flags: Any) -> Settings:
     """Flags that are None were not given."""
+    in_environment = {name.upper() for name, value in os.environ.items() if value}
+    values: dict[str, Any] = {
+        name[len(PREFIX) :].lower(): value
+        for name, value in read_env_file().items()
+        if name.upper().startswith(PREFIX) and name.upper() not in in_environment
+    }
+    values |= {name: value for name, value in flags.items() if value is not None}
     try:
-        return Settings(**{name: value for name, value in flags.items() if value is not None})
+        return Settings(**values)
     except ValidationError as error:
         raise SettingsError(
             "invalid_settings", describe_invalid(error, PREFIX), "See docs/settings.md."

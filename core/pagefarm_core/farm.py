@@ -1,0 +1,67 @@
+"""The ledger, the store and the broker together: all that the farm's processes share."""
+
+import contextlib
+from collections.abc import Iterable
+
+import structlog
+
+from pagefarm_core import broker
+from pagefarm_core.engine_specs import REDUCE_QUEUE, engine_specs
+from pagefarm_core.errors import Outage
+from pagefarm_core.jobs import Job, Outcome
+from pagefarm_core.ledger import Ledger
+from pagefarm_core.ledger.tasks import Claim
+from pagefarm_core.records import Records
+from pagefarm_core.settings import Settings
+from pagefarm_core.store import open_store
+
+log = structlog.get_logger()
+
+
+def worker_queues() -> list[str]:
+    return [*engine_specs(), REDUCE_QUEUE]
+
+
+class Farm:
+    def __init__(self, settings: Settings) -> None:
+        redis_url = settings.redis_url.get_secret_value()
+        self.settings = settings
+        self.store = open_store(settings.store)
+        self.records = Records(self.store)
+        self.ledger = Ledger(redis_url, settings.lease_seconds)
+        self.celery = broker.celery_app(redis_url)
+
+    def top_up(self, queues: Iterable[str] | None = None) -> None:
+        """Send a task to each idle slot. What an outage leaves unsent, the reconciler sends."""
+        with contextlib.suppress(Outage):
+            for ref in self.ledger.tasks.dispatch(queues or worker_queues()):
+                broker.send(self.celery, ref)
+
+    def end_job(self, job: Job, outcome: Outcome, claim: Claim | None = None) -> Outcome | None:
+        """Returns the outcome that came first, or None if the claim or the run is stale."""
+        entry = self.ledger.jobs.get(job.id)
+        if entry is None:
+            return None
+        known: dict[str, object] = {"started_at": entry.started_at}
+        if outcome.result is None:  # it failed or was cancelled: keep what it had come to
+            known |= {"pages": entry.pages, "result": job.earlier_result}
+        sealed = self.ledger.jobs.seal(job, outcome.model_copy(update=known), claim)
+        if sealed:
+            self.show_outcome(job, sealed)
+        return sealed
+
+    def show_outcome(self, job: Job, sealed: Outcome) -> None:
+        self.records.save_outcome(job, sealed)
+        if self.ledger.jobs.finish(job, sealed):
+            self.ledger.counters.add({f"jobs:{sealed.state}": 1})
+            code = sealed.error.code if sealed.error else None
+            log.info("job_ended", job=job.id, state=sealed.state.value, code=code)
+
+    def restore(self, job_id: str) -> bool:
+        """Put a job into the ledger as the store has it. False if the store has none."""
+        with self.ledger.lock(job_id):
+            job = self.records.job(job_id)
+            if job is None or self.records.is_deleted(job_id):
+                return False
+            self.ledger.jobs.add(job, self.records.outcome(job))
+        return True

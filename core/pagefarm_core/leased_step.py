@@ -1,0 +1,181 @@
+"""One attempt at a claimed task: its heartbeat, its fenced writes, and each way it can end."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import structlog
+
+from pagefarm_core import records
+from pagefarm_core.errors import DocumentError, Notice, Outage
+from pagefarm_core.farm import Farm
+from pagefarm_core.jobs import JobState, Outcome, first_warnings
+from pagefarm_core.ledger.counters import step_time
+from pagefarm_core.ledger.tasks import Claim
+from pagefarm_core.manifest import Manifest
+from pagefarm_core.names import digest
+from pagefarm_core.outages import Checkpoint, pause, wait_out
+from pagefarm_core.publishing import read_manifest, replace_result, write_result
+from pagefarm_core.scratch import scratch_folder
+from pagefarm_core.store import MissingObject, StoreRefused, open_store
+from pagefarm_core.store.patient import PatientStore
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+
+class LeaseLost(Exception):
+    """The task now belongs to another attempt, or the job is over."""
+
+
+class Stopping(Exception):
+    """The process is shutting down, and its time to finish is up."""
+
+
+class LeasedStep:
+    def __init__(self, farm: Farm, claim: Claim, on_checkpoint: Checkpoint) -> None:
+        self.farm = farm
+        self.claim = claim
+        self.job = claim.job
+        self.store = PatientStore(farm.store, self.checkpoint)
+        self._on_checkpoint = on_checkpoint
+        self._lost = threading.Event()
+
+    def run(self, body: Callable[["LeasedStep"], None]) -> None:
+        """Any exception that isn't the job's own fault hands the task back and is raised again."""
+        over = threading.Event()
+        threading.Thread(target=self._heartbeat, args=[over], daemon=True).start()
+        with structlog.contextvars.bound_contextvars(job=self.job.id, task=self.claim.task.name):
+            try:
+                self._run_to_an_end(body)
+            except LeaseLost:
+                log.info("attempt_abandoned")
+                with contextlib.suppress(Outage):
+                    self._discard_writes()
+            except BaseException:
+                with contextlib.suppress(Outage):  # then the lease runs out instead
+                    self.farm.ledger.tasks.hand_back(self.claim)
+                    log.info("task_handed_back")
+                raise
+            finally:
+                over.set()
+
+    def checkpoint(self) -> None:
+        if self._lost.is_set():
+            raise LeaseLost
+        self._on_checkpoint()
+
+    def patiently(self, operation: Callable[[], T]) -> T:
+        return wait_out(operation, self.checkpoint)
+
+    def commit(self, operation: Callable[[], bool]) -> None:
+        if not self.patiently(operation):
+            raise LeaseLost
+
+    def succeed(self, folder: Path, manifest: Manifest, parts: list[str], **known: str) -> None:
+        """Publish the result in `folder` and end the job with it."""
+        job = self.job
+        result = job.destination or records.result_prefix(job, self.claim.token)
+        manifest.job, manifest.order = job.id, job.order
+        more: dict[str, object] = {**known}
+        if not job.destination:
+            write_result(folder, manifest, self.store, result, self.checkpoint)
+        elif not self._publish(folder, manifest, job.destination):
+            why = f"A newer job's result is at {result}, so this one was not written."
+            manifest.warnings.insert(0, Notice(code="superseded", message=why))
+        if manifest.state == "succeeded" and manifest.source.sha256:
+            more["reuse_key"] = records.reuse_key(job, manifest.source.sha256)
+        self._end(Outcome.of(manifest, result, parts).model_copy(update=more))
+
+    def _run_to_an_end(self, body: Callable[["LeasedStep"], None]) -> None:
+        started = time.monotonic()
+        try:
+            self._check_losses()
+            body(self)
+        except DocumentError as error:
+            self._fail(error.notice)
+        except MissingObject as missing:
+            # The ledger and the store disagree. Splitting again resumes from what the store has.
+            log.warning("job_reloaded", cause=missing.message)
+            self.commit(lambda: self.farm.ledger.jobs.forget_claimed(self.claim))
+            wait_out(lambda: self.farm.restore(self.job.id), self._on_checkpoint)
+        else:
+            seconds = time.monotonic() - started
+            self.farm.ledger.counters.add(step_time(self.claim.task.queue, seconds))
+            log.info("task_done", pages=self.claim.task.pages, seconds=round(seconds, 3))
+
+    def _check_losses(self) -> None:
+        task = self.claim.task
+        if task.losses >= self.farm.settings.max_host_losses:
+            raise DocumentError(
+                "workers_lost",
+                f"{task.losses} workers vanished while on step {task.name} of "
+                f"{self.job.source.name}.",
+                "Check whether they run out of memory, then retry the job; its work is kept.",
+            )
+
+    def _fail(self, error: Notice) -> None:
+        job = self.job
+        warnings = []
+        if job.destination and not job.earlier_result:
+            manifest = Manifest(
+                state="failed",
+                job=job.id,
+                order=job.order,
+                source=job.source.for_manifest(),
+                options=job.options,
+                error=error,
+            )
+            try:
+                with scratch_folder() as nothing:
+                    self._publish(nothing, manifest, job.destination)
+            except DocumentError as refused:
+                warnings.append(refused.notice)
+        self._end(Outcome(state=JobState.FAILED, error=error, warnings=first_warnings(warnings)))
+
+    def _end(self, outcome: Outcome) -> None:
+        # Sealing ends the lease, so from here only a shutdown may stop the wait.
+        sealed = wait_out(
+            lambda: self.farm.end_job(self.job, outcome, self.claim), self._on_checkpoint
+        )
+        if sealed is None or sealed.finished_at != outcome.finished_at:
+            raise LeaseLost
+
+    def _publish(self, folder: Path, manifest: Manifest, destination: str) -> bool:
+        """Write to a place that other jobs may share. False if a newer job has been there."""
+        tasks = self.farm.ledger.tasks
+
+        def verify() -> None:  # asks Redis itself: after a freeze, the heartbeat's view is old
+            self.checkpoint()
+            self.commit(lambda: tasks.renew(self.claim))
+
+        while not self.patiently(lambda: tasks.hold(self.claim, digest(destination))):
+            pause(0.2, self.checkpoint)
+        store = PatientStore(open_store(destination), verify, give_up_on=(StoreRefused,))
+        try:
+            present = read_manifest(store)
+            if present and present.order and present.order > self.job.order:
+                return False
+            replace_result(folder, manifest, store, self.checkpoint)
+        except StoreRefused as refused:
+            raise DocumentError("output_refused", refused.message, refused.remedy) from refused
+        return True
+
+    def _discard_writes(self) -> None:
+        """Tidying an ended job removes stale attempts; this is for one that wrote after that."""
+        stored = self.farm.records
+        job = stored.job(self.job.id)
+        if job is None:
+            self.farm.store.delete_prefix(records.data_prefix(self.job.id))
+        elif stored.outcome(job):
+            self.farm.ledger.chores.schedule("settle", job.id)
+
+    def _heartbeat(self, over: threading.Event) -> None:
+        while not over.wait(self.farm.settings.lease_seconds / 6):
+            with contextlib.suppress(Outage):  # leases get a period of grace after one
+                if not self.farm.ledger.tasks.renew(self.claim):
+                    self._lost.set()
+                    return

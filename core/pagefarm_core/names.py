@@ -1,0 +1,47 @@
+"""File names come from users. They stay text, whatever they hold."""
+
+import hashlib
+import os
+import re
+import secrets
+from pathlib import Path
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$')
+_MAX_PART_BYTES = 240  # file systems allow 255; the rest is room for a suffix
+
+
+def printable(text: str) -> str:
+    """Without control characters, which a terminal would obey, or undecodable bytes."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def safe_path(name: str) -> str:
+    """A relative path that stays below the folder it is joined to."""
+    parts = [_CONTROLS.sub("_", part) for part in re.split(r"[/\\]", name)]
+    kept = [_shortened(part) for part in parts if part not in ("", ".", "..")]
+    if os.name == "nt":
+        kept = [_NOT_ON_WINDOWS.sub("_", part) for part in kept]
+    return "/".join(kept) or "document"
+
+
+def _shortened(part: str) -> str:
+    raw = part.encode()
+    if len(raw) <= _MAX_PART_BYTES:
+        return part
+    return f"{raw[: _MAX_PART_BYTES - 9].decode(errors='ignore')}-{digest(part)[:8]}"
+
+
+def digest(*parts: str) -> str:
+    """A short name for the parts together, the same on every machine."""
+    framed = "".join(f"{len(part)}:{part}" for part in parts)
+    return hashlib.sha256(framed.encode(errors="backslashreplace")).hexdigest()[:24]
+
+
+def new_token() -> str:
+    return secrets.token_hex(8)
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,64 @@
+"""The small interface that S3 and a folder share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pagefarm_core.errors import NotFound, Outage
+
+BLOCK_BYTES = 1024**2
+
+
+@dataclass(frozen=True)
+class StoredObject:
+    key: str
+    size: int
+    modified: float
+    etag: str | None = None
+    version_id: str | None = None
+
+
+class MissingObject(NotFound):
+    def __init__(self, key: str) -> None:
+        super().__init__("missing_object", f"The store has no {key!r}.", "Send the job again.")
+
+
+class StoreRefused(Outage):
+    """The store answers, but denies access or lacks the bucket."""
+
+
+class Store(ABC):
+    """Writes are atomic. Reading what isn't there raises `MissingObject`, other faults `Outage`."""
+
+    @abstractmethod
+    def put(self, key: str, content: bytes | Path) -> None: ...
+
+    @abstractmethod
+    def stream(self, key: str) -> Iterator[bytes]:
+        """Raises `MissingObject` at once, not at the first block."""
+
+    @abstractmethod
+    def head(self, key: str) -> StoredObject | None: ...
+
+    @abstractmethod
+    def list(self, prefix: str, start_after: str = "") -> Iterator[StoredObject]:
+        """In key order."""
+
+    @abstractmethod
+    def delete(self, keys: Iterable[str]) -> None:
+        """Keys that aren't there are fine."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise unless the store can be used."""
+
+    def get(self, key: str) -> bytes:
+        return b"".join(self.stream(key))
+
+    def download(self, key: str, target: Path) -> None:
+        with target.open("wb") as file:
+            file.writelines(self.stream(key))
+
+    def delete_prefix(self, prefix: str) -> None:
+        self.delete([found.key for found in self.list(prefix)])

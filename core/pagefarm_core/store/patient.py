@@ -1,0 +1,51 @@
+"""A store that waits out outages, for steps that must not fail because of one."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from pagefarm_core.outages import Checkpoint, wait_out
+from pagefarm_core.store.base import Store, StoredObject
+
+T = TypeVar("T")
+
+
+class PatientStore(Store):
+    def __init__(
+        self, store: Store, checkpoint: Checkpoint, give_up_on: tuple[type[Exception], ...] = ()
+    ) -> None:
+        self._store = store
+        self._checkpoint = checkpoint
+        self._give_up_on = give_up_on
+
+    def put(self, key: str, content: bytes | Path) -> None:
+        self._patiently(lambda: self._store.put(key, content))
+
+    def stream(self, key: str) -> Iterator[bytes]:
+        return iter([self.get(key)])
+
+    def get(self, key: str) -> bytes:
+        return self._patiently(lambda: self._store.get(key))
+
+    def download(self, key: str, target: Path) -> None:
+        self._patiently(lambda: self._store.download(key, target))
+
+    def head(self, key: str) -> StoredObject | None:
+        return self._patiently(lambda: self._store.head(key))
+
+    def list(self, prefix: str, start_after: str = "") -> Iterator[StoredObject]:
+        return iter(self._patiently(lambda: [*self._store.list(prefix, start_after)]))
+
+    def delete(self, keys: Iterable[str]) -> None:
+        again_if_needed = [*keys]
+        self._patiently(lambda: self._store.delete(again_if_needed))
+
+    def delete_prefix(self, prefix: str) -> None:
+        self._patiently(lambda: self._store.delete_prefix(prefix))
+
+    def check(self) -> None:
+        self._patiently(self._store.check)
+
+    def _patiently(self, operation: Callable[[], T]) -> T:
+        self._checkpoint()
+        return wait_out(operation, self._checkpoint, self._give_up_on)

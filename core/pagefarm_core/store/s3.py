@@ -1,0 +1,163 @@
+"""Any S3 server as a store, through boto3 and the standard `AWS_*` variables."""
+
+import contextlib
+import mimetypes
+import threading
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import boto3
+from boto3.exceptions import S3UploadFailedError
+from boto3.s3.transfer import TransferConfig
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+
+from pagefarm_core.errors import Outage
+from pagefarm_core.store.base import BLOCK_BYTES, MissingObject, Store, StoredObject, StoreRefused
+from pagefarm_core.store.uri import S3Uri
+
+_PART_BYTES = 16 * 1024**2
+_DELETE_PAGE = 1000
+_ABSENT = {"404", "NoSuchKey", "NotFound", "NoSuchVersion", "412", "PreconditionFailed"}
+_client_lock = threading.Lock()
+
+
+@cache
+def _client() -> Any:
+    config = Config(
+        signature_version="s3v4",
+        connect_timeout=5,
+        read_timeout=30,
+        retries={"mode": "standard", "total_max_attempts": 2},  # longer waits are the caller's
+        max_pool_connections=32,
+        # Servers other than AWS's often reject the newer checksums.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+    )
+    return boto3.session.Session().client("s3", config=config)
+
+
+def content_type(key: str) -> str:
+    if key.endswith(".md"):
+        return "text/markdown; charset=utf-8"
+    return mimetypes.guess_type("file" + Path(key).suffix)[0] or "application/octet-stream"
+
+
+class S3Store(Store):
+    def __init__(self, root: S3Uri) -> None:
+        self.root = root
+
+    def put(self, key: str, content: bytes | Path) -> None:
+        extra = {"ContentType": content_type(key)}
+        with self._request(key) as s3:
+            if isinstance(content, bytes):
+                s3.put_object(**self._at(key), Body=content, **extra)
+            elif content.stat().st_size <= _PART_BYTES:
+                with content.open("rb") as file:
+                    s3.put_object(**self._at(key), Body=file, **extra)
+            else:
+                parts = TransferConfig(_PART_BYTES, 4, _PART_BYTES)
+                s3.upload_file(str(content), **self._at(key), ExtraArgs=extra, Config=parts)
+
+    def stream(
+        self, key: str, version_id: str | None = None, etag: str | None = None
+    ) -> Iterator[bytes]:
+        """With a version or an ETag, any other content counts as missing."""
+        pin = {"VersionId": version_id} if version_id else {"IfMatch": etag} if etag else {}
+        with self._request(key) as s3:
+            body = s3.get_object(**self._at(key), **pin)["Body"]
+
+        def blocks() -> Iterator[bytes]:
+            with self._request(key), contextlib.closing(body):
+                yield from body.iter_chunks(BLOCK_BYTES)
+
+        return blocks()
+
+    def head(self, key: str) -> StoredObject | None:
+        try:
+            with self._request(key) as s3:
+                found = s3.head_object(**self._at(key))
+        except MissingObject:
+            return None
+        version_id = found.get("VersionId")
+        return StoredObject(
+            key,
+            found["ContentLength"],
+            found["LastModified"].timestamp() if "LastModified" in found else 0,
+            found.get("ETag"),
+            None if version_id == "null" else version_id,
+        )
+
+    def list(self, prefix: str, start_after: str = "") -> Iterator[StoredObject]:
+        root = self.root.prefix
+        after = {"StartAfter": root + start_after} if start_after else {}
+        with self._request(prefix) as s3:
+            paginator = s3.get_paginator("list_objects_v2")
+            for page in paginator.paginate(Bucket=self.root.bucket, Prefix=root + prefix, **after):
+                for found in page.get("Contents", []):
+                    modified = found["LastModified"].timestamp()
+                    key = found["Key"][len(root) :]
+                    yield StoredObject(key, found["Size"], modified, found.get("ETag"))
+
+    def delete(self, keys: Iterable[str]) -> None:
+        remaining = iter(keys)
+        while page := list(islice(remaining, _DELETE_PAGE)):
+            objects = [{"Key": self.root.prefix + key} for key in page]
+            with self._request(page[0]) as s3:
+                reply = s3.delete_objects(
+                    Bucket=self.root.bucket, Delete={"Objects": objects, "Quiet": True}
+                )
+            for failure in reply.get("Errors", []):  # a batch can partly fail under a 200
+                if failure.get("Code") not in _ABSENT:
+                    raise self._refused(f"{failure.get('Code')} on deleting {failure.get('Key')}")
+
+    def check(self) -> None:
+        with self._request("") as s3:
+            s3.list_objects_v2(Bucket=self.root.bucket, Prefix=self.root.prefix, MaxKeys=1)
+
+    def create_bucket(self) -> None:
+        with self._request("") as s3:
+            region = s3.meta.region_name
+            location = {"CreateBucketConfiguration": {"LocationConstraint": region}}
+            regional = region not in (None, "us-east-1", "aws-global")
+            with contextlib.suppress(s3.exceptions.BucketAlreadyOwnedByYou):
+                s3.create_bucket(Bucket=self.root.bucket, **(location if regional else {}))
+
+    def _at(self, key: str) -> dict[str, str]:
+        return {"Bucket": self.root.bucket, "Key": self.root.prefix + key}
+
+    @contextlib.contextmanager
+    def _request(self, key: str) -> Iterator[Any]:
+        try:
+            with _client_lock:
+                client = _client()
+            yield client
+        except ClientError as error:
+            code = error.response.get("Error", {}).get("Code", "")
+            status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
+            if code in _ABSENT:
+                raise MissingObject(key) from None
+            if status < 500 and status not in (408, 429) and code != "RequestTimeout":
+                raise self._refused(code) from error
+            raise self._unreachable(error) from error
+        except NoCredentialsError as error:
+            raise self._refused("no credentials were found") from error
+        except (BotoCoreError, S3UploadFailedError) as error:
+            raise self._unreachable(error) from error
+
+    def _refused(self, why: str) -> StoreRefused:
+        return StoreRefused(
+            "no_such_bucket" if why == "NoSuchBucket" else "store_refused",
+            f"{self.root} can't be used: {why}.",
+            "Check that the bucket exists and that the AWS_* credentials may use it.",
+        )
+
+    def _unreachable(self, error: Exception) -> Outage:
+        return Outage(
+            "store_unavailable",
+            f"The store {self.root} doesn't answer ({type(error).__name__}).",
+            "Check the S3 server and AWS_ENDPOINT_URL.",
+        )
