@@ -1,0 +1,159 @@
+"""A slot: one Celery consumer, which takes one task at a time and only while it is warm."""
+
+import math
+import threading
+import time
+
+import structlog
+
+from pagefarm_core import broker
+from pagefarm_core.engine_specs import REDUCE_QUEUE
+from pagefarm_core.errors import EngineBroken, EngineUnavailable, Notice, Outage, PagefarmError
+from pagefarm_core.farm import Farm
+from pagefarm_core.leased_step import LeasedStep, Stopping
+from pagefarm_core.ledger.tasks import TaskRef
+from pagefarm_core.names import new_token
+from pagefarm_core.outages import pause, wait_out
+from pagefarm_workers.presence import Presence
+from pagefarm_workers.reader.handle import Reader
+from pagefarm_workers.slot_plan import SlotPlan
+from pagefarm_workers.tasks import run_chunk, run_reduce
+
+_PAUSE_SECONDS = 2
+_SUSPICIOUS_CHUNKS = 5
+_LONGEST_REST_SECONDS = 900
+log = structlog.get_logger()
+
+
+class Slot:
+    def __init__(self, farm: Farm, plan: SlotPlan, worker: str, number: int) -> None:
+        self.farm = farm
+        self.worker = worker
+        self.reader = Reader(farm.settings, plan)
+        self.presence = Presence(farm, self.reader, worker, number)
+        self.ended = threading.Event()
+        self.failure: PagefarmError | None = None
+        self.working = threading.Lock()
+        self._stop_at = math.inf
+        self._bad_chunks_in_a_row = 0
+
+    def serve(self) -> None:
+        """Warm up, then take tasks. Runs on a thread of its own, and sets `ended` when done."""
+        try:
+            self._get_ready()
+            log.info("slot_ready", queues=",".join(self.reader.slot.queues))
+            self._consume()
+        except Stopping:
+            pass
+        except PagefarmError as error:
+            self.failure = error
+        finally:
+            self.ended.set()
+
+    def drain(self, seconds: float) -> None:
+        """Take nothing more, and hand the running task back after `seconds`."""
+        self.presence.draining = True
+        self._stop_at = min(self._stop_at, time.monotonic() + seconds)
+
+    def _consume(self) -> None:
+        app, queues = self.farm.celery, self.reader.slot.queues
+
+        def run(job: str, name: str, queue: str) -> None:
+            self._on_message(TaskRef(job=job, name=name, queue=queue))
+
+        app.task(run, name=broker.TASK_NAME, shared=False)
+        app.set_current()
+        app.WorkController(
+            hostname=f"{self.presence.report.id}@{self.worker}",
+            pool_cls="solo",
+            concurrency=1,
+            queues=queues,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            ready_callback=lambda _: self._ask_for_work(),
+        ).start()
+
+    def _on_message(self, ref: TaskRef) -> None:
+        """The consumer reads no other message until this returns."""
+        with self.working:
+            try:
+                self._stop_if_draining()
+                self._run(ref)
+                self.reader.recycle_if_large()
+                self._get_ready()
+                self._ask_for_work()
+                return
+            except Stopping:
+                pass
+            except EngineBroken as error:
+                self.failure = error
+            except Exception:
+                log.exception("slot_failed")
+        self.ended.set()
+        threading.Event().wait()  # keeps the consumer from taking another while the process exits
+
+    def _run(self, ref: TaskRef) -> None:
+        tasks, token = self.farm.ledger.tasks, new_token()
+        claim = wait_out(lambda: tasks.claim(ref, self.worker, token), self._stop_if_draining)
+        if claim is None:
+            return
+        self.presence.announce(state="busy", job=ref.job, task=ref.name)
+        log.info("task_started", job=ref.job, task=ref.name, queue=ref.queue)
+        try:
+            LeasedStep(self.farm, claim, self._stop_if_out_of_time).run(self._work)
+        except (EngineUnavailable, Outage) as error:
+            self._rest(error.notice, _PAUSE_SECONDS)
+        if self._bad_chunks_in_a_row >= _SUSPICIOUS_CHUNKS:
+            self._rest_as_suspect()
+
+    def _work(self, step: LeasedStep) -> None:
+        if step.claim.task.queue == REDUCE_QUEUE:
+            run_reduce(step, self.reader)
+            return
+        started = time.monotonic()
+        read, unread = run_chunk(step, self.reader, self.worker)
+        self.presence.count_pages(read + unread, time.monotonic() - started)
+        self._bad_chunks_in_a_row = 0 if read else self._bad_chunks_in_a_row + 1
+
+    def _rest_as_suspect(self) -> None:
+        """A slot that passes its warm-up but reads nothing must not run through the backlog."""
+        seconds = min(
+            2.0 ** (self._bad_chunks_in_a_row - _SUSPICIOUS_CHUNKS), _LONGEST_REST_SECONDS
+        )
+        why = Notice(
+            code="slot_suspect",
+            message=f"It read no page of its last {self._bad_chunks_in_a_row} chunks, "
+            f"so it rests for {seconds:.0f} s.",
+            remedy="The warnings of those jobs and the worker's log give the cause.",
+        )
+        self._rest(why, seconds)
+
+    def _get_ready(self) -> None:
+        for queue in self.reader.slot.queues:
+            while not self.reader.is_warm(queue):
+                if self.presence.report.state != "paused":
+                    self.presence.announce(state="warming", job=None, task=None)
+                try:
+                    self.reader.warm_up(queue, self._stop_if_draining)
+                except (EngineUnavailable, Outage) as error:
+                    self._rest(error.notice, _PAUSE_SECONDS)
+
+    def _rest(self, why: Notice, seconds: float) -> None:
+        if why != self.presence.report.error:
+            log.warning("slot_paused", code=why.code, cause=str(why))
+        self.presence.announce(state="paused", error=why, job=None, task=None)
+        self.farm.top_up()
+        pause(seconds, self._stop_if_draining)
+
+    def _ask_for_work(self) -> None:
+        self.presence.announce(state="idle", error=None, job=None, task=None)
+        self.farm.top_up()
+
+    def _stop_if_draining(self) -> None:
+        if self.presence.draining:
+            raise Stopping
+
+    def _stop_if_out_of_time(self) -> None:
+        if time.monotonic() >= self._stop_at:
+            raise Stopping
