@@ -1,0 +1,37 @@
+"""The FastAPI application."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from fastapi import FastAPI
+
+from pagefarm_api.problems import Problem, handle_errors
+from pagefarm_api.routes import files, jobs, operations, submit
+from pagefarm_api.service import Service
+from pagefarm_core import __version__
+from pagefarm_core.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    service = Service(settings)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.start()
+        yield
+        service.stop()
+
+    app = FastAPI(
+        title="Pagefarm",
+        version=__version__,
+        summary="PDFs and scans in, ordered Markdown out. Uses MinerU.",
+        lifespan=lifespan,
+        docs_url=None,  # its page loads scripts from other hosts
+        redoc_url=None,
+    )
+    app.state.service = service
+    handle_errors(app)
+    for routes in (submit, jobs, files, operations):
+        app.include_router(routes.router)
+    app.openapi()["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+    return app

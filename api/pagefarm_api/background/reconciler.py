@@ -1,0 +1,35 @@
+"""Keeps tasks moving: expires leases, recalls lost messages and tops up the queues."""
+
+from collections.abc import Callable, Mapping
+
+import structlog
+
+from pagefarm_core.engine_specs import SPLIT_QUEUE
+from pagefarm_core.farm import Farm, worker_queues
+
+log = structlog.get_logger()
+
+
+def reconcile(farm: Farm) -> None:
+    """Touches Redis only, so that an outage of the store can't delay it."""
+    ledger = farm.ledger
+    expired = ledger.tasks.expire_leases()
+    recalled = ledger.tasks.recall_unclaimed([SPLIT_QUEUE, *worker_queues()])
+    for event, refs in (("lease_expired", expired), ("message_resent", recalled)):
+        for ref in refs:
+            job, _, task = ref.partition("/")
+            log.warning(event, job=job, task=task)
+    ledger.counters.add({"retries:worker_lost": len(expired), "retries:resent": len(recalled)})
+    ledger.fleet.drop_silent()
+    ledger.jobs.trim_history(farm.settings.history_jobs)
+    farm.top_up()
+
+
+def do_chore(farm: Farm, handlers: Mapping[str, Callable[[Farm, str], None]]) -> bool:
+    """False if none was due. One that raises falls due again after a lease."""
+    chore = farm.ledger.chores.take(farm.settings.lease_seconds)
+    if chore is None:
+        return False
+    handlers[chore.kind](farm, chore.subject)
+    farm.ledger.chores.end(chore)
+    return True

@@ -1,0 +1,86 @@
+"""Takes split tasks from the ledger, and turns each job into page-range tasks."""
+
+import socket
+from pathlib import Path
+
+from pagefarm_api.background.reuse import reuse_result
+from pagefarm_api.sources import download_object
+from pagefarm_core.engine_specs import SPLIT_QUEUE
+from pagefarm_core.errors import DocumentError
+from pagefarm_core.farm import Farm
+from pagefarm_core.jobs import first_warnings
+from pagefarm_core.leased_step import LeasedStep
+from pagefarm_core.ledger.tasks import NewTask
+from pagefarm_core.names import file_sha256, new_token
+from pagefarm_core.outages import Checkpoint, wait_out
+from pagefarm_core.plan import Plan
+from pagefarm_core.scratch import scratch_folder
+from pagefarm_core.splitting import Splitter, chunk_work, resumable_plan, stored_parts
+from pagefarm_core.store import MissingObject
+
+
+def split_next(farm: Farm, splitter: Splitter, checkpoint: Checkpoint) -> bool:
+    """False if nothing was waiting."""
+    tasks, token = farm.ledger.tasks, new_token()
+    refs = tasks.dispatch([SPLIT_QUEUE], room=1)
+    if refs and (
+        claim := wait_out(lambda: tasks.claim(refs[0], socket.gethostname(), token), checkpoint)
+    ):
+        LeasedStep(farm, claim, checkpoint).run(lambda step: _split(step, splitter))
+        farm.top_up()
+    return bool(refs)
+
+
+def _split(step: LeasedStep, splitter: Splitter) -> None:
+    plan = resumable_plan(step.store, step.job)
+    if plan is None:
+        known_sha256 = step.job.source.sha256
+        if known_sha256 and reuse_result(step, known_sha256):
+            return
+        with scratch_folder() as scratch:
+            source = _fetch_source(step, scratch / "source")
+            sha256 = known_sha256 or file_sha256(source)
+            if not known_sha256 and reuse_result(step, sha256):
+                return
+            plan = splitter.split(step.job, source, sha256, step.store, step.checkpoint)
+    _commit(step, plan)
+
+
+def _fetch_source(step: LeasedStep, target: Path) -> Path:
+    source = step.job.source
+    if source.key is None:
+        step.patiently(lambda: download_object(source, target, step.checkpoint))
+        return target
+    try:
+        step.store.download(source.key, target)
+    except MissingObject:
+        raise DocumentError(
+            "source_lost", f"The store no longer has {source.name}.", "Send the document again."
+        ) from None
+    return target
+
+
+def _commit(step: LeasedStep, plan: Plan) -> None:
+    """Chunks that the store has a part for, from before a wipe or a cancel, are done already."""
+    job = step.job
+    if not all(map(step.store.head, job.earlier_parts)):
+        raise DocumentError(
+            "parts_lost",
+            f"The store no longer has the pages already read of {job.source.name}.",
+            "Send the document again.",
+        )
+    parts = stored_parts(step.store, job)
+    tasks = [
+        NewTask(
+            name=work.chunk.id,
+            queue=work.chunk.reader,
+            pages=len(work.wanted),
+            spec=work.model_dump_json(exclude_defaults=True),
+            result=parts.get(work.chunk.id),
+        )
+        for work in chunk_work(job, plan)
+    ]
+    total, warnings = len(plan.pages), first_warnings(plan.warnings)
+    step.commit(lambda: step.farm.ledger.tasks.commit_split(step.claim, tasks, total, warnings))
+    blank = 0 if job.redo else sum(page.route == "blank" for page in plan.pages)
+    step.farm.ledger.counters.add({"pages:blank": blank})

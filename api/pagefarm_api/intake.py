@@ -1,0 +1,174 @@
+"""Accepting a job. Once it is accepted, the store has it."""
+
+import queue
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+
+import structlog
+
+from pagefarm_api.access import Access, Caller
+from pagefarm_api.offer import options_for
+from pagefarm_api.sources import download_object, find_object
+from pagefarm_api.uploads import Upload, too_large
+from pagefarm_core import records
+from pagefarm_core.errors import BacklogFull, BadRequest, Conflict, Outage
+from pagefarm_core.farm import Farm
+from pagefarm_core.job_request import JobRequest, ObjectRequest
+from pagefarm_core.jobs import Job, Source
+from pagefarm_core.names import digest, new_token, safe_path
+from pagefarm_core.scratch import scratch_folder
+from pagefarm_core.splitting import Splitter
+from pagefarm_core.store import StoredObject
+from pagefarm_core.store.uri import S3Uri
+
+log = structlog.get_logger()
+
+
+def job_id_for(caller: Caller, idempotency_key: str | None) -> str:
+    """A key decides the id, so its job is found again in the store without any index."""
+    return digest(caller.owner, idempotency_key) if idempotency_key else secrets.token_hex(12)
+
+
+class Intake:
+    def __init__(self, farm: Farm, access: Access, on_accepted: Callable[[], None]) -> None:
+        self._farm = farm
+        self._access = access
+        self._on_accepted = on_accepted
+        # Apart from those that split, so that a long split never delays an answer.
+        self._inspectors = [Splitter(farm.settings) for _ in range(farm.settings.split_processes)]
+        self._free: queue.LifoQueue[Splitter] = queue.LifoQueue()
+        for inspector in self._inspectors:
+            self._free.put(inspector)
+
+    def start(self) -> None:
+        self._inspectors[-1].start()
+
+    def close(self) -> None:
+        for inspector in self._inspectors:
+            inspector.close()
+
+    def check_backlog(self, caller: Caller, job_id: str) -> None:
+        """A repeat of an accepted request passes."""
+        limit, jobs = self._farm.settings.max_backlog, self._farm.ledger.jobs
+        if jobs.unfinished(caller.owner) >= limit and not self._farm.records.job(job_id):
+            raise BacklogFull(
+                "backlog_full",
+                f"This key's backlog is at its limit of {limit} unfinished jobs.",
+                "Wait for some to end, or ask the operator to raise PAGEFARM_MAX_BACKLOG.",
+            )
+
+    def accept_upload(
+        self, caller: Caller, job_id: str, request: JobRequest, upload: Upload
+    ) -> Job:
+        name = request.name or upload.name
+        source = Source(name=name, size=upload.size, sha256=upload.sha256, origin=request.origin)
+        job = self._new_job(caller, job_id, request, source, upload.sha256)
+        return self._accept_file(job, upload.path, request)
+
+    def accept_object(
+        self, caller: Caller, job_id: str, request: ObjectRequest, found: StoredObject | None = None
+    ) -> Job:
+        """The object is referenced by its version or ETag; only a decrypted one is copied."""
+        uri = S3Uri.parse(request.source)
+        self._access.check_place(uri)
+        found = found or find_object(uri)
+        if found.size > self._farm.settings.max_bytes:
+            raise too_large(self._farm.settings.max_bytes)
+        source = Source(
+            name=request.name or uri.key.rpartition("/")[2],
+            size=found.size,
+            origin=request.origin,
+            uri=str(uri),
+            version_id=found.version_id,
+            etag=found.etag,
+        )
+        job = self._new_job(caller, job_id, request, source, f"{uri} {found.etag}")
+        job = job.model_copy(update={"source_time": found.modified})
+        if not request.password:
+            return self._record(job)
+        with scratch_folder() as scratch:
+            download_object(source, scratch / "source", lambda: None)
+            return self._accept_file(job, scratch / "source", request)
+
+    def _new_job(
+        self, caller: Caller, job_id: str, request: JobRequest, source: Source, content: str
+    ) -> Job:
+        return Job(
+            id=job_id,
+            owner=caller.owner,
+            source=source,
+            options=options_for(request, self._farm),
+            priority=request.priority,
+            batch=request.batch,
+            force=request.force,
+            destination=self._destination(request.output, source.name) if request.output else None,
+            fingerprint=digest(
+                content, request.model_dump_json(exclude={"password"}, exclude_defaults=True)
+            ),
+        )
+
+    def _destination(self, output: str, name: str) -> str:
+        destination = S3Uri.parse(output).joined(safe_path(name) + "/")
+        self._access.check_place(destination)
+        if len(destination.key.encode()) > 900:  # S3 allows 1,024, and the files' names come after
+            raise BadRequest(
+                "invalid_options", "The result's key would be too long.", "Give a shorter `name`."
+            )
+        return str(destination)
+
+    def _accept_file(self, job: Job, path: Path, request: JobRequest) -> Job:
+        password = request.password.get_secret_value() if request.password else None
+        inspector = self._free.get()
+        try:
+            found = inspector.inspect(path, job.source.name, password, path.with_name("decrypted"))
+        finally:
+            self._free.put(inspector)
+        if known := self._repeat_of(job):
+            return self._listed(known)
+        key = records.source_key(job.id, new_token())
+        self._farm.records.mark_open(job.id)  # so that the upload is found if this process dies
+        self._farm.store.put(key, found.readable)
+        source = job.source.model_copy(update={"key": key, "pages": found.pages})
+        accepted = None
+        try:
+            accepted = self._record(job.model_copy(update={"source": source}))
+            return accepted
+        except Conflict:
+            self._farm.store.delete([key])
+            raise
+        finally:
+            if accepted and accepted.source.key != key:  # a repeat of the request overtook this one
+                self._farm.store.delete([key])
+
+    def _record(self, job: Job) -> Job:
+        stored = self._farm.records
+        with self._farm.ledger.lock(job.id):
+            known = self._repeat_of(job)
+            if not known:
+                if not job.source.key:
+                    stored.mark_open(job.id)
+                stored.save_job(job)
+                try:
+                    self._farm.ledger.jobs.add(job)
+                except Outage:  # the job is safe, and the rebuild will find it
+                    log.warning("job_not_listed_yet", job=job.id)
+                log.info("job_accepted", job=job.id, bytes=job.source.size)
+        self._on_accepted()
+        return self._listed(known) if known else job
+
+    def _repeat_of(self, job: Job) -> Job | None:
+        known = self._farm.records.job(job.id)
+        if known and known.fingerprint != job.fingerprint:
+            raise Conflict(
+                "idempotency_conflict",
+                f"This idempotency key was used for job {known.id}, with other content or options.",
+                "Use a new key for a new request.",
+            )
+        return known
+
+    def _listed(self, known: Job) -> Job:
+        """The first request may have died between the store and the ledger."""
+        if not self._farm.ledger.jobs.get(known.id):
+            self._farm.restore(known.id)
+        return known

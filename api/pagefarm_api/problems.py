@@ -1,0 +1,88 @@
+"""Errors as RFC 9457 problem documents."""
+
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from pagefarm_core.errors import Notice, PagefarmError
+
+MEDIA_TYPE = "application/problem+json"
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "10"},
+    503: {"Retry-After": "2"},
+}
+_MEANINGS = {
+    400: "The request can't be parsed.",
+    401: "The API key is missing or wrong.",
+    403: "The caller may not do that.",
+    404: "There is no such thing, or it belongs to another key.",
+    409: "The request doesn't fit the job's state, or reuses an idempotency key.",
+    413: "The document is larger than the limit.",
+    422: "An option or the document is wrong.",
+    429: "The key's backlog is full; see Retry-After.",
+    503: "Redis or the store is away; see Retry-After.",
+}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str = Field(description="Stable: programs may branch on it.")
+    detail: str = Field(description="The cause.")
+    remedy: str | None = None
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that can fail in these ways."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def problem_response(
+    status: int, notice: Notice, headers: dict[str, str] | None = None
+) -> Response:
+    problem = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        code=notice.code,
+        detail=notice.message,
+        remedy=notice.remedy,
+    )
+    headers = _HEADERS.get(status, {}) | (headers or {})
+    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(PagefarmError)
+    async def known(_: Request, error: PagefarmError) -> Response:
+        return problem_response(error.http_status, error.notice)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        faults = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        notice = Notice(code="invalid_request", message=f"{faults}.", remedy="See /openapi.json.")
+        return problem_response(422, notice)
+
+    @app.exception_handler(HTTPException)
+    async def routing(_: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        notice = Notice(code=code, message=f"{error.detail}.", remedy="See /openapi.json.")
+        return problem_response(error.status_code, notice, dict(error.headers or {}))
+
+    @app.exception_handler(ClientDisconnect)
+    async def gone(_: Request, error: ClientDisconnect) -> Response:
+        return problem_response(400, Notice(code="upload_cut", message="The upload was cut off."))
+
+    @app.exception_handler(Exception)
+    async def unexpected(_: Request, error: Exception) -> Response:
+        notice = Notice(
+            code="internal_error", message="The API failed.", remedy="Its log has the cause."
+        )
+        return problem_response(500, notice)

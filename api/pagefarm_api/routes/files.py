@@ -1,0 +1,51 @@
+"""Downloading results."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Path
+from fastapi.responses import StreamingResponse
+
+from pagefarm_api.problems import problems
+from pagefarm_api.results import StoredResult
+from pagefarm_api.routes.dependencies import TheJob, TheService
+from pagefarm_core.names import safe_path
+from pagefarm_core.store.s3 import content_type
+
+router = APIRouter(tags=["results"], responses=problems(401, 403, 404, 409, 422, 503))
+# A document's text must never run as a page of this origin.
+INERT_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
+
+
+@router.get(
+    "/v1/jobs/{job_id}/files/{path:path}",
+    summary="Get one file of a result",
+    response_class=StreamingResponse,
+    responses={200: {"description": "The file.", "content": {"*/*": {"example": "# Title\n"}}}},
+)
+def get_file(
+    service: TheService,
+    entry: TheJob,
+    path: Annotated[str, Path(description="Its path in the result.", examples=["document.md"])],
+) -> StreamingResponse:
+    """`document.md`, `content.json`, `middle.json`, `manifest.json`, or a file of `images/`."""
+    blocks = StoredResult.of(entry, service.farm.store).stream(path)
+    return StreamingResponse(blocks, headers=INERT_HEADERS, media_type=content_type(path))
+
+
+@router.get(
+    "/v1/jobs/{job_id}/result.zip",
+    summary="Get a whole result",
+    response_class=StreamingResponse,
+    responses={200: {"description": "The zip.", "content": {"application/zip": {}}}},
+)
+def get_zip(service: TheService, entry: TheJob) -> StreamingResponse:
+    """All the result's files, at the root of a zip."""
+    result = StoredResult.of(entry, service.farm.store)
+    name = quote(safe_path(entry.job.source.name).rpartition("/")[2] + ".zip", safe="")
+    disposition = f"attachment; filename=\"result.zip\"; filename*=UTF-8''{name}"
+    return StreamingResponse(
+        result.zipped(result.paths()),
+        headers={**INERT_HEADERS, "Content-Disposition": disposition},
+        media_type="application/zip",
+    )

@@ -1,0 +1,77 @@
+"""Listing, watching and controlling jobs."""
+
+import time
+from typing import Annotated
+
+import anyio
+from fastapi import APIRouter, Query, Request
+from starlette.concurrency import run_in_threadpool
+
+from pagefarm_api import control
+from pagefarm_api.problems import problems
+from pagefarm_api.routes.dependencies import JobId, TheCaller, TheJob, TheService
+from pagefarm_api.views import job_statuses
+from pagefarm_core.job_request import BatchName
+from pagefarm_core.jobs import JobState
+from pagefarm_core.status import JobList, JobStatus
+
+router = APIRouter(tags=["jobs"], responses=problems(401, 403, 422, 503))
+_LONGEST_WAIT_SECONDS = 3600
+
+
+@router.get("/v1/jobs", summary="List jobs")
+def list_jobs(
+    service: TheService,
+    caller: TheCaller,
+    state: Annotated[JobState | None, Query(description="Only jobs in this state.")] = None,
+    batch: Annotated[BatchName | None, Query(description="Only jobs of this batch.")] = None,
+    cursor: Annotated[str | None, Query(description="`next` of the page before.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000, description="Jobs on a page.")] = 100,
+) -> JobList:
+    """The caller's jobs, newest first. An admin key gets everyone's."""
+    states = [state] if state else [*JobState]
+    entries, following = service.farm.ledger.jobs.page(caller.scope, batch, states, cursor, limit)
+    return JobList(jobs=job_statuses(service.farm, entries), next=following)
+
+
+@router.get("/v1/jobs/{job_id}", summary="Get a job", responses=problems(404))
+async def get_job(
+    request: Request,
+    service: TheService,
+    caller: TheCaller,
+    entry: TheJob,
+    wait: Annotated[
+        float,
+        Query(ge=0, le=_LONGEST_WAIT_SECONDS, description="Seconds to wait for the job to end."),
+    ] = 0,
+) -> JobStatus:
+    """Its state, progress, warnings and error. With `wait`, the answer comes when the job ends."""
+    started = time.monotonic()
+    while not entry.state.ended and (waited := time.monotonic() - started) < wait:
+        await anyio.sleep(min(0.02 + waited / 20, 0.5, wait - waited))
+        if await request.is_disconnected():
+            break
+        entry = await run_in_threadpool(control.find_job, service.farm, caller, entry.job.id)
+    return (await run_in_threadpool(job_statuses, service.farm, [entry]))[0]
+
+
+@router.post("/v1/jobs/{job_id}/cancel", summary="Cancel a job", responses=problems(404, 409))
+def cancel_job(service: TheService, caller: TheCaller, job_id: JobId) -> JobStatus:
+    """Queued work stops at once and running work within a lease. `retry` takes the job up again."""
+    return job_statuses(service.farm, [control.cancel_job(service.farm, caller, job_id)])[0]
+
+
+@router.post(
+    "/v1/jobs/{job_id}/retry", status_code=202, summary="Retry a job", responses=problems(404, 409)
+)
+def retry_job(service: TheService, caller: TheCaller, job_id: JobId) -> JobStatus:
+    """Redo a partial job's failed and degraded pages, or go on with a failed or cancelled one."""
+    entry = control.retry_job(service.farm, caller, job_id)
+    service.job_queued.set()
+    return job_statuses(service.farm, [entry])[0]
+
+
+@router.delete("/v1/jobs/{job_id}", status_code=204, summary="Erase a job", responses=problems(404))
+def delete_job(service: TheService, entry: TheJob) -> None:
+    """Stop the job and erase all that the farm's store has of it. An `output` prefix is left."""
+    control.erase_job(service.farm, entry.job.id)

@@ -1,0 +1,43 @@
+"""The fleet, the queues and the probes."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from pagefarm_api.problems import problems
+from pagefarm_api.routes.dependencies import TheCaller, TheService
+from pagefarm_api.views import queue_statuses, worker_statuses
+from pagefarm_core import __version__
+from pagefarm_core.status import QueueList, WorkerList
+
+router = APIRouter(tags=["operations"])
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    version: str = __version__
+
+
+@router.get("/v1/workers", summary="List workers", responses=problems(401, 403, 503))
+def list_workers(service: TheService, caller: TheCaller) -> WorkerList:
+    """Each live worker, with its slots, devices, batch ratios and pace."""
+    return WorkerList(workers=worker_statuses(service.farm, caller))
+
+
+@router.get("/v1/queues", summary="Get the backlog", responses=problems(401, 403, 503))
+def list_queues(service: TheService, _: TheCaller) -> QueueList:
+    """Waiting and running pages of each queue. It comes from the ledger, so it needs no worker."""
+    return QueueList(queues=queue_statuses(service.farm))
+
+
+@router.get("/healthz", summary="Liveness")
+async def healthz() -> Health:
+    """Answers while the process does, even if Redis or the store is away."""
+    return Health()
+
+
+@router.get("/readyz", summary="Readiness", responses=problems(503))
+def readyz(service: TheService) -> Health:
+    """Answers 200 only if Redis and the store can be used."""
+    service.farm.ledger.check()
+    service.farm.store.check()
+    return Health()

@@ -1,0 +1,83 @@
+"""`POST /v1/jobs`."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from anyio import to_thread
+from fastapi import APIRouter, Header, Request, Response
+
+from pagefarm_api.control import find_job
+from pagefarm_api.intake import job_id_for
+from pagefarm_api.problems import problems
+from pagefarm_api.routes.dependencies import TheCaller, TheService
+from pagefarm_api.uploads import receive_form, receive_json
+from pagefarm_api.views import job_status, job_statuses
+from pagefarm_core.errors import Outage
+from pagefarm_core.job_request import JobRequest, ObjectRequest
+from pagefarm_core.jobs import JobState, PageCounts
+from pagefarm_core.ledger.jobs import JobEntry
+from pagefarm_core.scratch import scratch_folder
+from pagefarm_core.status import JobStatus
+
+T = TypeVar("T")
+router = APIRouter(tags=["jobs"])
+
+
+def _request_body() -> dict[str, Any]:
+    """The route reads its body itself, to stream it, so FastAPI can't derive this."""
+    form = JobRequest.model_json_schema()
+    form["properties"]["file"] = {
+        "type": "string",
+        "format": "binary",
+        "description": "A PDF, PNG, JPEG, WebP, BMP or TIFF.",
+    }
+    form["required"] = ["file"]
+    example = {"source": "s3://scans/in/report.pdf", "output": "s3://scans/out", "pages": "1-20"}
+    content = {
+        "multipart/form-data": {"schema": form},
+        "application/json": {"schema": ObjectRequest.model_json_schema(), "example": example},
+    }
+    return {"requestBody": {"required": True, "content": content}}
+
+
+@router.post(
+    "/v1/jobs",
+    status_code=202,
+    summary="Submit a document",
+    responses=problems(400, 401, 403, 409, 413, 422, 429, 503),
+    openapi_extra=_request_body(),
+)
+async def submit_job(
+    request: Request,
+    response: Response,
+    service: TheService,
+    caller: TheCaller,
+    idempotency_key: Annotated[
+        str | None,
+        Header(max_length=256, description="A repeat with this key returns the first one's job."),
+    ] = None,
+) -> JobStatus:
+    """Upload a `file` with options as form fields, or name an `s3://` source in JSON.
+
+    By the time this answers 202, the job is in the store and will survive any restart.
+    """
+    farm, intake = service.farm, service.intake
+
+    async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
+        return await to_thread.run_sync(function, *arguments, limiter=service.intake_threads)
+
+    job_id = job_id_for(caller, idempotency_key)
+    await in_thread(intake.check_backlog, caller, job_id)
+    if request.headers.get("content-type", "").lower().startswith("application/json"):
+        wanted = ObjectRequest.checked(await receive_json(request))
+        job = await in_thread(intake.accept_object, caller, job_id, wanted)
+    else:
+        with scratch_folder() as scratch:
+            upload = await receive_form(request, scratch / "upload", service.settings.max_bytes)
+            options = JobRequest.checked(upload.fields)
+            job = await in_thread(intake.accept_upload, caller, job_id, options, upload)
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    try:
+        return await in_thread(lambda: job_statuses(farm, [find_job(farm, caller, job.id)])[0])
+    except Outage:  # it is accepted all the same
+        return job_status(JobEntry(job, JobState.QUEUED, PageCounts()), [])

@@ -1,0 +1,62 @@
+"""One API replica's parts, and the background work that it starts and stops."""
+
+import threading
+from functools import partial
+
+from anyio import CapacityLimiter
+
+from pagefarm_api.access import Access
+from pagefarm_api.background.loops import Loops
+from pagefarm_api.background.rebuilding import rebuild_if_due
+from pagefarm_api.background.reconciler import do_chore, reconcile
+from pagefarm_api.background.retention import erase_expired
+from pagefarm_api.background.settling import settle
+from pagefarm_api.background.split_step import split_next
+from pagefarm_api.intake import Intake
+from pagefarm_api.offer import configured_readers
+from pagefarm_core.farm import Farm
+from pagefarm_core.scratch import clear_abandoned_scratch
+from pagefarm_core.settings import Settings
+from pagefarm_core.splitting import Splitter
+
+_CHORE_THREADS = 2
+_REQUESTS_IN_INTAKE = 16
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        configured_readers(settings)
+        self.settings = settings
+        self.farm = Farm(settings)
+        self.access = Access(settings)
+        self.job_queued = threading.Event()
+        self.intake = Intake(self.farm, self.access, self.job_queued.set)
+        # Threads of their own, so that a flood of uploads leaves some for status requests.
+        self.intake_threads = CapacityLimiter(_REQUESTS_IN_INTAKE)
+        self._splitters = [Splitter(settings) for _ in range(settings.split_processes)]
+        self._loops = Loops()
+
+    def start(self) -> None:
+        farm, loops, checkpoint = self.farm, self._loops, self._loops.checkpoint
+        tick = min(1.0, self.settings.lease_seconds / 8)
+        clear_abandoned_scratch()
+        self.intake.start()
+        for splitter in self._splitters:
+            splitter.start()
+            loops.add(
+                "split", partial(split_next, farm, splitter, checkpoint), tick, self.job_queued
+            )
+        loops.add("reconcile", partial(reconcile, farm), tick)
+        loops.add("rebuild", partial(rebuild_if_due, farm, checkpoint), tick)
+        for _ in range(_CHORE_THREADS):
+            loops.add("chores", partial(do_chore, farm, {"settle": settle}), tick / 2)
+        if self.settings.retention_days:
+            keep = self.settings.retention_days * 24 * 3600
+            loops.add("retention", partial(erase_expired, farm, keep, checkpoint), min(keep, 3600))
+        loops.start()
+
+    def stop(self) -> None:
+        self._loops.stop()
+        self.intake.close()
+        for splitter in self._splitters:
+            splitter.close()

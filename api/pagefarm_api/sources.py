@@ -1,0 +1,44 @@
+"""Documents that lie in a user's bucket."""
+
+from pathlib import Path
+
+from pagefarm_core.errors import DocumentError
+from pagefarm_core.jobs import Source
+from pagefarm_core.outages import Checkpoint
+from pagefarm_core.store import MissingObject, StoredObject, StoreRefused
+from pagefarm_core.store.s3 import S3Store
+from pagefarm_core.store.uri import S3Uri
+
+
+def find_object(uri: S3Uri) -> StoredObject:
+    is_folder = not uri.key or uri.key.endswith("/")
+    try:
+        found = None if is_folder else S3Store(S3Uri(uri.bucket)).head(uri.key)
+    except StoreRefused as refused:
+        raise _refused(uri, refused) from refused
+    if found is None:
+        raise DocumentError("source_not_found", f"There is no object {uri}.", "Check its key.")
+    return found
+
+
+def download_object(source: Source, target: Path, checkpoint: Checkpoint) -> None:
+    """Exactly the version that the job was made for."""
+    uri = S3Uri.parse(source.uri or "")
+    try:
+        blocks = S3Store(S3Uri(uri.bucket)).stream(uri.key, source.version_id, source.etag)
+        with target.open("wb") as file:
+            for block in blocks:
+                checkpoint()
+                file.write(block)
+    except StoreRefused as refused:
+        raise _refused(uri, refused) from refused
+    except MissingObject:
+        raise DocumentError(
+            "source_changed",
+            f"{uri} was overwritten or deleted before it was read.",
+            "Send it again if it still exists.",
+        ) from None
+
+
+def _refused(uri: S3Uri, refused: StoreRefused) -> DocumentError:
+    return DocumentError("source_refused", f"Reading {uri}: {refused.message}", refused.remedy)

@@ -1,0 +1,152 @@
+"""Receives request bodies in bounded memory."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+
+from pagefarm_core.errors import BadRequest, TooLarge, disk_fault
+from pagefarm_core.names import printable
+
+_MAX_FIELDS_BYTES = 256 * 1024
+_HOW = "Send multipart/form-data with one `file`, or JSON with an s3:// `source`."
+
+
+@dataclass
+class Upload:
+    path: Path
+    name: str = "document"
+    size: int = 0
+    sha256: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+def too_large(max_bytes: int) -> TooLarge:
+    return TooLarge(
+        "too_large",
+        f"The document is larger than this farm's limit of {max_bytes:,} bytes.",
+        "Send it in pieces, or ask the operator to raise PAGEFARM_MAX_BYTES.",
+    )
+
+
+def _malformed(why: str) -> BadRequest:
+    return BadRequest("invalid_request", why, _HOW)
+
+
+async def receive_json(request: Request, max_bytes: int = _MAX_FIELDS_BYTES) -> dict[str, Any]:
+    body = bytearray()
+    async for block in request.stream():
+        body += block
+        if len(body) > max_bytes:
+            raise TooLarge("too_large", f"The JSON body is longer than {max_bytes:,} bytes.", _HOW)
+    try:
+        fields = json.loads(body)
+        json.dumps(fields, ensure_ascii=False).encode()  # a lone surrogate is not text
+    except (ValueError, RecursionError):
+        raise _malformed("The body is not valid JSON.") from None
+    if not isinstance(fields, dict):
+        raise _malformed("The body must be a JSON object.")
+    return fields
+
+
+async def receive_form(request: Request, target: Path, max_bytes: int) -> Upload:
+    """Write the form's file to `target` as it arrives."""
+    length = request.headers.get("content-length", "")
+    if length.isdecimal() and int(length) > max_bytes + _MAX_FIELDS_BYTES:
+        raise too_large(max_bytes)
+    kind, parameters = parse_options_header(request.headers.get("content-type"))
+    if kind != b"multipart/form-data" or not parameters.get(b"boundary"):
+        raise _malformed("The request has no document.")
+    try:
+        with target.open("wb") as file:
+            form = _Form(Upload(target), file, max_bytes, parameters[b"boundary"])
+            async for block in request.stream():
+                await run_in_threadpool(form.parser.write, block)
+    except FormParserError:
+        raise _malformed("The multipart body can't be parsed.") from None
+    except OSError as error:
+        raise disk_fault(error) from error
+    return form.finished()
+
+
+class _Form:
+    def __init__(self, upload: Upload, file: BinaryIO, max_bytes: int, boundary: bytes) -> None:
+        self._upload, self._file, self._max_bytes = upload, file, max_bytes
+        self._sha256 = hashlib.sha256()
+        self._header, self._disposition, self._value = b"", b"", b""
+        self._field = ""
+        self._fields_bytes = 0
+        self._has_file = self._ended = False
+        self.parser = MultipartParser(
+            boundary,
+            {
+                "on_header_field": self._on_header_text,
+                "on_header_value": self._on_header_value,
+                "on_header_end": self._on_header_end,
+                "on_headers_finished": self._on_part_start,
+                "on_part_data": self._on_data,
+                "on_part_end": self._on_part_end,
+                "on_end": self._on_end,
+            },
+        )
+
+    def finished(self) -> Upload:
+        if not self._ended:
+            raise _malformed("The multipart body ends early.")
+        if not self._has_file:
+            raise _malformed("The form has no `file`.")
+        self._upload.sha256 = self._sha256.hexdigest()
+        return self._upload
+
+    def _on_header_text(self, data: bytes, start: int, end: int) -> None:
+        self._header += self._counted(data[start:end])
+
+    def _on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._value += self._counted(data[start:end])
+
+    def _on_header_end(self) -> None:
+        if self._header.lower() == b"content-disposition":
+            self._disposition = self._value
+        self._header = self._value = b""
+
+    def _on_part_start(self) -> None:
+        _, parameters = parse_options_header(self._disposition)
+        self._disposition = b""
+        self._field = parameters.get(b"name", b"").decode(errors="replace")
+        if self._field == "file":
+            if self._has_file:
+                raise _malformed("The form has more than one `file`.")
+            self._has_file = True
+            name = parameters.get(b"filename", b"").decode(errors="replace")
+            self._upload.name = printable(name[:1000]) or self._upload.name
+
+    def _on_data(self, data: bytes, start: int, end: int) -> None:
+        block = data[start:end]
+        if self._field != "file":
+            self._value += self._counted(block)
+            return
+        self._upload.size += len(block)
+        if self._upload.size > self._max_bytes:
+            raise too_large(self._max_bytes)
+        self._sha256.update(block)
+        self._file.write(block)
+
+    def _on_part_end(self) -> None:
+        if self._value:  # a browser sends the fields that were left empty too
+            self._upload.fields[self._field] = self._value.decode(errors="replace")
+        self._value = b""
+
+    def _on_end(self) -> None:
+        self._ended = True
+
+    def _counted(self, block: bytes) -> bytes:
+        self._fields_bytes += len(block)
+        if self._fields_bytes > _MAX_FIELDS_BYTES:
+            raise _malformed("The form's fields are too long; the document goes in `file`.")
+        return block
