@@ -1,1 +1,28 @@
-"""Turn PDFs and scans into ordered Markdown."""
+"""Turn PDFs and scans into ordered Markdown: `convert` on this machine, `Client` on a farm."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from pagefarm_core import __version__
+
+if TYPE_CHECKING:
+    from pagefarm.client import Client
+    from pagefarm.local.single import convert
+    from pagefarm.result import Result
+    from pagefarm_core.errors import PagefarmError
+
+__all__ = ["Client", "PagefarmError", "Result", "__version__", "convert"]
+
+_HOMES = {
+    "Client": "pagefarm.client",
+    "PagefarmError": "pagefarm_core.errors",
+    "Result": "pagefarm.result",
+    "convert": "pagefarm.local.single",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that the command starts quickly and the client stays thin."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,0 +1,3 @@
+from pagefarm.cli.app import main
+
+main()

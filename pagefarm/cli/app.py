@@ -1,0 +1,59 @@
+"""The commands, and how their errors reach the user."""
+
+import sys
+
+import typer
+
+from pagefarm.cli import convert, diff, doctor, models, services, tune
+from pagefarm_core import __version__
+
+app = typer.Typer(
+    help="Turn PDFs and scans into ordered Markdown, on a laptop or a GPU cluster.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, passwords among them
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_PANELS = {
+    "On this machine": (convert.convert, services.up, diff.diff),
+    "Running a farm": (services.api, services.worker, doctor.doctor, tune.tune),
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
+app.add_typer(models.models_app, name="models", rich_help_panel="Running a farm")
+
+
+@app.callback(invoke_without_command=True)
+def _start(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        print(f"pagefarm {__version__}")
+        raise typer.Exit
+    from pagefarm_core.settings.env_file import load_env_file
+
+    load_env_file()
+
+
+def main() -> None:
+    try:
+        app(prog_name="pagefarm")
+    except ModuleNotFoundError as error:
+        _leave(
+            f"This command needs {error.name}, which this install lacks. Run `pip install .`.", 2
+        )
+    except Exception as error:
+        from pagefarm_core import errors
+
+        if isinstance(error, OSError):
+            _leave(str(errors.disk_fault(error)), 1)
+        if not isinstance(error, errors.PagefarmError):
+            raise
+        _leave(str(error), 2 if errors.is_usage_error(error) else 1)
+
+
+def _leave(message: str, status: int) -> None:
+    from pagefarm_core.names import printable
+
+    print("error:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
+    sys.exit(status)

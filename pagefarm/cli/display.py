@@ -1,0 +1,157 @@
+"""What the commands print. Names and messages are users' text, never markup."""
+
+import json
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+from rich.table import Table
+from rich.text import Text
+
+from pagefarm.report import DocumentReport, Watcher
+from pagefarm_core.errors import Notice
+from pagefarm_core.jobs import JobState
+from pagefarm_core.manifest import MARKDOWN_FILE
+from pagefarm_core.names import printable
+from pagefarm_core.page_ranges import format_pages
+
+_COLOURS = {"succeeded": "green", "partial": "yellow", "failed": "red", "cancelled": "red"}
+_WARNINGS_SHOWN = 5
+_SECONDS_BETWEEN_PLAIN_LINES = 10
+out = Console(soft_wrap=True, highlight=False)
+err = Console(stderr=True, soft_wrap=True, highlight=False)
+
+
+def say(text: str, style: str = "") -> None:
+    out.print(Text(printable(text), style))
+
+
+def tell(text: str, style: str = "") -> None:
+    """On standard error, so that it doesn't mix with what a script reads."""
+    err.print(Text(printable(text), style))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(to_jsonable_python(value), indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for number, heading in enumerate(headings):
+        table.add_column(heading, overflow="fold", no_wrap=number == 0)
+    for row in rows:
+        cells = ["-" if cell is None else printable(str(cell)) for cell in row]
+        table.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in cells))
+    Console(highlight=False, width=None if sys.stdout.isatty() else 10_000).print(table)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_faults(failed: list[int], degraded: list[int], warnings: list[Notice]) -> None:
+    for label, pages in (("failed", failed), ("degraded", degraded)):
+        if pages:
+            say(f"  {label} pages: {format_pages(pages)}", "yellow")
+    for warning in warnings[:_WARNINGS_SHOWN]:
+        say(f"  warning: {warning}", "yellow")
+    if more := warnings[_WARNINGS_SHOWN:]:
+        say(f"  and {counted(len(more), 'more warning')} in the manifest", "yellow")
+
+
+def exit_status(states: Iterable[JobState]) -> int:
+    seen = set(states)
+    if seen & {JobState.FAILED, JobState.CANCELLED}:
+        return 1
+    return 3 if JobState.PARTIAL in seen else 0
+
+
+class BatchDisplay(Watcher):
+    """A progress bar in pages, and a line for each document as it ends."""
+
+    def __init__(self) -> None:
+        self.reports: list[DocumentReport] = []
+        self._lock = threading.RLock()
+        self._pages: dict[str, tuple[int, int]] = {}
+        self._done = self._total = 0
+        self._notes: set[str] = set()
+        self._started = self._last_line = time.monotonic()
+        self._bar = Progress(
+            BarColumn(),
+            MofNCompleteColumn(),
+            TextColumn("pages"),
+            TimeElapsedColumn(),
+            TimeRemainingColumn(),
+            console=out if out.is_terminal else err,
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=False,
+            disable=not err.is_terminal,
+        )
+        self._task = self._bar.add_task("", total=None)
+
+    def __enter__(self) -> "BatchDisplay":
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def pages(self, document: str, done: int, total: int) -> None:
+        with self._lock:
+            done_before, total_before = self._pages.get(document, (0, 0))
+            self._pages[document] = (done, total)
+            self._done += done - done_before
+            self._total += total - total_before
+            self._bar.update(self._task, completed=self._done, total=self._total or None)
+            is_due = time.monotonic() - self._last_line > _SECONDS_BETWEEN_PLAIN_LINES
+            if self._bar.disable and is_due and done != done_before:
+                self._last_line = time.monotonic()
+                tell(f"{self._done}/{self._total} pages")
+
+    def finished(self, report: DocumentReport) -> None:
+        with self._lock:
+            self.reports.append(report)
+            job = f" (job {report.job})" if report.job else ""
+            if report.state in (JobState.FAILED, JobState.CANCELLED):
+                cause = f": {report.error}" if report.error else ""
+                self._aside(f"{report.state}: {report.name}{job}{cause}", "red")
+                return
+            word = "already done" if report.reused else report.state
+            where = f" -> {report.folder / MARKDOWN_FILE}" if report.folder else ""
+            pages = counted(report.pages, "page")
+            say(f"{word}: {report.name}{job}, {pages}{where}", _COLOURS[report.state])
+            print_faults(report.failed_pages, report.degraded_pages, report.warnings)
+
+    def note(self, text: str) -> None:
+        with self._lock:
+            if text not in self._notes:
+                self._notes.add(text)
+                self._aside(text, "yellow")
+
+    def summarise(self) -> int:
+        """Returns the exit status."""
+        if len(self.reports) > 1:
+            states = Counter("already done" if r.reused else r.state for r in self.reports)
+            totals = ", ".join(f"{number} {state}" for state, number in states.items())
+            seconds = time.monotonic() - self._started
+            say(f"{totals}; {counted(self._done, 'page')} in {seconds:.1f} s")
+        return exit_status(report.state for report in self.reports)
+
+    def _aside(self, text: str, style: str) -> None:
+        # On a terminal, only the bar's own console prints without breaking the bar.
+        (err if self._bar.disable else self._bar.console).print(Text(printable(text), style))

@@ -1,0 +1,124 @@
+"""From the paths that a user gives to documents, and to the folders of their results."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from pagefarm_core.errors import SettingsError
+from pagefarm_core.manifest import MANIFEST_FILE, MARKDOWN_FILE
+from pagefarm_core.names import digest, printable, safe_path
+from pagefarm_core.publishing import is_result_file, read_manifest
+from pagefarm_core.store import FolderStore
+
+WORK_FOLDER = ".pagefarm-work"
+_SUFFIXES = {".pdf", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}
+_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
+
+
+@dataclass(frozen=True)
+class Input:
+    path: Path
+    name: str
+    """The file's name, or its path below the folder that was given."""
+
+    @property
+    def origin(self) -> str:
+        return digest(str(self.path.resolve()))
+
+
+@dataclass
+class Inputs:
+    documents: list[Input] = field(default_factory=list)
+    others: list[Path] = field(default_factory=list)
+    """Files in the folders that are not documents."""
+
+
+def find_inputs(paths: Iterable[Path]) -> Inputs:
+    found = Inputs()
+    by_origin: dict[str, Input] = {}
+    for path in paths:
+        if not path.exists():
+            raise SettingsError("no_such_input", f"There is no file or folder {path}.")
+        for document in _walk(path, found.others) if path.is_dir() else [Input(path, path.name)]:
+            by_origin.setdefault(document.origin, Input(document.path, printable(document.name)))
+    found.documents = [*by_origin.values()]
+    return found
+
+
+def _walk(root: Path, others: list[Path]) -> Iterator[Input]:
+    def refuse(error: OSError) -> None:
+        raise SettingsError("unreadable_input", f"A folder can't be read: {error}.")
+
+    seen: set[Path] = set()
+    for folder, folders, names in os.walk(root, onerror=refuse, followlinks=True):
+        is_result = {MANIFEST_FILE, MARKDOWN_FILE} <= set(names) and folder != str(root)
+        if is_result or Path(folder).resolve() in seen:
+            folders.clear()
+            continue
+        seen.add(Path(folder).resolve())
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
+            if _is_document(path):
+                yield Input(path, path.relative_to(root).as_posix())
+            else:
+                others.append(path)
+
+
+def _is_document(path: Path) -> bool:
+    """A file named like a document counts too, so that a broken one gets its error."""
+    if path.suffix.lower() in _SUFFIXES:
+        return True
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(12)
+    except OSError:
+        return False
+    return start.startswith(_SIGNATURES) or (start[:4], start[8:]) == (b"RIFF", b"WEBP")
+
+
+class Destinations:
+    """Gives each document a folder that holds no input and no other document's result."""
+
+    def __init__(self, output: Path, inputs: Iterable[Input] = ()) -> None:
+        if output.exists() and not output.is_dir():
+            raise SettingsError("bad_output", f"{output} is a file.", "Give -o a folder.")
+        self._output = output
+        self._taken = {
+            _folded(folder) for document in inputs for folder in document.path.resolve().parents
+        }
+
+    def choose(self, name: str, origin: str | None, sha256: str | None) -> Path:
+        """`<output>/<name>`, or if that is in use `<name>-2`, and so on."""
+        *folders, last = safe_path(name).split("/")
+        parent = self._output
+        for folder in folders:
+            parent = next(path for path in _numbered(parent, folder) if not path.is_file())
+        chosen = next(path for path in _numbered(parent, last) if self._fits(path, origin, sha256))
+        self._taken.add(_folded(chosen.resolve()))
+        return chosen
+
+    def _fits(self, folder: Path, origin: str | None, sha256: str | None) -> bool:
+        if _folded(folder.resolve()) in self._taken or (
+            os.path.lexists(folder) and not folder.is_dir()
+        ):
+            return False
+        store = FolderStore(folder)
+        if manifest := read_manifest(store):
+            source = manifest.source
+            return bool(
+                (origin and source.origin == origin) or (sha256 and source.sha256 == sha256)
+            )
+        # Without a manifest it is empty, or an interrupted write, or the user's own folder.
+        return all(is_result_file(found.key) for found in store.list(""))
+
+
+def _numbered(parent: Path, name: str) -> Iterator[Path]:
+    return (parent / (name if number == 1 else f"{name}-{number}") for number in count(1))
+
+
+def _folded(path: Path) -> str:
+    return str(path).casefold()  # macOS and Windows take A.pdf and a.pdf for one name

@@ -1,0 +1,116 @@
+"""Slots on this machine: each is a thread that drives one reader process."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pagefarm_core.engine_specs import REDUCE_QUEUE
+from pagefarm_core.errors import EngineUnavailable
+from pagefarm_core.outages import pause
+from pagefarm_core.settings import Settings
+from pagefarm_workers.reader.handle import Reader
+from pagefarm_workers.slot_plan import SlotPlan
+
+_PATIENCE_SECONDS = 45
+_PATIENCE_WHILE_LOADING_SECONDS = 900
+_PAUSE_SECONDS = 2
+
+
+class Stopped(Exception):
+    """The run is over."""
+
+
+@dataclass(frozen=True)
+class LocalTask:
+    queue: str
+    run: Callable[[Reader, str], None]
+    """Gets a reader and its slot's name."""
+
+
+class LocalPool:
+    def __init__(self, settings: Settings, plans: list[SlotPlan], tell: Callable[[str], None]):
+        self.size = len(plans)
+        self._tell = tell
+        self._readers = [Reader(settings, plan) for plan in plans]
+        self._tasks: list[LocalTask] = []
+        self._changed = threading.Condition()
+        self._stopped = False
+        self._failure: BaseException | None = None
+        self._threads = [
+            threading.Thread(target=self._serve, args=[reader, f"local-{number}"], daemon=True)
+            for number, reader in enumerate(self._readers, 1)
+        ]
+
+    def __enter__(self) -> "LocalPool":
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._tasks)
+
+    def add(self, *tasks: LocalTask) -> None:
+        with self._changed:
+            self._tasks += tasks
+            self._tasks.sort(key=lambda task: task.queue != REDUCE_QUEUE)  # finish what is begun
+            self._changed.notify_all()
+
+    def wait_until(self, condition: Callable[[], bool]) -> None:
+        """Raises what stopped a slot."""
+        with self._changed:
+            while not self._failure and not condition():
+                self._changed.wait(0.2)
+        if self._failure:
+            raise self._failure
+
+    def checkpoint(self) -> None:
+        if self._stopped:
+            raise Stopped
+
+    def _serve(self, reader: Reader, name: str) -> None:
+        try:
+            while True:
+                self._run_patiently(self._take(reader), reader, name)
+                reader.recycle_if_large()
+        except Stopped:
+            pass
+        except BaseException as error:
+            self._failure = self._failure or error
+        finally:
+            reader.close()
+            with self._changed:
+                self._changed.notify_all()
+
+    def _take(self, reader: Reader) -> LocalTask:
+        with self._changed:
+            self._changed.notify_all()
+            while True:
+                self.checkpoint()
+                for index, task in enumerate(self._tasks):
+                    if task.queue in reader.slot.queues:
+                        return self._tasks.pop(index)
+                self._changed.wait()
+
+    def _run_patiently(self, task: LocalTask, reader: Reader, name: str) -> None:
+        since = None
+        while True:
+            try:
+                return task.run(reader, name)
+            except EngineUnavailable as error:
+                if since is None:
+                    since = time.monotonic()
+                    self._tell(f"Waiting: {error.message}")
+                loading = error.code == "engine_loading"
+                patience = _PATIENCE_WHILE_LOADING_SECONDS if loading else _PATIENCE_SECONDS
+                if time.monotonic() - since > patience:
+                    raise
+            pause(_PAUSE_SECONDS, self.checkpoint)

@@ -1,0 +1,34 @@
+"""How one document of a batch ended."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pagefarm_core.errors import Notice
+from pagefarm_core.jobs import JobState
+
+
+@dataclass(frozen=True)
+class DocumentReport:
+    name: str
+    state: JobState
+    pages: int = 0
+    folder: Path | None = None
+    error: Notice | None = None
+    warnings: list[Notice] = field(default_factory=list)
+    failed_pages: list[int] = field(default_factory=list)
+    degraded_pages: list[int] = field(default_factory=list)
+    reused: bool = False
+    job: str | None = None
+
+
+class Watcher:
+    """Told of a batch's progress, from any thread."""
+
+    def pages(self, document: str, done: int, total: int) -> None:
+        """`document` is unique in the batch."""
+
+    def finished(self, report: DocumentReport) -> None:
+        pass
+
+    def note(self, text: str) -> None:
+        pass

@@ -1,0 +1,108 @@
+"""HTTP for the client: retries what is safe to retry, and turns problems into errors."""
+
+import contextlib
+import random
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from pagefarm_core.errors import PagefarmError, SettingsError
+
+_RETRIED_STATUSES = (429, 502, 503, 504)
+_SECONDS_FOR_A_FIRST_ANSWER = 2
+_LONGEST_PAUSE_SECONDS = 10
+
+
+class FarmError(PagefarmError):
+    """The farm refused a request, or can't be reached (then `status` is None)."""
+
+    status: int | None = None
+
+
+class Transport:
+    def __init__(self, url: str, api_key: str | None, retry_seconds: float) -> None:
+        try:
+            address = httpx.URL(url)
+            if address.scheme not in ("http", "https") or not address.host:
+                raise httpx.InvalidURL(url)
+            self._http = httpx.Client(
+                base_url=address,
+                headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+                timeout=httpx.Timeout(300, connect=10),
+            )
+        except (httpx.InvalidURL, UnicodeError):
+            raise SettingsError(
+                "invalid_settings",
+                "The farm's address or key is malformed.",
+                "Write PAGEFARM_URL as http://host:port, and PAGEFARM_API_KEY in ASCII.",
+            ) from None
+        self.url = str(address.copy_with(userinfo=b""))
+        self._retry_seconds = retry_seconds
+        self._has_answered = False
+
+    def close(self) -> None:
+        self._http.close()
+
+    def request(self, method: str, path: str, repeat: bool = True, **given: Any) -> httpx.Response:
+        return self._retried(lambda: self._http.request(method, path, **given), repeat)
+
+    def download(self, path: str, target: Path) -> None:
+        def send() -> httpx.Response:
+            with self._http.stream("GET", path) as response:
+                if response.is_success:
+                    with target.open("wb") as file:
+                        file.writelines(response.iter_bytes())
+                else:
+                    response.read()
+                return response
+
+        self._retried(send, repeat=True)
+
+    def _retried(self, send: Callable[[], httpx.Response], repeat: bool) -> httpx.Response:
+        """A farm that never answered is given up on quickly: its address is probably wrong."""
+        failing_since, seconds = None, 0.2
+        while True:
+            try:
+                response = send()
+            except httpx.TransportError as cause:
+                error, again = self._unreachable(cause), repeat
+                again = again or isinstance(cause, httpx.ConnectError)
+            else:
+                self._has_answered = True
+                if response.is_success:
+                    return response
+                error, again = _refusal(response), response.status_code in _RETRIED_STATUSES
+                with contextlib.suppress(KeyError, ValueError):
+                    seconds = float(response.headers["Retry-After"])
+            failing_since = failing_since or time.monotonic()
+            patience = self._retry_seconds if self._has_answered else _SECONDS_FOR_A_FIRST_ANSWER
+            if not again or time.monotonic() - failing_since + seconds > min(
+                patience, self._retry_seconds
+            ):
+                raise error
+            time.sleep(seconds * random.uniform(1, 1.25))
+            seconds = min(2 * seconds, _LONGEST_PAUSE_SECONDS)
+
+    def _unreachable(self, cause: httpx.TransportError) -> FarmError:
+        return FarmError(
+            "farm_unreachable",
+            f"No farm answers at {self.url} ({str(cause) or type(cause).__name__}).",
+            "Start one with `pagefarm up`, or set PAGEFARM_URL.",
+        )
+
+
+def _refusal(response: httpx.Response) -> FarmError:
+    try:
+        problem = response.json()
+        error = FarmError(problem["code"], problem["detail"], problem.get("remedy"))
+    except (ValueError, KeyError, TypeError):
+        error = FarmError(
+            "unexpected_answer",
+            f"The server answered {response.status_code} {response.reason_phrase}.",
+            "Check that PAGEFARM_URL points at a Pagefarm API.",
+        )
+    error.status = response.status_code
+    return error
