@@ -1,0 +1,49 @@
+import os
+
+import pytest
+
+from tests.support.farm import Farm
+from tests.support.servers import RedisServer, S3Server
+
+for name in [name for name in os.environ if name.startswith(("PAGEFARM_", "AWS_"))]:
+    del os.environ[name]
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", HF_HUB_DISABLE_TELEMETRY="1")
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    server = S3Server(tmp_path_factory.mktemp("s3"))
+    os.environ.update(server.env)
+    yield server
+    server.kill()
+
+
+@pytest.fixture(scope="module")
+def redis_server(tmp_path_factory):
+    server = RedisServer(tmp_path_factory.mktemp("redis"))
+    yield server
+    server.kill()
+
+
+def _farms(tmp_path_factory, s3):
+    farms = []
+
+    def make(**settings):
+        farms.append(Farm(tmp_path_factory.mktemp("farm"), s3, **settings))
+        return farms[-1]
+
+    yield make
+    for farm in farms:
+        farm.close()
+        print(farm.logs()[-20_000:])  # pytest shows this only for a test that failed
+
+
+@pytest.fixture
+def make_farm(tmp_path_factory, s3):
+    """Makes a `Farm` with Redis running; the test starts its APIs and workers."""
+    yield from _farms(tmp_path_factory, s3)
+
+
+@pytest.fixture(scope="module")
+def make_module_farm(tmp_path_factory, s3):
+    yield from _farms(tmp_path_factory, s3)
