@@ -44,7 +44,7 @@ def rate(engine: str, slots: int | None, pages: int, scan: Path | None) -> None:
         document = pypdfium2.PdfDocument.new()
         document.import_pages(source, [index % len(source) for index in range(pages)])
         document.save(f"{scratch}/scan.pdf")
-        command = [Path(sys.executable).with_name("pagefarm"), "convert", f"{scratch}/scan.pdf"]
+        command = [sys.executable, "-m", "pagefarm", "convert", f"{scratch}/scan.pdf"]
         command += ["-o", f"{scratch}/out", "--engine", engine, "--ocr", "always"]
         command += ["--slots", str(slots)] if slots else []
         settings = {"PAGEFARM_VLM_URL": server.url, "PAGEFARM_VLM_CONCURRENCY": str(IN_FLIGHT)}

@@ -61,7 +61,7 @@ def warm(engine):
             engine.warm_up()
             return shown
         except EngineUnavailable as error:
-            shown += [error.message] * (error.code != "engine_loading")
+            shown += [error.message] * ("is loading" not in error.message)
 
 
 def has_ended(pid):
@@ -109,6 +109,7 @@ def test_a_server_that_dies_of_its_first_image_on_the_gpu_moves_to_the_cpu(tmp_p
     assert " ".join(llama.starts[1]["flags"]).endswith("--device none -ngl 0 --no-mmproj-offload")
     (page,) = engine.read(request_for(tmp_path))
     assert (page.route, page.warnings[0].code) == ("ocr", "llama_server_on_cpu")
+    assert "ErrorDeviceLost" in page.warnings[0].message
 
 
 def test_a_hung_server_is_replaced(tmp_path, llama, monkeypatch):

@@ -55,7 +55,8 @@ class VisionEngine(Engine):
                 if not self._managed:
                     raise
                 explained = self._managed.explain(error)
-                if explained.code != LOADING or time.monotonic() > report_at:
+                is_starting = explained.code == LOADING and self._managed.is_alive
+                if not is_starting or time.monotonic() > report_at:
                     raise explained from None
             time.sleep(0.2)
 
@@ -67,8 +68,8 @@ class VisionEngine(Engine):
             raise (self._managed.explain(error) if self._managed else error) from None
         if self._managed:
             self._managed.trim_log()
-            if gpu := self._managed.moved_from:
-                message = f"llama-server died on {gpu}, so it now runs on the CPU."
+            if death := self._managed.gpu_death:
+                message = f"These pages were read on the CPU, since {death}"
                 pages[0].warnings.append(Notice(code="llama_server_on_cpu", message=message))
         return pages
 

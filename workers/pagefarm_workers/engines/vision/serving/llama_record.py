@@ -46,7 +46,8 @@ class ServerRecord(BaseModel):
     deaths: int = 0
     """Of the servers before it, on the same device."""
     follows_failed_start: bool = False
-    moved_from: str | None = None
+    gpu_death: str | None = None
+    """The death that moved it to the CPU."""
     last_words: str = ""
     """How the server before it died."""
 

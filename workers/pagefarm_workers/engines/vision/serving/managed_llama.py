@@ -47,8 +47,12 @@ class ManagedLlama:
         return self._record.device if self._record else CPU
 
     @property
-    def moved_from(self) -> str | None:
-        return self._record.moved_from if self._record else None
+    def gpu_death(self) -> str | None:
+        return self._record.gpu_death if self._record else None
+
+    @property
+    def is_alive(self) -> bool:
+        return bool(self._record and self._record.server.find())
 
     def ensure_running(self) -> Address:
         """Call on the main thread: Linux ends the server with the thread that started it."""
@@ -120,7 +124,7 @@ class ManagedLlama:
         """What the next server inherits. A GPU is left if it can't read, or on a second death."""
         last_words = self._death(dead, "died").message
         if dead.device != CPU and (dead.deaths or not dead.has_read):
-            return {"device": CPU, "moved_from": dead.device, "last_words": last_words}
+            return {"device": CPU, "gpu_death": last_words, "last_words": last_words}
         if dead.follows_failed_start and not dead.has_read:
             self._file(".json").unlink()
             raise EngineBroken(
@@ -129,7 +133,7 @@ class ManagedLlama:
                 "Check the model's files, PAGEFARM_LLAMA_ARGS and the free memory, or set "
                 "PAGEFARM_LLAMA_SERVER to a newer build.",
             )
-        return dead.model_dump(include={"device", "moved_from"}) | {
+        return dead.model_dump(include={"device", "gpu_death"}) | {
             "deaths": dead.deaths + 1,
             "follows_failed_start": not dead.has_read,
             "last_words": last_words,
@@ -145,7 +149,8 @@ class ManagedLlama:
             lines = log.read().decode(errors="replace").splitlines()
             tail = " | ".join(filter(None, map(record.address.quote, lines[-_TAIL_LINES:])))
         message = f"llama-server {how} on {record.device}. Its log ends: {tail or '(empty)'}."
-        return EngineUnavailable("llama_server_died", message, "It is being restarted.")
+        # As good as loading: the next warm-up restarts it, or finds that it can't be.
+        return EngineUnavailable(LOADING, message, "It is being restarted.")
 
     def _file(self, suffix: str) -> Path:
         return shared_folder("llama") / f"{self._name}{suffix}"
