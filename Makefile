@@ -1,0 +1,70 @@
+# Each target sets up what it needs: packages in .venv/, programs in .tools/.
+
+FILE = examples/sample.pdf
+PYTEST_ARGS = -n 3 --dist loadfile
+
+BIN := .venv/bin
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+GET_PROGRAMS := $(BIN)/python scripts/get_programs.py
+
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+# Through the environment, so that any file name reaches the command as it was typed.
+export DEMO_FILE := $(value FILE)
+unexport FILE
+
+.PHONY: help demo up test test-slow lint install install-dev test-programs constraints
+
+help:
+	@echo "make demo [FILE=x.pdf]  convert the sample, or your file, into out/"
+	@echo "make up                 run a farm on this machine"
+	@echo "make test               run the tests, against real Redis and S3 servers"
+	@echo "make test-slow          run the tests that take minutes"
+	@echo "make lint               run ruff, mypy and import-linter"
+	@echo "make constraints        pin what pyproject.toml has gained"
+
+demo: install
+	@$(BIN)/pagefarm convert -o out -- "$$DEMO_FILE"
+	@echo "The Markdown is in out/$$(basename -- "$$DEMO_FILE")/document.md"
+
+up: install
+	@$(GET_PROGRAMS) redis-server
+	$(BIN)/pagefarm up $(UP_ARGS)
+
+test: test-programs
+	$(BIN)/python -m pytest -rs $(PYTEST_ARGS)
+
+test-slow: test-programs
+	$(BIN)/python -m pytest -rs -m slow
+
+lint: install-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-programs: install-dev
+	@$(GET_PROGRAMS) redis-server --optional weed minio helm docker-compose promtool chromium
+
+install: .venv/has-pagefarm
+install-dev: .venv/has-dev
+
+.venv/has-pip:
+	@sh scripts/make_venv.sh .venv
+	@$(PIP_INSTALL) "pip>=25.1"
+	@touch $@
+
+.venv/has-pagefarm: .venv/has-pip pyproject.toml constraints.txt
+	@echo "Installing Pagefarm into .venv; the first time takes a few minutes."
+	@$(PIP_INSTALL) --editable .
+	@touch $@
+
+.venv/has-dev: .venv/has-pagefarm
+	@echo "Installing the test tools into .venv."
+	@$(PIP_INSTALL) --group dev
+	@touch $@
+
+# Keeps the pins that still fit. To move them all: make constraints UV_ARGS=--upgrade
+constraints: .venv/has-pip
+	@$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command "make constraints" -o constraints.txt $(UV_ARGS)

@@ -1,0 +1,114 @@
+"""Get programs: from PATH, else from conda-forge into .tools/, else as system packages."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+TOOLS = Path(__file__).absolute().parent.parent / ".tools"
+CONDA_CLIENTS = ("micromamba", "mamba", "conda")
+SYSTEM_INSTALL = {
+    "brew": ["install"],
+    "apt-get": ["install", "--yes", "--no-install-recommends"],
+    "dnf": ["install", "--assumeyes"],
+    "pacman": ["--sync", "--noconfirm"],
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    conda: str | None
+    system: dict[str, str]
+    without_it: str = "the tests that need it are skipped"
+
+
+PROGRAMS = {
+    "redis-server": Program(
+        "redis-server",
+        {"brew": "redis", "apt-get": "redis-server", "dnf": "redis", "pacman": "valkey"},
+    ),
+    "weed": Program(
+        "seaweedfs", {"brew": "seaweedfs"}, "the tests use moto's S3 server, not SeaweedFS"
+    ),
+    "minio": Program("minio-server", {}),
+    "helm": Program("kubernetes-helm", {"brew": "helm", "dnf": "helm", "pacman": "helm"}),
+    "docker-compose": Program("docker-compose", {"brew": "docker-compose"}),
+    "promtool": Program("prometheus", {"brew": "prometheus", "apt-get": "promtool"}),
+    "chromium": Program(None, {"apt-get": "chromium", "dnf": "chromium", "pacman": "chromium"}),
+}
+
+
+def get(name: str, required: bool) -> bool:
+    if shutil.which(name) or shutil.which(name, path=TOOLS / "bin"):
+        return True
+    return from_conda_forge(name) or from_the_system(name, may_prompt=required)
+
+
+def from_conda_forge(name: str) -> bool:
+    package = PROGRAMS[name].conda
+    client = next(filter(shutil.which, CONDA_CLIENTS), None)
+    if not (package and client):
+        return False
+    print(f"Installing {package} from conda-forge into .tools/", flush=True)
+    prefix, link = TOOLS / package, TOOLS / "bin" / name
+    shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted run left
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    if not run(client, "create", "--yes", "--quiet", "--prefix", str(prefix), *channel, package):
+        return False
+    link.parent.mkdir(exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(Path("..", package, "bin", name))
+    return link.exists()
+
+
+def from_the_system(name: str, may_prompt: bool) -> bool:
+    packages = PROGRAMS[name].system
+    manager = next(filter(shutil.which, packages), None)
+    if manager is None:
+        return False
+    sudo = []
+    if manager != "brew" and os.geteuid() != 0:
+        sudo = ["sudo"] if may_prompt else ["sudo", "--non-interactive"]
+        if not (shutil.which("sudo") and run(*sudo, "true")):
+            return False
+    print(f"Installing {packages[manager]} with {manager}", flush=True)
+    if manager == "apt-get":
+        run(*sudo, manager, "update")
+    run(*sudo, manager, *SYSTEM_INSTALL[manager], packages[manager])
+    return shutil.which(name) is not None
+
+
+def run(*command: str) -> bool:
+    """Quiet unless it fails."""
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        print(*(done.stdout + done.stderr).splitlines()[-5:], sep="\n", file=sys.stderr)
+    return done.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("required", nargs="+", choices=PROGRAMS)
+    parser.add_argument(
+        "--optional", nargs="+", choices=PROGRAMS, default=[], help="required too where CI=true"
+    )
+    arguments = parser.parse_args()
+    status = 0
+    for name in [*arguments.required, *arguments.optional]:
+        required = name in arguments.required or os.environ.get("CI") == "true"
+        if get(name, required):
+            continue
+        if required:
+            remedy = "Put it on PATH, or install micromamba and run this again."
+            print(f"error: {name} could not be installed. {remedy}", file=sys.stderr)
+            status = 2
+        else:
+            print(f"{name} could not be installed, so {PROGRAMS[name].without_it}.")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
