@@ -6,6 +6,7 @@ formula, a ruled box a table, the rest text. Every formula reads `x`, and a tabl
 
 import json
 import os
+import time
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,23 +39,30 @@ def fill_model_dir(folder, *kinds):
     return folder
 
 
-def environment(model_dir, most_lines=None):
-    """For other processes. A recogniser batch above `most_lines` runs out of memory."""
+def environment(model_dir, most_lines=None, gate=None):
+    """For other processes. A recogniser batch above `most_lines` runs out of memory.
+
+    While the file `gate` exists, every forward call waits.
+    """
     return {
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).with_name("stand_in_site")), str(ROOT)]),
         "PAGEFARM_MODEL_DIR": str(model_dir),
         "PAGEFARM_DEVICE": "cpu",
         "STAND_IN_MOST_LINES": str(most_lines or ""),
+        "STAND_IN_GATE": str(gate or ""),
     }
 
 
 def install_from_environment():
-    def run_out_of_memory(network, shape):
-        most_lines = os.environ.get("STAND_IN_MOST_LINES")
+    most_lines, gate = os.environ["STAND_IN_MOST_LINES"], os.environ["STAND_IN_GATE"]
+
+    def on_forward(network, shape):
+        while gate and Path(gate).exists():
+            time.sleep(0.05)
         if most_lines and network == "recogniser" and shape[0] > int(most_lines):
             raise out_of_memory()
 
-    install(setattr, run_out_of_memory)
+    install(setattr, on_forward)
 
 
 def out_of_memory():

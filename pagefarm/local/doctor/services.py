@@ -5,7 +5,7 @@ import uuid
 from redis import RedisError
 
 from pagefarm.local.doctor.report import Check
-from pagefarm_core.errors import Outage, PagefarmError
+from pagefarm_core.errors import Outage, PagefarmError, disk_fault
 from pagefarm_core.ledger import Ledger
 from pagefarm_core.settings import Settings
 from pagefarm_core.store import open_store
@@ -59,12 +59,11 @@ def check_store(settings: Settings) -> Check:
             store.get(key)
         finally:
             store.delete([key])
-    except OSError as error:
-        remedy = "Point PAGEFARM_STORE at a folder that this user may write to."
-        refusal = Outage("store_refused", f"The store can't be written: {error}.", remedy)
-        return _failed("store", refusal, settings)
-    except PagefarmError as error:
-        return _failed("store", error, settings)
+    except (OSError, PagefarmError) as error:
+        fault = disk_fault(error) if isinstance(error, OSError) else error
+        if fault.code == "disk_error":
+            fault.remedy = "Point PAGEFARM_STORE at a folder with room that this user may write to."
+        return _failed("store", fault, settings)
     return Check(name="store", message=f"{settings.store} can be listed, written, read and erased.")
 
 
