@@ -158,6 +158,15 @@ def test_a_page_that_kills_the_server_is_given_up_whichever_slot_gets_it(tmp_pat
     assert pages[2].warnings[0].code == "vision_server_crash"
 
 
+def test_so_is_one_whose_server_hides_behind_a_proxy_that_says_503(tmp_path, server):
+    server.script = [Refuse(503, "upstream connect error")]
+    request = request_for(tmp_path)
+    for _ in range(3):
+        with pytest.raises(EngineUnavailable, match="upstream connect error"):
+            warm_engine(server, vlm_stall_seconds=0.2).read(request)
+    assert routes(warm_engine(server).read(request)) == ["failed"]
+
+
 @pytest.mark.parametrize(
     ("entry", "flag"),
     [
@@ -204,6 +213,10 @@ def test_the_key_is_sent_but_never_shown_even_when_the_server_echoes_it(server):
     with pytest.raises(EngineBroken, match="PAGEFARM_VLM_API_KEY") as refused:
         warm_engine(server, vlm_api_key=key)
     assert key not in "".join(traceback.format_exception(refused.value))
+
+
+def test_a_placeholder_key_leaves_other_words_whole(server):
+    assert warm_engine(server, vlm_api_key="test").status().versions["vlm.model"] == "test-model"
 
 
 def test_a_password_in_the_url_is_sent_but_never_shown(server):

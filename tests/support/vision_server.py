@@ -151,6 +151,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         if not self._is_admitted():
             return
+        if not self.path.startswith("/v1/chat/completions"):
+            self._send_json(404, {"detail": "Not Found"})
+            return
         owner = self.owner
         with owner.lock:
             owner.in_flight += 1

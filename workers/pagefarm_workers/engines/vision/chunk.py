@@ -16,7 +16,6 @@ from pagefarm_workers.engines.vision.profiles import Profile
 from pagefarm_workers.engines.vision.serving.faults import PageFault
 from pagefarm_workers.engines.vision.serving.server import VisionServer
 from pagefarm_workers.engines.vision.serving.suspects import DEATHS_TO_GIVE_UP, Suspects
-from pagefarm_workers.engines.vision.serving.verdicts import BUSY
 
 _RENDERED_AHEAD = 4
 _NARROWEST_SHARE = 0.1
@@ -39,7 +38,6 @@ class ChunkReader:
         digest.update(repr((self._engine, profile.prompt, server.identity.versions)).encode())
         keys = [f"{digest.hexdigest()[:32]}-{page.page}" for page in request.pages]
         self._finished = {key: self._finished[key] for key in keys if key in self._finished}
-        server.unanswered.clear()
         try:
             with Flight(server.watch()) as flight, pypdfium2.PdfDocument(request.pdf) as document:
                 for index, (key, page) in enumerate(zip(keys, request.pages, strict=True)):
@@ -51,12 +49,11 @@ class ChunkReader:
                             self._read_page(key, ladder, server, _is_strip(image, profile))
                         )
                 flight.wait()
-        except EngineUnavailable as error:
+        except EngineUnavailable:
             self._suspects.forget(
                 key for key, page in self._finished.items() if page.route != "failed"
             )
-            if error.code != BUSY:
-                self._suspects.blame(server.unanswered)
+            self._suspects.blame(server.take_suspects())
             raise
         self._suspects.forget(keys)
         return [self._finished.pop(key) for key in keys]

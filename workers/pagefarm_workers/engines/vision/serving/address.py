@@ -35,7 +35,11 @@ class Address:
         """What the server or the network said, fit for a message: servers echo keys."""
         text = str(said)
         for secret in self._secrets:
-            text = text.replace(secret, "***")
+            # A placeholder key such as `x` must not eat the letters of other words.
+            pattern = re.escape(secret)
+            text = re.sub(
+                pattern if len(secret) > 5 else rf"(?<![\w-]){pattern}(?![\w-])", "***", text
+            )
         text = re.sub(r"</?[A-Za-z!][^<>]*>|base64,[\w+/=]+|[\x00-\x1f\ud800-\udfff]", " ", text)
         return " ".join(text.split())[:_LONGEST_QUOTE].rstrip(".")
 

@@ -36,20 +36,20 @@ async def identify(client: ChatClient, wanted: str | None) -> Identity:
     try:
         listing = await client.get(f"{url}/models")
     except Refused as refusal:
-        if refusal.status != 404 or not wanted:  # not every server lists its models
+        if refusal.status not in (404, 405, 501):  # not every server lists its models
             raise
         listing = None
     entries = _at(listing, "data")
     entries = entries if isinstance(entries, list) else []
     models = {str(entry["id"]): entry for entry in entries if _at(entry, "id")}
-    if not wanted and len(models) != 1:
-        names = client.address.quote(", ".join(models)) or "none"
+    if not wanted and len(models) > 1:
+        names = client.address.quote(", ".join(models))
         raise EngineBroken(
             "vision_model_unknown",
-            f"The vision server at {url} doesn't list exactly one model. It lists: {names}.",
-            "Set PAGEFARM_VLM_MODEL, and check that PAGEFARM_VLM_URL ends in /v1.",
+            f"The vision server at {url} has several models: {names}.",
+            "Set PAGEFARM_VLM_MODEL to one of them.",
         )
-    model = wanted or next(iter(models))
+    model = wanted or next(iter(models), "default")
     entry = models.get(model) or (next(iter(models.values())) if len(models) == 1 else None)
     kind = str(_at(entry, "owned_by") or "")
     about = None

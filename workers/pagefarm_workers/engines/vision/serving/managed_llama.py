@@ -86,6 +86,11 @@ class ManagedLlama:
         if error.code != LOADING:
             time.sleep(0.3)  # a dying process closes its sockets first
         if not record.server.find():
+            successor = ServerRecord.load(self._file(".json"))
+            if successor and successor.server != record.server:  # the log is now the new one's
+                return EngineUnavailable(
+                    LOADING, f"llama-server is restarting. {successor.last_words}".strip()
+                )
             return self._death(record, "died")
         if error.code in (LOADING, DOWN):  # alive, but not yet listening
             message = f"llama-server is loading its model on {record.device}. {record.last_words}"

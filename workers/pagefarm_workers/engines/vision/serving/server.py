@@ -50,8 +50,10 @@ class VisionServer:
         self.client = ChatClient(address, settings.vlm_stall_seconds or _STALL_SECONDS)
         self.identity = Identity("")
         self.throttle = Throttle(max(1, settings.vlm_concurrency // shares))
-        self.unanswered: set[str] = set()
+        self._unanswered: set[str] = set()
         """The keys of the pages that the server holds, or held when it was lost."""
+        self._out_of_service: set[str] = set()
+        """Those last answered with 503, which is how a proxy reports a server that died."""
         self._settings = settings
         self._shares = shares
         self._context_flag = context_flag
@@ -62,6 +64,12 @@ class VisionServer:
     @property
     def context_remedy(self) -> str:
         return f"Raise {self._context_flag or self.identity.context_flag}."
+
+    def take_suspects(self) -> set[str]:
+        """The keys of the pages that may have brought the server down since the last call."""
+        suspects = self._unanswered | self._out_of_service
+        self._unanswered, self._out_of_service = set(), set()
+        return suspects
 
     async def warm_up(self, question: Question) -> None:
         """Show the model a page of full size: a server can list its models and die of an image."""
@@ -93,7 +101,7 @@ class VisionServer:
                 # vLLM wants room for all of `max_tokens`; without it, it gives what is left.
                 return await self.ask(replace(question, max_tokens=None))
             page_fault = await self._as_page_fault(fault)
-        self.unanswered.discard(question.page_key)
+        self._unanswered.discard(question.page_key)
         raise page_fault
 
     async def watch(self) -> NoReturn:
@@ -125,9 +133,10 @@ class VisionServer:
                     self.throttle.slow_down(admitted_at)
                     patience = min(self.client.stall_seconds, _STALL_SECONDS)
                     if refusal.status == 503:
+                        self._out_of_service.add(question.page_key)
                         patience = min(patience, _OUT_OF_SERVICE_SECONDS)
                     stuck = time.monotonic() - max(started_at, self.client.last_token_at)
-                    if stuck >= patience and not self.unanswered:
+                    if stuck >= patience and not self._unanswered:
                         raise
                     wait = min(refusal.retry_after or pause, patience) * random.uniform(1, 1.25)
                     pause = min(2 * pause, 4)
@@ -135,15 +144,16 @@ class VisionServer:
                 await asyncio.sleep(wait)
 
     async def _send_once(self, question: Question) -> Reply:
-        self.unanswered.add(question.page_key)
+        self._unanswered.add(question.page_key)
+        self._out_of_service.discard(question.page_key)
         try:
             body = self._body(question)
             reply = await self.client.complete(body, self._settings.vlm_first_token_seconds)
         except WireFault as fault:
             if not fault.reached_the_model:
-                self.unanswered.discard(question.page_key)
+                self._unanswered.discard(question.page_key)
             raise
-        self.unanswered.discard(question.page_key)
+        self._unanswered.discard(question.page_key)
         return reply
 
     def _body(self, question: Question) -> dict[str, Any]:
