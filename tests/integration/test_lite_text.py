@@ -121,3 +121,12 @@ def test_a_very_tall_page_is_read_in_tiles_with_no_line_lost_or_doubled(tmp_path
     for row, line in enumerate(lines):
         sheet.text(20, 300 + 337 * row, line)
     assert markdown(tmp_path, sheet.picture()).split("\n\n") == lines
+
+
+def test_a_fraction_is_kept_as_a_picture_and_its_number_stays_in_its_column(tmp_path):
+    sheet = Sheet().paragraph(72, 200, HARBOUR, 190).paragraph(275, 200, f"{ORCHARD} " * 2, 190)
+    sheet.text(120, 272, "v =").text(145, 265, "x + 12").text(145, 279, "t + 34")
+    sheet.rule(143, 268, 177, 268).text(260, 272, "(1)", right=True)
+    [result] = read(tmp_path, sheet.picture())
+    assert [block["type"] for block in result.blocks] == ["text", "image", "text"]
+    assert texts(result) == [HARBOUR, f"{ORCHARD} {ORCHARD}"]

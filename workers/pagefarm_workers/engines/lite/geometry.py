@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Pixels = NDArray[np.uint8]
 T = TypeVar("T")
@@ -89,7 +89,7 @@ def runs(items: Iterable[T], together: Callable[[T, T], bool]) -> list[list[T]]:
     return groups
 
 
-def spans(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
+def spans(flags: ArrayLike) -> list[tuple[int, int]]:
     """The start and the end of each stretch of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

@@ -1,84 +1,48 @@
-"""Finds pictures and drawings: ink and tone that are neither text nor rules."""
-
-import cv2
-import numpy as np
+"""Finds pictures, charts and drawings."""
 
 from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
+from pagefarm_workers.engines.lite.layout.art import clusters, tones
 from pagefarm_workers.engines.lite.layout.elements import Figure
 from pagefarm_workers.engines.lite.layout.prose import Prose, is_wordy
 from pagefarm_workers.engines.lite.lines import Line
-from pagefarm_workers.engines.lite.ocr.ink import blot_boxes, ink_of, paper_of
 from pagefarm_workers.engines.lite.ocr.rules import Rules
 from pagefarm_workers.engines.lite.wording import CAPTION
-
-SHRINK = 4
-TONE = 35
-
-
-def art_of(gray: Pixels, lines: list[Line], rules: Rules) -> Pixels:
-    art = ink_of(gray)
-    for line in lines:
-        art[line.box.grown(0.3 * line.size, 0.3 * line.size).window] = 0
-    for rule in rules.across + rules.down:
-        art[rule.grown(2, 2).window] = 0
-    return art
-
-
-def is_diagram(box: Box, lines: list[Line], art: Pixels) -> bool:
-    """Charts and diagrams have rules as tables do, but also other marks, or only scraps of text."""
-    text = [line for line in lines if not line.stray]
-    has_words = any(len(line.text) > 1 for line in text) and _scrap_share(text) < 0.4
-    strays = sum(line.box.area for line in lines if line.stray and line.text != "1")
-    marks = int(art[box.window].sum()) - strays / 2
-    return not has_words or marks > 0.1 * sum(line.box.area for line in text)
-
-
-def drawing_sheet(art: Pixels, lines: list[Line], rules: Rules, prose: Prose) -> Figure | None:
-    """A page of line drawings with letters in them is one figure: its parts can't be told apart."""
-    page = Box(0, 0, art.shape[1], art.shape[0])
-    text = [line for line in lines if not line.stray]
-    if any(is_wordy(line, 5) for line in text) or _scrap_share(text) < 0.25:
-        return None
-    marks = [box for box in _clusters(art, [], prose.size) if box.area > prose.size**2]
-    parts = [box for box in marks + rules.across + rules.down if not _is_page_edge(box, page)]
-    if not marks or len(parts) < 10 or art.sum() < 0.05 * sum(line.box.area for line in text):
-        return None
-    halo = union(parts).grown(prose.size, prose.size)
-    labels = [line for line in lines if halo.touches(line.box)]
-    return Figure(union([*parts, *(line.box for line in labels)]), labels)
-
-
-def _scrap_share(lines: list[Line]) -> float:
-    scraps = [x.confidence < 0.9 or (len(x.text) == 1 and x.text.isalpha()) for x in lines]
-    return sum(scraps) / max(len(lines), 1)
 
 
 def find_figures(
     gray: Pixels, art: Pixels, lines: list[Line], rules: Rules, taken: list[Box], prose: Prose
 ) -> list[Figure]:
-    page = Box(0, 0, gray.shape[1], gray.shape[0])
-    size = min(prose.size, max(page) / 50)
+    """`taken` are the page's tables."""
+    size = min(prose.size, max(gray.shape) / 50)
     text = _body_text(lines, prose)
     keep_off = [*taken, *(line.box for line in lines if line in text)]
-    marks = [box for box in _clusters(art, taken, size) if not _is_page_edge(box, page)]
-    tones = [box for box in _tones(gray, taken, size) if not _is_page_edge(box, page)]
+    art = art.copy()
+    for box in tones(gray, size / 2):
+        if _text_share(box, lines) < 0.08 and not any(box.holds(line.box) for line in text):
+            art[box.window] = 1
+    for box in taken:
+        art[box.grown(size / 2, size / 2).window] = 0
+    page = Box(0, 0, gray.shape[1], gray.shape[0])
+    marks = clusters(art, size)
+    is_filled = art[page.grown(-page.width / 4, -page.height / 4).window].mean() > 0.05
+    if is_filled and _text_share(page, lines) < 0.05 and not any(m.holds(page) for m in marks):
+        return [Figure(page, [])]  # a picture out to the page's edges, with some words on it
     seeds = [box for box in marks if _is_picture(box, art, lines, size)]
-    seeds += [
-        b for b in tones if min(b.width, b.height) > 3 * size and _text_share(b, lines) < 0.04
-    ]
     seeds = [box for box in seeds if sum(box.shared_area(k) for k in keep_off) < 0.1 * box.area]
 
     labels = [line for line in lines if line not in text and line.size < 1.5 * prose.size]
     small = [line.box for line in labels if line.size < 0.85 * prose.size and not line.stray]
-    parts = [*seeds, *marks, *small, *rules.across, *rules.down]
+    parts = [*marks, *small, *rules.across, *rules.down]
     parts = [part for part in parts if max(part.width, part.height) > size / 2]
     boxes: list[Box] = []
     for seed in sorted(seeds, key=lambda box: -box.area):
         if not any(box.holds(seed) for box in boxes):
             box = _grown(seed, parts, [line.box for line in labels], keep_off, size)
+            box = _down_to_caption(box, lines, parts, prose)
             inner = [other for other in boxes if box.holds(other)]
             boxes = [*(other for other in boxes if other not in inner), union([box, *inner])]
-    loose = [line for line in lines if line not in text or line.size < 0.6 * prose.size]
+    loose = [line for line in lines if line not in text or line.size < 0.85 * prose.size]
+    loose = [line for line in loose if not CAPTION.match(line.text)]
     return [Figure(box, [line for line in loose if box.holds(line.box)]) for box in boxes]
 
 
@@ -94,45 +58,24 @@ def _body_text(lines: list[Line], prose: Prose) -> set[Line]:
     }
 
 
-def _clusters(art: Pixels, taken: list[Box], size: float) -> list[Box]:
-    shrunk = cv2.resize(art * 255, _shrunk_size(art), interpolation=cv2.INTER_AREA)
-    return _boxes((shrunk > 40).astype(np.uint8), taken, cv2.MORPH_CLOSE, size)
-
-
-def _tones(gray: Pixels, taken: list[Box], size: float) -> list[Box]:
-    """Areas of another shade than the paper, such as smooth parts of a photograph."""
-    shade = paper_of(cv2.resize(gray, _shrunk_size(gray), interpolation=cv2.INTER_AREA), 5)
-    rim = np.concatenate([shade[0], shade[-1], shade[:, 0], shade[:, -1]])
-    papers = (np.median(rim), np.median(shade))
-    toned = np.abs(shade - max(papers)) > TONE
-    return _boxes(toned.astype(np.uint8), taken, cv2.MORPH_OPEN, size / 2)
-
-
-def _shrunk_size(picture: Pixels) -> list[int]:
-    return [max(1, side // SHRINK) for side in picture.shape[::-1]]
-
-
-def _boxes(mask: Pixels, taken: list[Box], operation: int, reach: float) -> list[Box]:
-    for box in taken:
-        mask[box.grown(reach / 2, reach / 2).scaled(1 / SHRINK).window] = 0
-    kernel = np.ones((round(reach / SHRINK) | 1,) * 2, np.uint8)
-    return [box.scaled(SHRINK) for box in blot_boxes(cv2.morphologyEx(mask, operation, kernel))]
-
-
-def _is_page_edge(box: Box, page: Box) -> bool:
-    """The shadows and dark margins of a scan."""
-    inner = page.grown(-0.1 * page.width, -0.1 * page.height)
-    near = page.grown(-0.01 * page.width, -0.01 * page.height)
-    sides = [box.left < near.left, box.top < near.top, box.right > near.right]
-    reached = sum([*sides, box.bottom > near.bottom])
-    return reached == 4 or (reached > 0 and box.shared_area(inner) < 0.3 * box.area)
-
-
 def _is_picture(box: Box, art: Pixels, lines: list[Line], size: float) -> bool:
     if min(box.width, box.height) < 2.5 * size or box.area < 14 * size**2:
         return False
     share = _text_share(box, lines)
     return share < 0.2 and int(art[box.window].sum()) > max(size**2 / 2, 0.15 * share * box.area)
+
+
+def _down_to_caption(box: Box, lines: list[Line], parts: list[Box], prose: Prose) -> Box:
+    """All that stands beside a figure and over its caption is part of it, if no text runs there."""
+    under = box._replace(top=box.bottom, bottom=box.bottom + 8 * prose.size)
+    for caption in (x.box for x in lines if CAPTION.match(x.text) and under.touches(x.box)):
+        room = union([box, caption])._replace(bottom=caption.top)
+        inside = [line for line in lines if room.holds(line.box)]
+        running = [x for x in inside if x in prose.lines and x.box.width > 0.4 * room.width]
+        if inside and not running and not any(CAPTION.match(line.text) for line in inside):
+            held = [part for part in parts if union([room, part]).area < 1.1 * room.area]
+            return union([box, *(line.box for line in inside), *filter(room.holds, held)])
+    return box
 
 
 def _text_share(box: Box, lines: list[Line]) -> float:

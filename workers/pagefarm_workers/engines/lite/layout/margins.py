@@ -31,7 +31,10 @@ def find_running_lines(
     footer = _edge_rows(rest, others, rules, page, prose, page.bottom)
     if len(header) + len(footer) == len(rows) and not others:
         return []  # they are all that the page says
-    return [line for row in header + footer for line in row]
+    foot = [line for row in footer for line in row]
+    if any(map(_is_page_number, foot)):  # then another leading number marks a footnote
+        foot = [x for x in foot if _is_page_number(x) or not re.match(r"\d+ ?\w.* ", x.text)]
+    return [line for row in header for line in row] + foot
 
 
 def margin_paragraphs(lines: list[Line], page: Box) -> list[Paragraph]:

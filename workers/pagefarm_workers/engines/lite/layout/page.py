@@ -1,11 +1,14 @@
 """The steps from a page's lines and rules to its elements in reading order."""
 
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from pagefarm_workers.engines.lite.geometry import Box, union
+from pagefarm_workers.engines.lite.geometry import Box, T, union
+from pagefarm_workers.engines.lite.layout.art import art_of
 from pagefarm_workers.engines.lite.layout.columns import columns_of
+from pagefarm_workers.engines.lite.layout.diagrams import drawing_sheet, lift_formulas
 from pagefarm_workers.engines.lite.layout.elements import Element, Figure, Item, Paragraph, Table
-from pagefarm_workers.engines.lite.layout.figures import art_of, drawing_sheet, find_figures
+from pagefarm_workers.engines.lite.layout.figures import find_figures
 from pagefarm_workers.engines.lite.layout.line_numbers import without_line_numbers
 from pagefarm_workers.engines.lite.layout.margins import find_running_lines, margin_paragraphs
 from pagefarm_workers.engines.lite.layout.paragraphs import paragraphs_of, with_markers_attached
@@ -44,7 +47,7 @@ def _lift_floats(
     scan: Scan, lines: list[Line]
 ) -> tuple[list[Table], list[Figure], list[Line], Prose]:
     """The ruled tables, the figures, the lines in neither, and the page's running text."""
-    art = art_of(scan.gray, [line for line in scan.lines if not line.stray], scan.rules)
+    art = art_of(scan.gray, scan.lines, scan.rules)
     prose = find_prose(lines)
     if sheet := drawing_sheet(art, lines, scan.rules, prose):
         return [], [sheet], _without(lines, sheet.labels), prose
@@ -72,15 +75,19 @@ def _asides(lines: list[Line], taken: list[Box], page: Box) -> list[Line]:
 
 
 def _column_elements(column: list[Item], rules: Rules, prose: Prose) -> list[Element]:
-    items: list[Item] = []
+    margin = max(item.box.right for item in column)
+    column = _on_lines(column, lambda lines: lift_formulas(lines, prose))
+    column = _on_lines(column, lambda lines: lift_spaced_tables(lines, rules, prose))
+    return _on_lines(column, lambda lines: paragraphs_of(lines, margin, prose))
+
+
+def _on_lines(
+    column: list[Item], step: Callable[[list[Line]], Sequence[T]]
+) -> list[T | Table | Figure]:
+    """Puts each stretch of lines through `step`; tables and figures keep their places."""
+    result: list[T | Table | Figure] = []
     for is_text, group in groupby(column, lambda item: isinstance(item, Line)):
         part = list(group)
-        lines = [item for item in part if isinstance(item, Line)]
-        items += lift_spaced_tables(lines, rules, prose) if is_text else part
-    margin = max(item.box.right for item in column)
-    elements: list[Element] = []
-    for _, group in groupby(items, lambda item: isinstance(item, Line)):
-        part = list(group)
-        elements += paragraphs_of([x for x in part if isinstance(x, Line)], margin, prose)
-        elements += [item for item in part if not isinstance(item, Line)]
-    return elements
+        result += step([item for item in part if isinstance(item, Line)]) if is_text else []
+        result += [item for item in part if not isinstance(item, Line)]
+    return result

@@ -27,10 +27,18 @@ def with_markers_attached(lines: list[Line]) -> list[Line]:
             continue
         gap = text.box.left - marker.box.right
         is_first = not any(0 < marker.box.left - line.box.right < gap for line in row)
-        if is_first and gap < (1.5 if marker.text == "-" else 3) * text.size:
+        is_near = gap < (1.5 if marker.text == "-" else 3) * text.size
+        if is_first and is_near and not _ends_a_column(marker, lines):
             del result[marker], result[text]
             result[merged([marker, text])] = None
     return list(result)
+
+
+def _ends_a_column(marker: Line, lines: list[Line]) -> bool:
+    """As an equation's number does, which must not be tied to the next column."""
+    near = marker.box.grown(0, 8 * marker.size)
+    flush = [x for x in lines if abs(x.box.right - near.right) < x.size and near.touches(x.box)]
+    return sum(map(is_wordy, flush)) > 2
 
 
 def paragraphs_of(lines: list[Line], margin: float, prose: Prose) -> list[Paragraph]:
@@ -69,7 +77,8 @@ def _continues(group: list[Line], line: Line, margin: float, prose: Prose) -> bo
         return not is_item  # centred lines
     if not is_open and _is_indented_anew(group, indent):
         return False
-    if len(group) > 1 or is_wordy(line, 5):
+    is_wide = last.box.width > 0.75 * (margin - last.box.left) and is_wordy(line, 5)
+    if is_wide or last in prose.lines or line in prose.lines:  # it may wrap short of the margin
         margin = max(other.box.right for other in [*group[-2:], line])
     first_word = size if IDEOGRAPH.match(line.text) else line.words[0].box.width
     return last.box.right + first_word + (2 if is_open else 0.6) * size > margin

@@ -52,4 +52,5 @@ def _runs_on(line: Line, below: Line) -> bool:
     if IDEOGRAPH.match(below.text) and line.box.width > 14 * line.size:
         return below.box.right < line.box.right + line.size
     justified = abs(line.box.right - below.box.right) < 0.3 * line.size
-    return justified and is_wordy(line, 5) and is_wordy(below, 5)
+    is_close = below.box.y - line.box.y < 1.8 * line.size
+    return justified and is_close and is_wordy(line, 5) and is_wordy(below, 5)

@@ -4,8 +4,8 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 
 from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
+from pagefarm_workers.engines.lite.layout.diagrams import is_diagram
 from pagefarm_workers.engines.lite.layout.elements import Table
-from pagefarm_workers.engines.lite.layout.figures import is_diagram
 from pagefarm_workers.engines.lite.layout.prose import Prose
 from pagefarm_workers.engines.lite.layout.table_grid import build_grid
 from pagefarm_workers.engines.lite.lines import Line, rows_of

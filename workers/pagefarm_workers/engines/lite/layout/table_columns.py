@@ -18,7 +18,7 @@ def phrases_of(row: Row, walls: list[Box]) -> Row:
     if lying := [line for line in row if not line.standing]:
         whole = merged(lying)
         xs = [wall.x for wall in walls if wall.top < whole.box.y < wall.bottom]
-        words = [word for word in whole.words if word.text.strip(".·…")] or whole.words
+        words = [word for word in whole.words if word.text.strip(".·…|")] or whole.words
         groups = [words[:1]]
         for before, word in pairwise(words):
             is_walled = any(before.box.x < x < word.box.x for x in xs)
@@ -66,6 +66,16 @@ def separators_of(rows: list[Row], walls: list[Box], box: Box, size: float) -> l
         start, end = max(spans(scores == scores.max()), key=lambda span: span[1] - span[0])
         found.append((start + end) / 2)
     return sorted(found)
+
+
+def cut_at(phrase: Line, separators: list[float]) -> Row:
+    """Parts headings that stand close, where a border falls in a gap wider than a space."""
+
+    def together(one: Word, other: Word) -> bool:
+        is_wide = other.box.left - one.box.right > 0.55 * phrase.size
+        return not is_wide or not any(one.box.x < x < other.box.x for x in separators)
+
+    return [phrase.with_words(words) for words in runs(phrase.words, together)]
 
 
 def crossing_share(rows: list[Row], separators: list[float]) -> float:

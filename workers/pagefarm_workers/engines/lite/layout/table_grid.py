@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from pagefarm_workers.engines.lite.geometry import Box, runs, union
-from pagefarm_workers.engines.lite.layout.table_columns import phrases_of, separators_of
+from pagefarm_workers.engines.lite.layout.table_columns import cut_at, phrases_of, separators_of
 from pagefarm_workers.engines.lite.layout.table_rows import Cell, TextRow, group_rows
 from pagefarm_workers.engines.lite.lines import Line, rows_of, typical_size
 from pagefarm_workers.engines.lite.ocr.rules import Rules
@@ -62,7 +62,9 @@ def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
     rules = rules.within(box.grown(size, 0))
     walls = [wall for wall in rules.down if wall.shared_height(box) > size]
     rows = [phrases for row in _text_rows(lines) if (phrases := phrases_of(row, walls))]
-    separators = _in_use(separators_of(rows, walls, box, size), rows)
+    separators = separators_of(rows, walls, box, size)
+    rows = [[part for phrase in row for part in cut_at(phrase, separators)] for row in rows]
+    separators = _in_use(separators, rows)
     placed = [TextRow(_cells(row, separators, walls), union(p.box for p in row)) for row in rows]
     edges = [box.left, *separators, box.right]
     return Grid(group_rows(placed, rules, edges, size), len(separators) + 1)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pagefarm_workers.engines.lite.geometry import Box, runs
+import numpy as np
+
+from pagefarm_workers.engines.lite.geometry import Box, runs, spans
 from pagefarm_workers.engines.lite.lines import Line
 from pagefarm_workers.engines.lite.ocr.rules import Rules
 from pagefarm_workers.engines.lite.wording import is_number, starts_mid_sentence
@@ -127,9 +129,10 @@ def _span_rows(grid: list[list[Cell]], borders: list[list[Box]], edges: list[flo
     for column, (left, right) in enumerate(pairwise(edges)):
         x = (left + right) / 2
         is_open = [bool(b) and not any(r.left < x < r.right for r in b) for b in borders]
-        for stack in runs(range(len(grid)), lambda y, _, is_open=is_open: is_open[y]):
+        for start, end in spans(np.array(is_open, bool)):
+            stack = range(start, end + 1)
             found = [(y, cell) for y in stack for cell in grid[y] if column in cell.columns]
-            if len(stack) == 1 or not found or any(len(c.columns) > 1 for _, c in found):
+            if not found or any(len(c.columns) > 1 for _, c in found):
                 continue
             if sum(cell.is_number for _, cell in found) > 1:
                 continue

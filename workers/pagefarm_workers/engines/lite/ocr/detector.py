@@ -69,8 +69,8 @@ class Detector:
             if length < thickness:
                 length, thickness, angle = thickness, length, angle + 90
             margin = UNCLIP * length * thickness / (length + thickness)
-            measures = (x, y, length + margin, thickness + margin)
-            strips.append(Strip(*(value / scale for value in measures), (angle + 45) % 180 - 45))
+            length, thickness = (length + margin) / scale, (thickness + margin) / scale
+            strips.append(Strip(x / scale, y / scale, length, thickness, (angle + 45) % 180 - 45))
         return sorted(strips, key=lambda strip: (strip.y, strip.x))
 
     def _odds(self, gray: Pixels) -> np.ndarray:

@@ -44,7 +44,7 @@ def read_lines(lines: list[tuple[Pixels, Pixels]], recogniser: Recogniser) -> li
 def _strokes_per_step(ink: Pixels) -> float:
     edges = np.sort(np.count_nonzero(np.diff(ink, axis=1), axis=1))
     steps = ink.shape[1] / len(ink) * HEIGHT / STEP
-    return max(float(edges[-len(edges) // 6]), 1) / steps
+    return float(max(edges[-len(edges) // 6], 1) / steps)
 
 
 def _second_try(reading: Reading, squeeze: float) -> float | None:

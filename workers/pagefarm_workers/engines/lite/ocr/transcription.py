@@ -78,7 +78,7 @@ def _line(piece: Piece, ink: Pixels, reading: Reading) -> Line:
             for text, left, right in parts
         ]
     outline = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
-    stroke = 2.5 * np.count_nonzero(ink) / max(outline, 1)
+    stroke = 2.5 * int(ink.sum()) / max(int(outline), 1)
     confidence = reading.confidence * _share_read(reading, ink)
     return Line(words, size, stroke, confidence, strip.standing, piece.stray)
 
