@@ -5,8 +5,10 @@ from collections.abc import AsyncIterator
 
 from fastapi import FastAPI
 
-from pagefarm_api.problems import Problem, handle_errors
-from pagefarm_api.routes import files, jobs, operations, submit
+from pagefarm_api.mineru_api import routes as mineru_routes
+from pagefarm_api.openapi import complete_openapi
+from pagefarm_api.problems import handle_errors
+from pagefarm_api.routes import console, files, jobs, operations, pages, submit
 from pagefarm_api.service import Service
 from pagefarm_core import __version__
 from pagefarm_core.settings import Settings
@@ -31,7 +33,8 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.service = service
     handle_errors(app)
-    for routes in (submit, jobs, files, operations):
+    for routes in (submit, jobs, pages, files, operations, console):
         app.include_router(routes.router)
-    app.openapi()["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+    app.include_router(mineru_routes.router)
+    complete_openapi(app)
     return app

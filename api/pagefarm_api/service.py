@@ -14,6 +14,7 @@ from pagefarm_api.background.settling import settle
 from pagefarm_api.background.split_step import split_next
 from pagefarm_api.intake import Intake
 from pagefarm_api.offer import configured_readers
+from pagefarm_api.previews import Previews
 from pagefarm_core.farm import Farm
 from pagefarm_core.scratch import clear_abandoned_scratch
 from pagefarm_core.settings import Settings
@@ -33,6 +34,7 @@ class Service:
         self.intake = Intake(self.farm, self.access, self.job_queued.set)
         # Threads of their own, so that a flood of uploads leaves some for status requests.
         self.intake_threads = CapacityLimiter(_REQUESTS_IN_INTAKE)
+        self.previews = Previews(self.farm)
         self._splitters = [Splitter(settings) for _ in range(settings.split_processes)]
         self._loops = Loops()
 
@@ -47,6 +49,7 @@ class Service:
                 "split", partial(split_next, farm, splitter, checkpoint), tick, self.job_queued
             )
         loops.add("reconcile", partial(reconcile, farm), tick)
+        loops.add("previews", self.previews.sweep, tick)
         loops.add("rebuild", partial(rebuild_if_due, farm, checkpoint), tick)
         for _ in range(_CHORE_THREADS):
             loops.add("chores", partial(do_chore, farm, {"settle": settle}), tick / 2)
@@ -58,5 +61,6 @@ class Service:
     def stop(self) -> None:
         self._loops.stop()
         self.intake.close()
+        self.previews.close()
         for splitter in self._splitters:
             splitter.close()

@@ -1,0 +1,92 @@
+"""The web console's files, and what its upload form needs to know."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from pagefarm_api.offer import configured_readers, offered_readers
+from pagefarm_api.problems import problems
+from pagefarm_api.routes.dependencies import TheCaller, TheService
+from pagefarm_core import __version__
+from pagefarm_core.names import digest
+
+router = APIRouter(tags=["operations"])
+
+_FOLDER = Path(__file__).parents[1] / "console"
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_FILES = {
+    path.relative_to(_FOLDER).as_posix(): path
+    for path in _FOLDER.rglob("*")
+    if path.suffix in _MEDIA_TYPES
+}
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self' blob:",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    # No string can become markup, except where table.js parses a table into an inert document.
+    "require-trusted-types-for 'script'",
+    "trusted-types inert-table",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",
+}
+
+
+class Offer(BaseModel):
+    version: str = Field(examples=[__version__])
+    engines: list[str] = Field(
+        description="What a job may ask for. `mineru.basic` is engine `mineru`, tier `basic`.",
+        examples=[["mineru.basic", "lite"]],
+    )
+    default_engine: str = Field(examples=["mineru.basic"])
+    max_bytes: int = Field(description="The largest document.", examples=[2 * 1024**3])
+    max_pages: int = Field(description="The most pages in a document.", examples=[10_000])
+    needs_key: bool = Field(description="Whether the API has keys.")
+
+
+@router.get("/v1/offer", summary="Get engines and limits", responses=problems(401, 403, 503))
+def get_offer(service: TheService, _: TheCaller) -> Offer:
+    """The engines that a job may name, the default among them, and the limits on a document."""
+    return Offer(
+        version=__version__,
+        engines=offered_readers(service.farm),
+        default_engine=configured_readers(service.settings)[0],
+        max_bytes=service.settings.max_bytes,
+        max_pages=service.settings.max_pages,
+        needs_key=service.access.has_keys,
+    )
+
+
+@router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+def get_console(request: Request) -> Response:
+    return _file(request, _FILES["index.html"])
+
+
+@router.get("/console/{path:path}", include_in_schema=False)
+def get_console_file(request: Request, path: str) -> Response:
+    if path not in _FILES:
+        raise HTTPException(404)
+    return _file(request, _FILES[path])
+
+
+def _file(request: Request, path: Path) -> Response:
+    text = path.read_text(encoding="utf-8")
+    headers = _HEADERS | {"ETag": f'"{digest(text)}"'}
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(None, 304, headers)
+    return Response(text, 200, headers, _MEDIA_TYPES[path.suffix])
