@@ -9,11 +9,12 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, BinaryIO, Self, TypedDict, Unpack
 from urllib.parse import quote
 
 from pagefarm.result import Result
 from pagefarm.transport import Transport
+from pagefarm_core.batch_status import BatchChange, BatchStatus
 from pagefarm_core.errors import DocumentError, PagefarmError
 from pagefarm_core.jobs import JobState, Priority
 from pagefarm_core.manifest import MANIFEST_FILE, Manifest
@@ -64,16 +65,21 @@ class SubmitOptions(TypedDict, total=False):
 class Client:
     """Safe to share among threads. Every fault is raised as a `PagefarmError`.
 
-    The address and the key default to `PAGEFARM_URL` and `PAGEFARM_API_KEY`. An outage or a full
-    backlog is retried for up to `retry_seconds`.
+    The address and the key default to `PAGEFARM_URL` and `PAGEFARM_API_KEY`. An outage is retried
+    for up to `retry_seconds`, as is a full backlog unless `backlog_seconds` is given.
     """
 
     def __init__(
-        self, url: str | None = None, api_key: str | None = None, *, retry_seconds: float = 300
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        retry_seconds: float = 300,
+        backlog_seconds: float | None = None,
     ) -> None:
         settings = load_settings(url=url, api_key=api_key)
         key = settings.api_key.get_secret_value() if settings.api_key else None
-        self.transport = Transport(settings.url, key, retry_seconds)
+        self.transport = Transport(settings.url, key, retry_seconds, backlog_seconds)
 
     def __enter__(self) -> Self:
         return self
@@ -102,14 +108,7 @@ class Client:
             )
         if not isinstance(document, bytes):
             fields.setdefault("name", printable(Path(document).name))
-        try:
-            file = (
-                io.BytesIO(document) if isinstance(document, bytes) else Path(document).open("rb")
-            )  # noqa: SIM115
-        except OSError as error:
-            why = f"{fields['name']} can't be read: {error.strerror}."
-            raise DocumentError("unreadable_input", why) from None
-        with file:
+        with _opened(document) as file:
             files = {"file": ("document", file)}
             return self._job("POST", "/v1/jobs", headers=headers, data=fields, files=files)
 
@@ -195,11 +194,32 @@ class Client:
                 return
             query["cursor"] = page.next
 
+    def batch(self, name: str) -> BatchStatus:
+        return BatchStatus(**self.transport.request("GET", _batch_path(name)).json())
+
+    def cancel_batch(self, name: str) -> int:
+        """Returns how many jobs were cancelled."""
+        return self._change_batch(f"{_batch_path(name)}/cancel")
+
+    def retry_batch(self, name: str) -> int:
+        """Returns how many jobs were queued again."""
+        return self._change_batch(f"{_batch_path(name)}/retry")
+
     def workers(self) -> list[WorkerStatus]:
         return WorkerList(**self.transport.request("GET", "/v1/workers").json()).workers
 
     def queues(self) -> dict[str, QueueStatus]:
         return QueueList(**self.transport.request("GET", "/v1/queues").json()).queues
+
+    def _change_batch(self, path: str) -> int:
+        changed = 0
+        query: dict[str, str] = {}
+        while True:
+            change = BatchChange(**self.transport.request("POST", path, params=query).json())
+            changed += change.changed
+            if change.next is None:
+                return changed
+            query = {"cursor": change.next}
 
     def _job(self, method: str, path: str, **given: Any) -> JobStatus:
         return JobStatus(**self.transport.request(method, path, **given).json())
@@ -207,3 +227,17 @@ class Client:
 
 def _path(job: JobRef) -> str:
     return f"/v1/jobs/{quote(job if isinstance(job, str) else job.id, safe='')}"
+
+
+def _batch_path(name: str) -> str:
+    return f"/v1/batches/{quote(name, safe='')}"
+
+
+def _opened(document: Document) -> BinaryIO:
+    if isinstance(document, bytes):
+        return io.BytesIO(document)
+    try:
+        return Path(document).open("rb")
+    except OSError as error:
+        why = f"{printable(Path(document).name)} can't be read: {error.strerror}."
+        raise DocumentError("unreadable_input", why) from None

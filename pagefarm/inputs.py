@@ -13,7 +13,7 @@ from pagefarm_core.publishing import is_result_file, read_manifest
 from pagefarm_core.store import FolderStore
 
 WORK_FOLDER = ".pagefarm-work"
-_SUFFIXES = {".pdf", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}
+_SUFFIXES = (".pdf", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 _SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
 
 
@@ -66,9 +66,13 @@ def _walk(root: Path, others: list[Path]) -> Iterator[Input]:
                 others.append(path)
 
 
+def is_named_like_a_document(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES)
+
+
 def _is_document(path: Path) -> bool:
     """A file named like a document counts too, so that a broken one gets its error."""
-    if path.suffix.lower() in _SUFFIXES:
+    if is_named_like_a_document(path.name):
         return True
     try:
         if not path.is_file():

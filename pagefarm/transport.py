@@ -23,7 +23,13 @@ class FarmError(PagefarmError):
 
 
 class Transport:
-    def __init__(self, url: str, api_key: str | None, retry_seconds: float) -> None:
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None,
+        retry_seconds: float,
+        backlog_seconds: float | None = None,
+    ) -> None:
         try:
             address = httpx.URL(url)
             if address.scheme not in ("http", "https") or not address.host:
@@ -41,6 +47,7 @@ class Transport:
             ) from None
         self.url = str(address.copy_with(userinfo=b""))
         self._retry_seconds = retry_seconds
+        self._backlog_seconds = retry_seconds if backlog_seconds is None else backlog_seconds
         self._has_answered = False
 
     def close(self) -> None:
@@ -62,7 +69,6 @@ class Transport:
         self._retried(send, repeat=True)
 
     def _retried(self, send: Callable[[], httpx.Response], repeat: bool) -> httpx.Response:
-        """A farm that never answered is given up on quickly: its address is probably wrong."""
         failing_since, seconds = None, 0.2
         while True:
             try:
@@ -78,13 +84,17 @@ class Transport:
                 with contextlib.suppress(KeyError, ValueError):
                     seconds = float(response.headers["Retry-After"])
             failing_since = failing_since or time.monotonic()
-            patience = self._retry_seconds if self._has_answered else _SECONDS_FOR_A_FIRST_ANSWER
-            if not again or time.monotonic() - failing_since + seconds > min(
-                patience, self._retry_seconds
-            ):
+            if not again or time.monotonic() - failing_since + seconds > self._patience(error):
                 raise error
             time.sleep(seconds * random.uniform(1, 1.25))
             seconds = min(2 * seconds, _LONGEST_PAUSE_SECONDS)
+
+    def _patience(self, error: FarmError) -> float:
+        if error.status == 429:
+            return self._backlog_seconds
+        if not self._has_answered:  # the address is probably wrong
+            return min(self._retry_seconds, _SECONDS_FOR_A_FIRST_ANSWER)
+        return self._retry_seconds
 
     def _unreachable(self, cause: httpx.TransportError) -> FarmError:
         return FarmError(

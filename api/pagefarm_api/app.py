@@ -8,7 +8,17 @@ from fastapi import FastAPI
 from pagefarm_api.mineru_api import routes as mineru_routes
 from pagefarm_api.openapi import complete_openapi
 from pagefarm_api.problems import handle_errors
-from pagefarm_api.routes import console, files, jobs, operations, pages, submit
+from pagefarm_api.routes import (
+    batches,
+    console,
+    events,
+    files,
+    jobs,
+    operations,
+    pages,
+    submit,
+    webhooks,
+)
 from pagefarm_api.service import Service
 from pagefarm_core import __version__
 from pagefarm_core.settings import Settings
@@ -33,7 +43,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.service = service
     handle_errors(app)
-    for routes in (submit, jobs, pages, files, operations, console):
+    for routes in (submit, events, jobs, webhooks, batches, pages, files, operations, console):
         app.include_router(routes.router)
     app.include_router(mineru_routes.router)
     complete_openapi(app)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pagefarm.cli import convert, diff, doctor, models, services, tune
+from pagefarm.cli import convert, diff, doctor, ingest, listings, models, remote, services, submit, tune
 from pagefarm_core import __version__
 
 app = typer.Typer(
@@ -17,7 +17,17 @@ app = typer.Typer(
 
 _PANELS = {
     "On this machine": (convert.convert, services.up, diff.diff),
-    "Running a farm": (services.api, services.worker, doctor.doctor, tune.tune),
+    "Using a farm": (
+        submit.submit,
+        remote.status,
+        remote.fetch,
+        remote.cancel,
+        remote.retry,
+        remote.delete,
+        listings.jobs,
+        listings.fleet,
+    ),
+    "Running a farm": (services.api, services.worker, ingest.ingest, doctor.doctor, tune.tune),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

@@ -1,4 +1,4 @@
-"""One document of a `convert` run. Its unfinished work lies in the output folder, to resume from."""
+"""One document of a `convert` run. Its unfinished work is kept in the output folder."""
 
 import threading
 from dataclasses import dataclass, field

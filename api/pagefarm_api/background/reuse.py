@@ -1,4 +1,4 @@
-"""No work twice: the same bytes, options and versions from the same key get a copy of the result."""
+"""No work twice: the same bytes, options and versions from the same key get the same result."""
 
 from pagefarm_core import records
 from pagefarm_core.jobs import JobState

@@ -40,6 +40,9 @@ class BatchTotals:
     pages: PageCounts
     failures: dict[str, int]
     """Failed and partial jobs by code."""
+    unsplit_jobs: int
+    pages_left: int
+    """Of the unfinished jobs that have been split."""
 
 
 class Jobs:
@@ -146,6 +149,8 @@ class Jobs:
             jobs={state: int(fields.get(f"jobs:{state}", 0)) for state in JobState},
             pages=PageCounts(**_counts(fields, "pages:")),
             failures=_counts(fields, "code:"),
+            unsplit_jobs=int(fields.get("unsplit", 0)),
+            pages_left=int(fields.get("pages_left", 0)),
         )
 
 

@@ -28,6 +28,12 @@ local function total_job(id, sign)
     for _, pages in ipairs(PAGE_COUNTS) do
       count(totals, 'pages:' .. pages, sign * (job_field(id, pages) or 0))
     end
+    local state, total = job_field(id, 'state'), job_field(id, 'total')
+    if state == 'queued' and not total then
+      count(totals, 'unsplit', sign)
+    elseif state == 'queued' or state == 'running' then
+      count(totals, 'pages_left', sign * (total - job_field(id, 'done')))
+    end
     if job_field(id, 'code') then
       count(totals, 'code:' .. job_field(id, 'code'), sign)
     end

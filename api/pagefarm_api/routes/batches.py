@@ -1,0 +1,41 @@
+"""Watching and controlling batches."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+
+from pagefarm_api import batches, control
+from pagefarm_api.problems import problems
+from pagefarm_api.routes.dependencies import TheCaller, TheService
+from pagefarm_core.batch_status import BatchChange, BatchStatus
+from pagefarm_core.jobs import JobState
+
+router = APIRouter(tags=["batches"], responses=problems(401, 403, 404, 422, 503))
+Name = Annotated[str, Path(description="The batch's name.", examples=["archive"])]
+Cursor = Annotated[str | None, Query(description="`next` of the answer before.")]
+
+
+@router.get("/v1/batches/{name}", summary="Get a batch's totals")
+def get_batch(service: TheService, caller: TheCaller, name: Name) -> BatchStatus:
+    """Jobs by state, pages done, time left, and failures by code."""
+    return batches.batch_status(service.farm, caller, name)
+
+
+@router.post("/v1/batches/{name}/cancel", summary="Cancel a batch")
+def cancel_batch(
+    service: TheService, caller: TheCaller, name: Name, cursor: Cursor = None
+) -> BatchChange:
+    """Cancel its queued and running jobs, up to 500 in one request."""
+    states = [JobState.QUEUED, JobState.RUNNING]
+    return batches.change_batch(service.farm, caller, name, states, control.cancel_job, cursor)
+
+
+@router.post("/v1/batches/{name}/retry", summary="Retry a batch")
+def retry_batch(
+    service: TheService, caller: TheCaller, name: Name, cursor: Cursor = None
+) -> BatchChange:
+    """Retry its partial, failed and cancelled jobs, up to 500 in one request."""
+    states = [JobState.PARTIAL, JobState.FAILED, JobState.CANCELLED]
+    change = batches.change_batch(service.farm, caller, name, states, control.retry_job, cursor)
+    service.job_queued.set()
+    return change

@@ -1,0 +1,59 @@
+"""`pagefarm jobs` and `pagefarm fleet`."""
+
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from pagefarm.cli.remote import AsJson, Batch, Url
+
+
+def jobs(
+    state: Annotated[str | None, typer.Option(help="Only jobs in this state.")] = None,
+    batch: Batch = None,
+    limit: Annotated[int, typer.Option(min=0, help="At most this many; 0 for all.")] = 50,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List jobs, newest first."""
+    from pagefarm.cli.display import print_json, print_table, say, tell
+    from pagefarm.client import Client
+
+    with Client(url, retry_seconds=5) as client:
+        listing = client.jobs(state, batch)
+        found, has_more = [*islice(listing, limit or None)], next(listing, None)
+    if as_json:
+        print_json({"jobs": found})
+    elif not found:
+        say("No such jobs." if state or batch else "No jobs yet. Send one: pagefarm submit FILE")
+    else:
+        print_table(
+            ("JOB", "STATE", "PAGES", "CREATED", "BATCH", "NAME"),
+            (
+                (
+                    job.id,
+                    job.state,
+                    f"{job.pages.done}/{job.pages.total}",
+                    f"{job.created_at.astimezone():%m-%d %H:%M}",
+                    job.batch,
+                    job.name,
+                )
+                for job in found
+            ),
+        )
+    if has_more:
+        tell(f"These are the newest {limit}; --limit 0 lists all.")
+
+
+def fleet(url: Url = None, as_json: AsJson = False) -> None:
+    """Show the workers and the backlog."""
+    from pagefarm.cli.display import print_json
+    from pagefarm.cli.status_text import print_fleet
+    from pagefarm.client import Client
+
+    with Client(url, retry_seconds=5) as client:
+        workers, queues = client.workers(), client.queues()
+    if as_json:
+        print_json({"workers": workers, "queues": queues})
+    else:
+        print_fleet(workers, queues)
