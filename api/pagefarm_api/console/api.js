@@ -1,0 +1,86 @@
+// The farm's HTTP API. The key travels only in the Authorization header.
+
+const KEY = "pagefarm.key";
+
+/** A problem document, or a fault of the connection in the same shape. */
+export class ApiError extends Error {
+  constructor({ status = 0, code, detail, remedy }) {
+    super(detail);
+    Object.assign(this, { status, code, remedy });
+  }
+
+  get mayPass() {
+    return this.status === 0 || this.status >= 500;
+  }
+}
+
+/** Fires `refused` when the API wants another key. */
+export const keyEvents = new EventTarget();
+
+export function storeKey(key, remember = false) {
+  for (const storage of [sessionStorage, localStorage]) storage.removeItem(KEY);
+  if (key) (remember ? localStorage : sessionStorage).setItem(KEY, key);
+}
+
+export const jobPath = (id) => `v1/jobs/${encodeURIComponent(id)}`;
+
+export function filePath(id, path) {
+  return `${jobPath(id)}/files/${path.split("/").map(encodeURIComponent).join("/")}`;
+}
+
+export const getJson = (path, signal) => request(path, { signal }, (reply) => reply.json());
+export const getBlob = (path, signal) => request(path, { signal }, (reply) => reply.blob());
+export const send = (method, path) => request(path, { method }, (reply) => reply.text());
+
+/** `fetch` can't report an upload's progress. */
+export function postJob(form, idempotencyKey, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    const post = new XMLHttpRequest();
+    post.open("POST", "v1/jobs");
+    const headers = { ...authorization(), "Idempotency-Key": idempotencyKey };
+    for (const [name, value] of Object.entries(headers)) post.setRequestHeader(name, value);
+    post.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    post.onload = () => {
+      if (post.status === 202) resolve(JSON.parse(post.responseText));
+      else reject(refusal(post.status, post.responseText));
+    };
+    post.onerror = post.onabort = () => reject(unreachable());
+    signal.addEventListener("abort", () => post.abort());
+    post.send(form);
+  });
+}
+
+async function request(path, options, read) {
+  try {
+    const reply = await fetch(path, { ...options, headers: authorization(), cache: "no-store" });
+    if (!reply.ok) throw refusal(reply.status, await reply.text());
+    return await read(reply);
+  } catch (error) {
+    throw error instanceof TypeError ? unreachable() : error;
+  }
+}
+
+function authorization() {
+  const key = sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+  return key ? { Authorization: `Bearer ${key}` } : {};
+}
+
+function refusal(status, body) {
+  let problem = { code: "http_error", detail: `The server answered with status ${status}.` };
+  try {
+    problem = { ...problem, ...JSON.parse(body) };
+  } catch {
+    // A proxy's own error page.
+  }
+  const error = new ApiError({ ...problem, status });
+  if (status === 401) keyEvents.dispatchEvent(new CustomEvent("refused", { detail: error }));
+  return error;
+}
+
+function unreachable() {
+  return new ApiError({
+    code: "unreachable",
+    detail: "The farm doesn't answer.",
+    remedy: "Check that its API is running and that you are connected.",
+  });
+}

@@ -1,0 +1,26 @@
+// A table's HTML is parsed where nothing runs or loads, and only allowed parts are built anew.
+
+import { h } from "../dom.js";
+
+const KEPT = new Set(
+  "table caption thead tbody tfoot tr th td p br ul ol li b strong i em u s sub sup code".split(" "),
+);
+const DROPPED_WITH_TEXT = new Set(["script", "style", "template"]);
+const inert = globalThis.trustedTypes?.createPolicy("inert-table", { createHTML: (html) => html });
+
+/** `picture` makes the element for a path in the result. */
+export function rebuiltTable(html, picture) {
+  function rebuilt(node) {
+    if (node.nodeType === Node.TEXT_NODE) return node.data;
+    const tag = node.localName;
+    if (node.nodeType !== Node.ELEMENT_NODE || DROPPED_WITH_TEXT.has(tag)) return null;
+    if (tag === "img") return picture(node.getAttribute("src") ?? "");
+    if (tag === "eq") return h("code", {}, node.textContent);
+    const children = [...node.childNodes].map(rebuilt);
+    if (!KEPT.has(tag)) return children;
+    const span = (value) => value > 1 && value;
+    return h(tag, { colspan: span(node.colSpan), rowspan: span(node.rowSpan) }, children);
+  }
+  const parsed = new DOMParser().parseFromString(inert?.createHTML(html) ?? html, "text/html");
+  return h("div.table", {}, [...parsed.body.childNodes].map(rebuilt));
+}

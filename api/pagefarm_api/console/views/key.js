@@ -1,0 +1,32 @@
+// Asking for an API key.
+
+import { storeKey } from "../api.js";
+import { h } from "../dom.js";
+import { checkbox, field, heading, notice } from "../parts/widgets.js";
+
+export function keyView({ wasWrong, onKey }) {
+  const input = h("input", {
+    name: "key",
+    type: "password",
+    required: true,
+    autofocus: true,
+    autocomplete: "current-password",
+    pattern: "[ -~]+",
+    title: "Letters, digits and ASCII punctuation",
+  });
+  function onsubmit(event) {
+    event.preventDefault();
+    storeKey(input.value.trim(), event.target.elements.remember.checked);
+    onKey();
+  }
+  return h(
+    "form.card.fields.key-form",
+    { onsubmit },
+    heading("This farm needs a key"),
+    h("p.muted", {}, "You see the jobs that were sent with your key. The farm's operator gives them out."),
+    wasWrong && notice({ message: "That API key is not known here." }, "bad"),
+    field("API key", input),
+    checkbox("Remember it in this browser", { name: "remember" }),
+    h("button.primary", { type: "submit" }, "Continue"),
+  );
+}
