@@ -6,11 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import structlog
+from pydantic import SecretStr
 
 from pagefarm_api.access import Access, Caller
 from pagefarm_api.offer import options_for
 from pagefarm_api.sources import download_object, find_object
 from pagefarm_api.uploads import Upload, too_large
+from pagefarm_api.webhooks.receivers import Receivers
 from pagefarm_core import records
 from pagefarm_core.errors import BacklogFull, BadRequest, Conflict, Outage
 from pagefarm_core.farm import Farm
@@ -35,6 +37,7 @@ class Intake:
         self._farm = farm
         self._access = access
         self._on_accepted = on_accepted
+        self._receivers = Receivers(farm.settings)
         # Apart from those that split, so that a long split never delays an answer.
         self._inspectors = [Splitter(farm.settings) for _ in range(farm.settings.split_processes)]
         self._free: queue.LifoQueue[Splitter] = queue.LifoQueue()
@@ -50,8 +53,15 @@ class Intake:
 
     def check_backlog(self, caller: Caller, job_id: str) -> None:
         """A repeat of an accepted request passes."""
-        limit, jobs = self._farm.settings.max_backlog, self._farm.ledger.jobs
-        if jobs.unfinished(caller.owner) >= limit and not self._farm.records.job(job_id):
+        try:
+            self.check_room(caller)
+        except BacklogFull:
+            if not self._farm.records.job(job_id):
+                raise
+
+    def check_room(self, caller: Caller) -> None:
+        limit = self._farm.settings.max_backlog
+        if self._farm.ledger.jobs.unfinished(caller.owner) >= limit:
             raise BacklogFull(
                 "backlog_full",
                 f"This key's backlog is at its limit of {limit} unfinished jobs.",
@@ -61,35 +71,43 @@ class Intake:
     def accept_upload(
         self, caller: Caller, job_id: str, request: JobRequest, upload: Upload
     ) -> Job:
+        self._receivers.check(request.webhook)
         name = request.name or upload.name
         source = Source(name=name, size=upload.size, sha256=upload.sha256, origin=request.origin)
         job = self._new_job(caller, job_id, request, source, upload.sha256)
-        return self._accept_file(job, upload.path, request)
+        return self._accept_file(job, upload.path, request.password)
 
-    def accept_object(
-        self, caller: Caller, job_id: str, request: ObjectRequest, found: StoredObject | None = None
-    ) -> Job:
-        """The object is referenced by its version or ETag; only a decrypted one is copied."""
+    def accept_object(self, caller: Caller, job_id: str, request: ObjectRequest) -> Job:
         uri = S3Uri.parse(request.source)
         self._access.check_place(uri)
-        found = found or find_object(uri)
+        self._receivers.check(request.webhook)
+        found = find_object(uri)
         if found.size > self._farm.settings.max_bytes:
             raise too_large(self._farm.settings.max_bytes)
+        return self.accept_job(self.object_job(caller, job_id, request, found), request.password)
+
+    def object_job(
+        self, caller: Caller, job_id: str, request: ObjectRequest, found: StoredObject
+    ) -> Job:
+        """A job that refers to the object by its version or ETag. It is not accepted yet."""
         source = Source(
-            name=request.name or uri.key.rpartition("/")[2],
+            name=request.name or request.source.rpartition("/")[2],
             size=found.size,
             origin=request.origin,
-            uri=str(uri),
+            uri=request.source,
             version_id=found.version_id,
             etag=found.etag,
         )
-        job = self._new_job(caller, job_id, request, source, f"{uri} {found.etag}")
-        job = job.model_copy(update={"source_time": found.modified})
-        if not request.password:
+        job = self._new_job(caller, job_id, request, source, f"{request.source} {found.etag}")
+        return job.model_copy(update={"source_time": found.modified})
+
+    def accept_job(self, job: Job, password: SecretStr | None = None) -> Job:
+        """A password is never stored, so an object that needs one is copied, decrypted."""
+        if not password:
             return self._record(job)
         with scratch_folder() as scratch:
-            download_object(source, scratch / "source", lambda: None)
-            return self._accept_file(job, scratch / "source", request)
+            download_object(job.source, scratch / "source", lambda: None)
+            return self._accept_file(job, scratch / "source", password)
 
     def _new_job(
         self, caller: Caller, job_id: str, request: JobRequest, source: Source, content: str
@@ -102,13 +120,14 @@ class Intake:
             priority=request.priority,
             batch=request.batch,
             force=request.force,
-            destination=self._destination(request.output, source.name) if request.output else None,
+            destination=self.destination(request.output, source.name) if request.output else None,
+            webhook=request.webhook,
             fingerprint=digest(
                 content, request.model_dump_json(exclude={"password"}, exclude_defaults=True)
             ),
         )
 
-    def _destination(self, output: str, name: str) -> str:
+    def destination(self, output: str, name: str) -> str:
         destination = S3Uri.parse(output).joined(safe_path(name) + "/")
         self._access.check_place(destination)
         if len(destination.key.encode()) > 900:  # S3 allows 1,024, and the files' names come after
@@ -117,8 +136,8 @@ class Intake:
             )
         return str(destination)
 
-    def _accept_file(self, job: Job, path: Path, request: JobRequest) -> Job:
-        password = request.password.get_secret_value() if request.password else None
+    def _accept_file(self, job: Job, path: Path, secret: SecretStr | None) -> Job:
+        password = secret.get_secret_value() if secret else None
         inspector = self._free.get()
         try:
             found = inspector.inspect(path, job.source.name, password, path.with_name("decrypted"))

@@ -15,6 +15,7 @@ from pagefarm_api.background.split_step import split_next
 from pagefarm_api.intake import Intake
 from pagefarm_api.offer import configured_readers
 from pagefarm_api.previews import Previews
+from pagefarm_api.webhooks.sender import add_webhook_loops
 from pagefarm_core.farm import Farm
 from pagefarm_core.scratch import clear_abandoned_scratch
 from pagefarm_core.settings import Settings
@@ -53,6 +54,7 @@ class Service:
         loops.add("rebuild", partial(rebuild_if_due, farm, checkpoint), tick)
         for _ in range(_CHORE_THREADS):
             loops.add("chores", partial(do_chore, farm, {"settle": settle}), tick / 2)
+        add_webhook_loops(farm, loops)
         if self.settings.retention_days:
             keep = self.settings.retention_days * 24 * 3600
             loops.add("retention", partial(erase_expired, farm, keep, checkpoint), min(keep, 3600))

@@ -2,20 +2,26 @@
 
 from pathlib import Path
 
+from pagefarm_api.uploads import too_large
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.jobs import Source
 from pagefarm_core.outages import Checkpoint
+from pagefarm_core.settings import load_settings
 from pagefarm_core.store import MissingObject, StoredObject, StoreRefused
 from pagefarm_core.store.s3 import S3Store
 from pagefarm_core.store.uri import S3Uri
 
 
-def find_object(uri: S3Uri) -> StoredObject:
+def head_object(uri: S3Uri) -> StoredObject | None:
     is_folder = not uri.key or uri.key.endswith("/")
     try:
-        found = None if is_folder else S3Store(S3Uri(uri.bucket)).head(uri.key)
+        return None if is_folder else S3Store(S3Uri(uri.bucket)).head(uri.key)
     except StoreRefused as refused:
-        raise _refused(uri, refused) from refused
+        raise source_refused(uri, refused) from refused
+
+
+def find_object(uri: S3Uri) -> StoredObject:
+    found = head_object(uri)
     if found is None:
         raise DocumentError("source_not_found", f"There is no object {uri}.", "Check its key.")
     return found
@@ -24,6 +30,9 @@ def find_object(uri: S3Uri) -> StoredObject:
 def download_object(source: Source, target: Path, checkpoint: Checkpoint) -> None:
     """Exactly the version that the job was made for."""
     uri = S3Uri.parse(source.uri or "")
+    if source.size > (max_bytes := load_settings().max_bytes):
+        refusal = too_large(max_bytes)
+        raise DocumentError(refusal.code, refusal.message, refusal.remedy)
     try:
         blocks = S3Store(S3Uri(uri.bucket)).stream(uri.key, source.version_id, source.etag)
         with target.open("wb") as file:
@@ -31,7 +40,7 @@ def download_object(source: Source, target: Path, checkpoint: Checkpoint) -> Non
                 checkpoint()
                 file.write(block)
     except StoreRefused as refused:
-        raise _refused(uri, refused) from refused
+        raise source_refused(uri, refused) from refused
     except MissingObject:
         raise DocumentError(
             "source_changed",
@@ -40,5 +49,5 @@ def download_object(source: Source, target: Path, checkpoint: Checkpoint) -> Non
         ) from None
 
 
-def _refused(uri: S3Uri, refused: StoreRefused) -> DocumentError:
+def source_refused(uri: S3Uri, refused: StoreRefused) -> DocumentError:
     return DocumentError("source_refused", f"Reading {uri}: {refused.message}", refused.remedy)

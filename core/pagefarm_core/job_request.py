@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationError
 
@@ -11,27 +12,34 @@ from pagefarm_core.jobs import Priority
 from pagefarm_core.options import JobOptions, Tier, describe_invalid
 from pagefarm_core.store.uri import S3Uri
 
+
+def _web_address(text: str) -> str:
+    try:
+        parts = urlsplit(text)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return text
+    except ValueError:
+        pass
+    raise ValueError("it must look like https://host/path")
+
+
+WebhookUrl = Annotated[str, Field(max_length=2000), AfterValidator(_web_address)]
 S3Text = Annotated[str, AfterValidator(lambda text: str(S3Uri.parse(text)))]
 BatchName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^/\x00-\x1f]+$")]
 
 
-class JobRequest(JobOptions):
+class FarmOptions(JobOptions):
+    """What many documents can share."""
+
     engine: str = Field(
         "auto", max_length=64, description="What reads pages that need OCR; `auto` is the farm's."
     )
     priority: Priority = Field("normal", description="Higher priorities are served first.")
     batch: BatchName | None = Field(None, description="A name under which jobs are totalled.")
-    force: bool = Field(False, description="Convert again, even if a result could be reused.")
-    password: SecretStr | None = Field(None, description="Opens an encrypted PDF; never stored.")
-    name: str | None = Field(
-        None, min_length=1, max_length=1000, description="The document's name, if not the file's."
-    )
-    origin: str | None = Field(
-        None, max_length=200, description="Copied to the manifest, to tell apart equal names."
-    )
     output: S3Text | None = Field(
         None, description="An `s3://` prefix; the result goes to `<output>/<name>/`."
     )
+    webhook: WebhookUrl | None = Field(None, description="Gets a signed POST when the job ends.")
 
     @classmethod
     def checked(cls, fields: Mapping[str, Any]) -> Self:
@@ -54,6 +62,17 @@ class JobRequest(JobOptions):
         options = JobOptions(**fields)
         spec_for(options)
         return options
+
+
+class JobRequest(FarmOptions):
+    force: bool = Field(False, description="Convert again, even if a result could be reused.")
+    password: SecretStr | None = Field(None, description="Opens an encrypted PDF; never stored.")
+    name: str | None = Field(
+        None, min_length=1, max_length=1000, description="The document's name, if not the file's."
+    )
+    origin: str | None = Field(
+        None, max_length=200, description="Copied to the manifest, to tell apart equal names."
+    )
 
 
 class ObjectRequest(JobRequest):

@@ -37,6 +37,7 @@ def _job_fields(
     ] = False,
     priority: Annotated[str | None, _option("On a farm: low, normal or high.")] = None,
     batch: Annotated[str | None, _option("On a farm: total the jobs under this name.")] = None,
+    webhook: Annotated[str | None, _option("On a farm: POST here when a job ends.")] = None,
     force: Annotated[bool, _option("Convert again what is done already.", "--force")] = False,
 ) -> JobFields:
     fields = {

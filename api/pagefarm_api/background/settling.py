@@ -1,5 +1,7 @@
 """Tidying a job that has ended or been deleted. Safe to run at any time, and more than once."""
 
+from pagefarm_api.ingestion.receipts import drop_receipt
+from pagefarm_api.webhooks.outbox import Outbox
 from pagefarm_core import records
 from pagefarm_core.farm import Farm
 from pagefarm_core.jobs import Job, JobState, Outcome
@@ -12,11 +14,14 @@ def settle(farm: Farm, job_id: str) -> None:
 
 def settle_locked(farm: Farm, job_id: str) -> None:
     stored = farm.records
+    job = stored.job(job_id)
     if stored.is_deleted(job_id):
         farm.ledger.jobs.forget(job_id)
+        if job:
+            Outbox(farm).withdraw(job)
+            drop_receipt(farm, job)
         stored.erase(job_id)
         return
-    job = stored.job(job_id)
     entry = farm.ledger.jobs.get(job_id)
     if job is None:
         if entry:
@@ -30,6 +35,7 @@ def settle_locked(farm: Farm, job_id: str) -> None:
         outcome = entry.outcome
     elif entry or outcome is None:
         return
+    Outbox(farm).announce(job, outcome)  # while the job is open, so that a crash repeats this
     unneeded = [
         found.key
         for found in farm.store.list(records.data_prefix(job_id))

@@ -1,0 +1,1 @@
+"""Objects in a bucket become jobs. Notifications and listings meet in `Ingestion`."""

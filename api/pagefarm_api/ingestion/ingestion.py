@@ -1,0 +1,155 @@
+"""One request to ingest: a notification, or a page of the source's listing."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import structlog
+
+from pagefarm_api.access import Caller
+from pagefarm_api.ingestion.candidate import Candidate
+from pagefarm_api.ingestion.events import Written, read_event
+from pagefarm_api.ingestion.prefixes import Prefixes
+from pagefarm_api.offer import options_for
+from pagefarm_api.service import Service
+from pagefarm_api.sources import source_refused
+from pagefarm_api.webhooks.receivers import Receivers
+from pagefarm_core.errors import BadRequest, DocumentError, Forbidden
+from pagefarm_core.ingest_request import Ingested, IngestReport, IngestRequest, Verdict
+from pagefarm_core.job_request import JobRequest, ObjectRequest
+from pagefarm_core.names import digest, new_token
+from pagefarm_core.store import StoredObject, StoreRefused
+from pagefarm_core.store.s3 import S3Store
+from pagefarm_core.store.uri import S3Uri
+
+_KEYS_IN_A_PAGE = 999  # with the one that shows there are more, a single answer of S3's
+_SECONDS_FOR_A_PAGE = 5
+_KEYS_AT_A_TIME = 32
+_THREADS = 8
+log = structlog.get_logger()
+
+
+@dataclass
+class _Found:
+    says: Ingested
+    candidate: Candidate | None = None
+    """Set if it needs a job."""
+
+
+class Ingestion:
+    def __init__(
+        self, service: Service, caller: Caller, request: IngestRequest, attempt: str | None = None
+    ) -> None:
+        self._farm, self._intake = service.farm, service.intake
+        self._caller, self._request = caller, request
+        self._attempt = digest(attempt or new_token())
+        self._prefixes = Prefixes.of(request, service.settings)
+        service.access.check_place(self._prefixes.source)
+        service.access.check_place(self._prefixes.output)
+        fields: dict[str, Any] = {"webhook": service.settings.ingest_webhook}
+        if request.event is None:
+            fields |= {"priority": "low", "batch": self._prefixes.batch_name}
+        given = request.model_fields_set & set(JobRequest.model_fields)
+        fields |= request.model_dump(include=given, exclude_none=True)
+        self._fields = fields | {"output": str(self._prefixes.output)}
+        self._shared = JobRequest.checked(self._fields)
+        self._options = options_for(self._shared, self._farm)
+        Receivers(service.settings).check(self._shared.webhook)
+
+    def run(self) -> IngestReport:
+        event = self._request.event
+        report = self._take_page() if event is None else self._take_event(event)
+        if not self._request.dry_run:
+            self._farm.ledger.counters.add({f"ingest:{v}": n for v, n in report.counts.items()})
+        return report
+
+    def _take_event(self, event: dict[str, Any]) -> IngestReport:
+        taken = [
+            self._take_written(part) if isinstance(part, Written) else Ingested(verdict=part)
+            for part in read_event(event)
+        ]
+        return IngestReport.of(taken, self._shared.batch)
+
+    def _take_written(self, written: Written) -> Ingested:
+        """Each spelling of the key may be an object of its own, so none is left untried."""
+        taken = []
+        for key in written.keys:
+            found = self._examine(S3Uri(written.bucket, key))
+            if found.candidate:
+                self._intake.check_room(self._caller)
+            taken.append(self._accept(found))
+        return min(taken, key=lambda one: [*Verdict].index(one.verdict))
+
+    def _take_page(self) -> IngestReport:
+        """A listing fills half the key's backlog at most, to leave room for other work."""
+        request, started = self._request, time.monotonic()
+        share = max(self._farm.settings.max_backlog // 2, 1)
+        free = max(share - self._farm.ledger.jobs.unfinished(self._caller.owner), 0)
+        free = _KEYS_IN_A_PAGE + 1 if request.dry_run else free
+        room = min(free, request.limit or free)
+        listed = self._listing()
+        taken: list[Ingested] = []
+        position, full = 0, False
+        with ThreadPoolExecutor(_THREADS) as pool:
+            while not full and position < min(len(listed), _KEYS_IN_A_PAGE):
+                some = listed[position:_KEYS_IN_A_PAGE][:_KEYS_AT_A_TIME]
+                found = list(pool.map(self._examine_listed, some))
+                new = [index for index, one in enumerate(found) if one and one.candidate]
+                if full := len(new) > room:
+                    found = found[: new[room]]
+                room -= len(new[:room])
+                position += len(found)
+                taken += pool.map(self._accept, filter(None, found))
+                if time.monotonic() - started > _SECONDS_FOR_A_PAGE:
+                    break
+        report = IngestReport.of(taken, self._shared.batch)
+        report.objects = [one for one in taken if one.verdict in (Verdict.QUEUED, Verdict.REFUSED)]
+        report.held = full and (request.limit is None or free < request.limit)
+        if position < len(listed):
+            report.next = listed[position - 1].key if position else request.start_after
+        return report
+
+    def _listing(self) -> list[StoredObject]:
+        source = self._prefixes.source
+        try:
+            listing = S3Store(source).list("", self._request.start_after)
+            return list(islice(listing, _KEYS_IN_A_PAGE + 1))
+        except StoreRefused as refused:
+            raise source_refused(source, refused) from refused
+
+    def _examine_listed(self, listed: StoredObject) -> _Found | None:
+        if listed.modified < self._request.modified_after:
+            return None
+        return self._examine(self._prefixes.source.joined(listed.key), listed)
+
+    def _examine(self, uri: S3Uri, listed: StoredObject | None = None) -> _Found:
+        if verdict := self._prefixes.reason_to_skip(uri):
+            return _Found(Ingested(verdict=verdict, source=str(uri)))
+        name = self._prefixes.name_of(uri)
+        try:
+            request = ObjectRequest.checked(self._fields | {"source": str(uri), "name": name})
+            destination = self._intake.destination(str(self._prefixes.output), name)
+        except (BadRequest, Forbidden) as error:
+            unusable = DocumentError("unusable_key", error.message, "Rename the object.")
+            return _Found(_refusal(str(uri), unusable))
+        candidate = Candidate(self._farm, request, self._options, destination, self._attempt)
+        try:
+            says = candidate.examine(listed)
+        except DocumentError as error:
+            says = _refusal(str(uri), error)
+        return _Found(says, candidate if says.verdict is Verdict.QUEUED else None)
+
+    def _accept(self, found: _Found) -> Ingested:
+        if found.candidate is None or self._request.dry_run:
+            return found.says
+        try:
+            return found.candidate.accept(self._intake, self._caller)
+        except DocumentError as error:
+            return _refusal(found.says.source, error)
+
+
+def _refusal(source: str | None, error: DocumentError) -> Ingested:
+    log.warning("object_refused", source=source, code=error.code, cause=error.message)
+    return Ingested(verdict=Verdict.REFUSED, source=source, error=error.notice)

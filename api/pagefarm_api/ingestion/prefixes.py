@@ -1,0 +1,75 @@
+"""Which objects are documents to convert, going by their keys."""
+
+import re
+from dataclasses import dataclass
+
+from pagefarm_core.errors import BadRequest
+from pagefarm_core.ingest_request import IngestOptions, Verdict
+from pagefarm_core.names import digest, safe_path
+from pagefarm_core.publishing import is_result_file
+from pagefarm_core.settings import Settings
+from pagefarm_core.store.uri import S3Uri, is_s3_uri
+
+_SUFFIX = r"\.(?:pdf|png|jpe?g|webp|bmp|tiff?)"
+_DOCUMENT = re.compile(rf".*{_SUFFIX}", re.IGNORECASE | re.DOTALL)
+_BELOW_A_DOCUMENT = re.compile(rf".*{_SUFFIX}/(.+)", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Prefixes:
+    source: S3Uri
+    output: S3Uri
+    farm_store: S3Uri | None = None
+
+    @classmethod
+    def of(cls, request: IngestOptions, settings: Settings) -> "Prefixes":
+        source = request.source or settings.ingest_source
+        output = request.output or settings.ingest_output
+        if not source or not output:
+            raise BadRequest(
+                "ingestion_not_set_up",
+                f"No {'output' if source else 'source'} prefix is set for ingestion.",
+                "Name it, or set PAGEFARM_INGEST_SOURCE and PAGEFARM_INGEST_OUTPUT.",
+            )
+        store = S3Uri.parse(s) if is_s3_uri(s := settings.store or "") else None
+        prefixes = cls(S3Uri.parse(source).joined(""), S3Uri.parse(output).joined(""), store)
+        if prefixes.source == prefixes.output:  # many servers can't hold both a.pdf and a.pdf/
+            raise BadRequest(
+                "invalid_options",
+                "The source and the output are the same prefix.",
+                "Give the results a prefix of their own; it may lie inside the source.",
+            )
+        return prefixes
+
+    def reason_to_skip(self, uri: S3Uri) -> Verdict | None:
+        if self._is_the_farms(uri):
+            return Verdict.OWN_OUTPUT
+        if uri.bucket != self.source.bucket or not uri.key.startswith(self.source.key):
+            return Verdict.OUTSIDE_SOURCE
+        if not uri.key or uri.key.endswith("/"):
+            return Verdict.FOLDER
+        return None if _DOCUMENT.fullmatch(uri.key) else Verdict.OTHER_TYPE
+
+    def name_of(self, uri: S3Uri) -> str:
+        """Its path below the source. `a//b.pdf` must not share a result with `a/b.pdf`."""
+        name = uri.key.removeprefix(self.source.key)
+        safe = safe_path(name)
+        if safe == name:
+            return name
+        stem, _, suffix = safe.rpartition(".")
+        return f"{stem}-{digest(name)[:8]}.{suffix}" if _DOCUMENT.fullmatch(safe) else safe
+
+    @property
+    def batch_name(self) -> str:
+        """The same for each run, so that a resumed backfill stays one batch."""
+        words = re.findall(r"[\w.]+", f"backfill {self.source.bucket} {self.source.key}")
+        return "-".join(words)[:200]
+
+    def _is_the_farms(self, uri: S3Uri) -> bool:
+        if self.farm_store and uri.is_under(self.farm_store):
+            return True
+        if uri.is_under(self.output) and not self.source.is_under(self.output):
+            return True
+        # A result under some other output: its figures must not be taken for scans.
+        below = _BELOW_A_DOCUMENT.fullmatch(uri.key)
+        return below is not None and is_result_file(below[1])

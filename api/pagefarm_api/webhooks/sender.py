@@ -1,0 +1,95 @@
+"""Sends the webhooks that are due, on threads of its own, so a slow receiver delays no job."""
+
+import random
+import threading
+import time
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import structlog
+
+from pagefarm_api.background.loops import Loops
+from pagefarm_api.webhooks.outbox import Delivery, Outbox, Ticket
+from pagefarm_api.webhooks.posting import Failure, Poster
+from pagefarm_core.farm import Farm
+
+_THREADS = 8
+_THREADS_FOR_ONE_RECEIVER = 4
+_PUT_OFF_PER_SECOND = 100
+_POLL_SECONDS = 1
+log = structlog.get_logger()
+
+
+def add_webhook_loops(farm: Farm, loops: Loops) -> None:
+    """Raises if the webhook settings are wrong."""
+    if farm.settings.webhook_secret:
+        sender = Sender(farm)
+        loops.add("webhook_listing", Outbox(farm).relist_if_due, _POLL_SECONDS)
+        for number in range(_THREADS):  # out of step, so that one of them looks soon
+            loops.add("webhooks", sender.send_next, _POLL_SECONDS * (1 + number / _THREADS))
+
+
+class Sender:
+    def __init__(self, farm: Farm) -> None:
+        self._farm = farm
+        self._outbox = Outbox(farm)
+        self._poster = Poster(farm.settings)
+        self._busy: Counter[str] = Counter()
+        self._busy_lock = threading.Lock()
+
+    def send_next(self) -> bool:
+        """False if none was due."""
+        settings = self._farm.settings
+        ticket = self._outbox.take(settings.webhook_timeout_seconds + settings.lease_seconds)
+        if ticket is None:
+            return False
+        if not self._occupy(ticket.receiver):
+            seconds = _POLL_SECONDS + self._outbox.waiting() / _PUT_OFF_PER_SECOND
+            self._outbox.schedule(ticket, time.time() + seconds * random.random())
+            return True
+        try:
+            self._send(ticket)
+        finally:
+            with self._busy_lock:
+                self._busy -= Counter([ticket.receiver])
+        return True
+
+    def _occupy(self, receiver: str) -> bool:
+        """A receiver that hangs must leave threads for the others."""
+        with self._busy_lock:
+            if self._busy[receiver] >= _THREADS_FOR_ONE_RECEIVER:
+                return False
+            self._busy[receiver] += 1
+            return True
+
+    def _send(self, ticket: Ticket) -> None:
+        outbox, ledger = self._outbox, self._farm.ledger
+        with ledger.lock(ticket.job):
+            delivery = outbox.read(ticket)
+            if delivery is None or delivery.next_attempt_at is None:
+                return outbox.close(ticket)
+            if delivery.next_attempt_at > datetime.now(UTC):  # Redis had lost its time
+                return outbox.schedule(ticket, delivery.next_attempt_at.timestamp())
+        failure = self._poster.post(delivery.url, delivery.id, delivery.body.encode())
+        after = self._after_attempt(delivery, failure)
+        with ledger.lock(ticket.job):
+            if outbox.read(ticket) == delivery:  # and the job was not erased in the meantime
+                outbox.save(ticket, after)
+        event = "retried" if after.state == "pending" else after.state
+        ledger.counters.add({f"webhooks:{event}": 1})
+        report = log.warning if failure else log.info
+        report(f"webhook_{event}", job=ticket.job, attempt=after.attempts, cause=after.last_error)
+        return None
+
+    def _after_attempt(self, delivery: Delivery, failure: Failure | None) -> Delivery:
+        pauses = self._farm.settings.webhook_retry_seconds[delivery.attempts :]
+        after = delivery.model_copy()
+        after.attempts += 1
+        after.last_error = failure.cause if failure else None
+        if failure and pauses and not failure.final:
+            seconds = pauses[0] * random.uniform(1, 1.2)
+            after.next_attempt_at = datetime.now(UTC) + timedelta(seconds=seconds)
+        else:
+            after.state = "abandoned" if failure else "delivered"
+            after.next_attempt_at = None
+        return after
