@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import ipaddress
+import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -52,6 +53,11 @@ def check_listen_address(host: str, settings: Settings) -> None:
         )
 
 
+def _as_resolved(uri: S3Uri) -> S3Uri:
+    """Servers that keep objects as files take `a//b` and `a\\b` for `a/b`."""
+    return S3Uri(uri.bucket, re.sub(r"[/\\]+", "/", uri.key).lstrip("/"))
+
+
 class Access:
     def __init__(self, settings: Settings) -> None:
         keys = {key.get_secret_value(): False for key in settings.server_keys}
@@ -59,11 +65,13 @@ class Access:
         self._callers = {key.encode(): Caller(owner_of(key), admin) for key, admin in keys.items()}
         self._any_host = settings.allow_no_keys
         self._store = S3Uri.parse(s) if is_s3_uri(s := settings.store or "") else None
+        places = [*settings.allowed_prefixes, settings.ingest_source, settings.ingest_output]
         try:
-            self._allowed = [S3Uri.parse(prefix) for prefix in settings.allowed_prefixes]
+            self._allowed = [S3Uri.parse(prefix) for prefix in places if prefix]
         except ValueError as error:
+            names = "PAGEFARM_ALLOWED_PREFIXES, PAGEFARM_INGEST_SOURCE or PAGEFARM_INGEST_OUTPUT"
             raise SettingsError(
-                "invalid_settings", f"An item of PAGEFARM_ALLOWED_PREFIXES is wrong: {error}."
+                "invalid_settings", f"A prefix in {names} is wrong: {error}."
             ) from None
 
     @property
@@ -85,7 +93,7 @@ class Access:
 
     def check_place(self, uri: S3Uri) -> None:
         """Jobs use the farm's credentials, so they may go only where the operator says."""
-        if self._store and uri.is_under(self._store):
+        if self._store and _as_resolved(uri).is_under(_as_resolved(self._store)):
             raise Forbidden(
                 "prefix_not_allowed",
                 f"{uri} lies in the farm's own store.",

@@ -14,6 +14,7 @@ from pagefarm_api.routes import (
     events,
     files,
     jobs,
+    metrics,
     operations,
     pages,
     submit,
@@ -43,7 +44,18 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.service = service
     handle_errors(app)
-    for routes in (submit, events, jobs, webhooks, batches, pages, files, operations, console):
+    for routes in (
+        submit,
+        events,
+        jobs,
+        webhooks,
+        batches,
+        pages,
+        files,
+        operations,
+        metrics,
+        console,
+    ):
         app.include_router(routes.router)
     app.include_router(mineru_routes.router)
     complete_openapi(app)

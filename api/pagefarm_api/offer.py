@@ -12,7 +12,7 @@ def default_engine(settings: Settings) -> str:
     if settings.engine == "auto":
         raise SettingsError(
             "invalid_settings",
-            "PAGEFARM_ENGINE=auto is for `convert` and `up`: the API can't see its workers' models.",
+            "PAGEFARM_ENGINE=auto is for `convert` and `up`: the API can't see workers' models.",
             "Name an engine, such as mineru or lite.",
         )
     return settings.engine or "mineru"

@@ -12,21 +12,35 @@ from starlette.requests import ClientDisconnect
 from pagefarm_core.errors import Notice, PagefarmError
 
 MEDIA_TYPE = "application/problem+json"
-_HEADERS = {
+ERROR_HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "10"},
     503: {"Retry-After": "2"},
 }
-_MEANINGS = {
-    400: "The request can't be parsed.",
+MEANINGS = {
+    400: "The request is malformed, or was cut off.",
     401: "The API key is missing or wrong.",
     403: "The caller may not do that.",
     404: "There is no such thing, or it belongs to another key.",
-    409: "The request doesn't fit the job's state, or reuses an idempotency key.",
+    409: "The request doesn't fit the present state, or reuses an idempotency key.",
     413: "The document is larger than the limit.",
     422: "An option or the document is wrong.",
     429: "The key's backlog is full; see Retry-After.",
     503: "Redis or the store is away; see Retry-After.",
+}
+_EXAMPLE_CAUSES = {
+    400: ("invalid_request", "The body is not valid JSON."),
+    401: ("key_required", "This farm needs an API key."),
+    403: ("prefix_not_allowed", "s3://scans/a.pdf is not under a prefix that this farm may use."),
+    404: ("job_not_found", "There is no such job."),
+    409: ("job_ended", "The job has already ended as succeeded."),
+    413: ("too_large", "The document is larger than this farm's limit of 2,147,483,648 bytes."),
+    422: ("invalid_options", "pages: the range 5-1 runs backwards; write 1-5."),
+    429: ("backlog_full", "This key's backlog is at its limit of 50000 unfinished jobs."),
+    503: ("redis_unavailable", "Redis can't be used: Connection refused."),
+}
+EXAMPLES = {
+    status: Notice(code=code, message=cause) for status, (code, cause) in _EXAMPLE_CAUSES.items()
 }
 
 
@@ -41,22 +55,35 @@ class Problem(BaseModel):
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """The `responses` of a route that can fail in these ways."""
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+    return {status: _documented(status) for status in statuses}
 
 
-def problem_response(
-    status: int, notice: Notice, headers: dict[str, str] | None = None
-) -> Response:
-    problem = Problem(
+def _documented(status: int) -> dict[str, Any]:
+    example = _problem(status, EXAMPLES[status]).model_dump()
+    media = {"schema": {"$ref": "#/components/schemas/Problem"}, "example": example}
+    return {"description": MEANINGS[status], "content": {MEDIA_TYPE: media}}
+
+
+def _problem(status: int, notice: Notice) -> Problem:
+    return Problem(
         title=HTTPStatus(status).phrase,
         status=status,
         code=notice.code,
         detail=notice.message,
         remedy=notice.remedy,
     )
-    headers = _HEADERS.get(status, {}) | (headers or {})
-    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def problem_response(
+    status: int, notice: Notice, headers: dict[str, str] | None = None
+) -> Response:
+    headers = ERROR_HEADERS.get(status, {}) | (headers or {})
+    return Response(_problem(status, notice).model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def invalid_request(error: RequestValidationError) -> Notice:
+    faults = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+    return Notice(code="invalid_request", message=f"{faults}.", remedy="See /openapi.json.")
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -66,9 +93,7 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        faults = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
-        notice = Notice(code="invalid_request", message=f"{faults}.", remedy="See /openapi.json.")
-        return problem_response(422, notice)
+        return problem_response(422, invalid_request(error))
 
     @app.exception_handler(HTTPException)
     async def routing(_: Request, error: HTTPException) -> Response:

@@ -1,7 +1,7 @@
 """Reading a job's result files."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from io import RawIOBase
 from typing import Any
@@ -10,6 +10,7 @@ from pagefarm_core.errors import Conflict, NotFound
 from pagefarm_core.jobs import Job
 from pagefarm_core.ledger.jobs import JobEntry
 from pagefarm_core.manifest import MANIFEST_FILE
+from pagefarm_core.names import safe_path
 from pagefarm_core.parts import IMAGES_FOLDER
 from pagefarm_core.publishing import is_result_file, locate, read_manifest, result_files
 from pagefarm_core.store import MissingObject, Store
@@ -35,7 +36,7 @@ class StoredResult:
 
     def stream(self, path: str) -> Iterator[bytes]:
         try:
-            if is_result_file(path):
+            if is_result_file(path) and safe_path(path) == path:  # else a store may refuse it
                 return self.store.stream(self.prefix + path)
         except MissingObject:
             pass
@@ -50,16 +51,7 @@ class StoredResult:
         return sorted(result_files(self.store, self.prefix), key=lambda path: path == MANIFEST_FILE)
 
     def zipped(self, paths: list[str]) -> Iterator[bytes]:
-        outlet = _Outlet()
-        with zipfile.ZipFile(outlet, "w", compresslevel=1) as archive:
-            for path in paths:
-                is_image = path.startswith(IMAGES_FOLDER)
-                archive.compression = zipfile.ZIP_STORED if is_image else zipfile.ZIP_DEFLATED
-                with archive.open(path, "w") as member:
-                    for block in self.stream(path):
-                        member.write(block)
-                        yield outlet.take()
-        yield outlet.take()
+        return zipped((path, self.stream(path)) for path in paths)
 
     def _check_still_of(self, job: Job) -> None:
         """A destination can be shared, and what is there now may be another key's document."""
@@ -70,6 +62,26 @@ class StoredResult:
                 f"The result at {job.destination} has been replaced or removed.",
                 "Read the newer result there, or send the document again.",
             )
+
+
+def zipped(
+    members: Iterable[tuple[str, Iterable[bytes]]], compress: bool = True
+) -> Iterator[bytes]:
+    outlet = _Outlet()
+    with zipfile.ZipFile(outlet, "w", compresslevel=1) as archive:
+        for name, blocks in members:
+            deflate = compress and not name.startswith(IMAGES_FOLDER)
+            archive.compression = zipfile.ZIP_DEFLATED if deflate else zipfile.ZIP_STORED
+            with archive.open(name, "w") as member:
+                for block in blocks:
+                    member.write(block)
+                    yield outlet.take()
+    yield outlet.take()
+
+
+def stored_zip_size(sizes: Mapping[str, int]) -> int:
+    """The length of what `zipped` makes, without compression, of members of these sizes."""
+    return sum(sizes.values()) + sum(map(len, zipped(((name, []) for name in sizes), False)))
 
 
 class _Outlet(RawIOBase):

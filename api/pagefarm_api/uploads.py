@@ -16,6 +16,7 @@ from pagefarm_core.names import printable
 
 _MAX_FIELDS_BYTES = 256 * 1024
 _HOW = "Send multipart/form-data with one `file`, or JSON with an s3:// `source`."
+_SEE_OPENAPI = "See /openapi.json."
 
 
 @dataclass
@@ -35,30 +36,57 @@ def too_large(max_bytes: int) -> TooLarge:
     )
 
 
-def _malformed(why: str) -> BadRequest:
-    return BadRequest("invalid_request", why, _HOW)
+def _malformed(why: str, remedy: str = _HOW) -> BadRequest:
+    return BadRequest("invalid_request", why, remedy)
 
 
-async def receive_json(request: Request, max_bytes: int = _MAX_FIELDS_BYTES) -> dict[str, Any]:
+def _announces_more_than(request: Request, max_bytes: int) -> bool:
+    length = request.headers.get("content-length", "")
+    return length.isdecimal() and int(length) > max_bytes
+
+
+async def receive_json(
+    request: Request, max_bytes: int = _MAX_FIELDS_BYTES, may_be_empty: bool = False
+) -> dict[str, Any]:
     body = bytearray()
     async for block in request.stream():
         body += block
         if len(body) > max_bytes:
-            raise TooLarge("too_large", f"The JSON body is longer than {max_bytes:,} bytes.", _HOW)
+            why = f"The JSON body is longer than {max_bytes:,} bytes."
+            raise TooLarge("too_large", why, "Send the document as an upload.")
+    if may_be_empty and body in (b"", b"null"):
+        return {}
     try:
         fields = json.loads(body)
         json.dumps(fields, ensure_ascii=False).encode()  # a lone surrogate is not text
     except (ValueError, RecursionError):
-        raise _malformed("The body is not valid JSON.") from None
+        raise _malformed("The body is not valid JSON.", _SEE_OPENAPI) from None
     if not isinstance(fields, dict):
-        raise _malformed("The body must be a JSON object.")
+        raise _malformed("The body must be a JSON object.", _SEE_OPENAPI)
     return fields
+
+
+async def receive_bytes(request: Request, target: Path, max_bytes: int, excess: TooLarge) -> Upload:
+    """Write the body to `target` as it arrives."""
+    if _announces_more_than(request, max_bytes):
+        raise excess
+    size, sha256 = 0, hashlib.sha256()
+    try:
+        with target.open("wb") as file:
+            async for block in request.stream():
+                size += len(block)
+                if size > max_bytes:
+                    raise excess
+                sha256.update(block)
+                await run_in_threadpool(file.write, block)
+    except OSError as error:
+        raise disk_fault(error) from error
+    return Upload(target, size=size, sha256=sha256.hexdigest())
 
 
 async def receive_form(request: Request, target: Path, max_bytes: int) -> Upload:
     """Write the form's file to `target` as it arrives."""
-    length = request.headers.get("content-length", "")
-    if length.isdecimal() and int(length) > max_bytes + _MAX_FIELDS_BYTES:
+    if _announces_more_than(request, max_bytes + _MAX_FIELDS_BYTES):
         raise too_large(max_bytes)
     kind, parameters = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or not parameters.get(b"boundary"):
@@ -124,6 +152,7 @@ class _Form:
                 raise _malformed("The form has more than one `file`.")
             self._has_file = True
             name = parameters.get(b"filename", b"").decode(errors="replace")
+            name = name.replace("%22", '"')  # as browsers and curl write a quotation mark
             self._upload.name = printable(name[:1000]) or self._upload.name
 
     def _on_data(self, data: bytes, start: int, end: int) -> None:

@@ -1,15 +1,56 @@
 """What the API says of jobs, workers and queues."""
 
 from datetime import datetime
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.jobs import JobState, PageCounts, Priority
 from pagefarm_core.options import JobOptions
 
+_JOB = {
+    "id": "5f1c0c7e9a4b2d6e8f301a77",
+    "name": "report.pdf",
+    "state": "running",
+    "pages": {"total": 120, "done": 48, "degraded": 0, "failed": 0},
+    "warnings": [],
+    "options": {"engine": "mineru", "tier": "basic", "ocr": "auto"},
+    "priority": "normal",
+    "has_result": False,
+    "created_at": "2026-08-01T09:30:00Z",
+    "started_at": "2026-08-01T09:30:01Z",
+    "seconds_left": 36.0,
+}
+_PACE = {
+    "queues": ["mineru.basic"],
+    "device": "cuda:0",
+    "vram_gb": 24.0,
+    "batch_ratio": 8,
+    "warmup_seconds": 41.5,
+    "pages_done": 4800,
+    "pages_per_second": 2.0,
+}
+_SLOT = {"number": 0, "state": "idle", "gpu_name": "L4", **_PACE, "out_of_memory_events": 0}
+_QUEUE = {
+    "waiting_pages": 56,
+    "running_pages": 16,
+    "backlog_pages": 72,
+    "waiting_tasks": 4,
+    "running_tasks": 1,
+    "oldest_waiting_seconds": 24.1,
+    "slots": 1,
+}
+
+
+def with_example(example: dict[str, Any]) -> ConfigDict:
+    """The config of a model that the OpenAPI document shows like this."""
+    return ConfigDict(json_schema_extra={"examples": [example]})
+
 
 class JobStatus(BaseModel):
+    model_config = with_example(_JOB)
+
     id: str
     name: str
     state: JobState
@@ -32,6 +73,10 @@ class JobStatus(BaseModel):
 
 
 class JobList(BaseModel):
+    model_config = with_example(
+        {"jobs": [_JOB], "next": "1785576600.000000:5f1c0c7e9a4b2d6e8f301a77"}
+    )
+
     jobs: list[JobStatus]
     next: str | None = Field(None, description="Pass as `cursor` for the next page.")
 
@@ -45,9 +90,9 @@ class SlotStatus(BaseModel):
     vram_gb: float | None
     batch_ratio: int | None = Field(description="The ratio in force in this slot.")
     warmup_seconds: float | None
-    job: str | None = Field(description="Shown to admin keys, and where the API has no keys.")
-    task: str | None
-    error: Notice | None = Field(description="Why it is paused.")
+    job: str | None = Field(None, description="Shown to admin keys, and where the API has no keys.")
+    task: str | None = None
+    error: Notice | None = Field(None, description="Why it is paused.")
     pages_done: int
     pages_per_second: float
     out_of_memory_events: int
@@ -65,11 +110,15 @@ class WorkerStatus(BaseModel):
     warmup_seconds: float | None
     pages_done: int
     pages_per_second: float
-    error: Notice | None
+    error: Notice | None = None
     slots: list[SlotStatus]
 
 
 class WorkerList(BaseModel):
+    model_config = with_example(
+        {"workers": [{"name": "gpu-1", "ready": True, **_PACE, "slots": [_SLOT]}]}
+    )
+
     workers: list[WorkerStatus]
 
 
@@ -84,4 +133,6 @@ class QueueStatus(BaseModel):
 
 
 class QueueList(BaseModel):
+    model_config = with_example({"queues": {"mineru.basic": _QUEUE}})
+
     queues: dict[str, QueueStatus]

@@ -1,7 +1,9 @@
 """What routes ask FastAPI for."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
+from anyio import to_thread
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
@@ -10,6 +12,7 @@ from pagefarm_api.control import find_job
 from pagefarm_api.service import Service
 from pagefarm_core.ledger.jobs import JobEntry
 
+T = TypeVar("T")
 _bearer = HTTPBearer(auto_error=False, description="Needed where the farm has keys.")
 
 
@@ -19,6 +22,22 @@ async def _service(request: Request) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
+
+
+class _IntakeThreads:
+    def __init__(self, service: Service) -> None:
+        self._limiter = service.intake_threads
+
+    async def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await to_thread.run_sync(function, *arguments, limiter=self._limiter)
+
+
+async def _intake_threads(service: TheService) -> _IntakeThreads:
+    return _IntakeThreads(service)
+
+
+InIntake = Annotated[_IntakeThreads, Depends(_intake_threads)]
+"""Runs a function in one of the threads that are set aside for taking in documents."""
 
 
 async def _caller(

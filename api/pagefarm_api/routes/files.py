@@ -15,6 +15,13 @@ from pagefarm_core.store.s3 import content_type
 router = APIRouter(tags=["results"], responses=problems(401, 403, 404, 409, 422, 503))
 # A document's text must never run as a page of this origin.
 INERT_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
+_ZIP = {"schema": {"type": "string", "format": "binary"}, "example": "PK..."}
+
+
+def attachment_headers(document_name: str, suffix: str) -> dict[str, str]:
+    name = quote(safe_path(document_name).rpartition("/")[2] + suffix, safe="")
+    disposition = f"attachment; filename=\"result{suffix}\"; filename*=UTF-8''{name}"
+    return {**INERT_HEADERS, "Content-Disposition": disposition}
 
 
 @router.get(
@@ -37,15 +44,13 @@ def get_file(
     "/v1/jobs/{job_id}/result.zip",
     summary="Get a whole result",
     response_class=StreamingResponse,
-    responses={200: {"description": "The zip.", "content": {"application/zip": {}}}},
+    responses={200: {"description": "The zip.", "content": {"application/zip": _ZIP}}},
 )
 def get_zip(service: TheService, entry: TheJob) -> StreamingResponse:
     """All the result's files, at the root of a zip."""
     result = StoredResult.of(entry, service.farm.store)
-    name = quote(safe_path(entry.job.source.name).rpartition("/")[2] + ".zip", safe="")
-    disposition = f"attachment; filename=\"result.zip\"; filename*=UTF-8''{name}"
     return StreamingResponse(
         result.zipped(result.paths()),
-        headers={**INERT_HEADERS, "Content-Disposition": disposition},
+        headers=attachment_headers(entry.job.source.name, ".zip"),
         media_type="application/zip",
     )

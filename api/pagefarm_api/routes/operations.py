@@ -7,12 +7,14 @@ from pagefarm_api.problems import problems
 from pagefarm_api.routes.dependencies import TheCaller, TheService
 from pagefarm_api.views import queue_statuses, worker_statuses
 from pagefarm_core import __version__
-from pagefarm_core.status import QueueList, WorkerList
+from pagefarm_core.status import QueueList, WorkerList, with_example
 
 router = APIRouter(tags=["operations"])
 
 
 class Health(BaseModel):
+    model_config = with_example({"status": "ok", "version": __version__})
+
     status: str = "ok"
     version: str = __version__
 

@@ -1,15 +1,14 @@
 """`POST /v1/jobs`."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from anyio import to_thread
 from fastapi import APIRouter, Header, Request, Response
 
 from pagefarm_api.control import find_job
 from pagefarm_api.intake import job_id_for
+from pagefarm_api.openapi import inline_schema
 from pagefarm_api.problems import problems
-from pagefarm_api.routes.dependencies import TheCaller, TheService
+from pagefarm_api.routes.dependencies import InIntake, TheCaller, TheService
 from pagefarm_api.uploads import receive_form, receive_json
 from pagefarm_api.views import job_status, job_statuses
 from pagefarm_core.errors import Outage
@@ -19,13 +18,12 @@ from pagefarm_core.ledger.jobs import JobEntry
 from pagefarm_core.scratch import scratch_folder
 from pagefarm_core.status import JobStatus
 
-T = TypeVar("T")
 router = APIRouter(tags=["jobs"])
 
 
 def _request_body() -> dict[str, Any]:
     """The route reads its body itself, to stream it, so FastAPI can't derive this."""
-    form = JobRequest.model_json_schema()
+    form = inline_schema(JobRequest)
     form["properties"]["file"] = {
         "type": "string",
         "format": "binary",
@@ -34,8 +32,8 @@ def _request_body() -> dict[str, Any]:
     form["required"] = ["file"]
     example = {"source": "s3://scans/in/report.pdf", "output": "s3://scans/out", "pages": "1-20"}
     content = {
-        "multipart/form-data": {"schema": form},
-        "application/json": {"schema": ObjectRequest.model_json_schema(), "example": example},
+        "multipart/form-data": {"schema": form, "example": {"file": "%PDF-1.7 ...", "ocr": "auto"}},
+        "application/json": {"schema": inline_schema(ObjectRequest), "example": example},
     }
     return {"requestBody": {"required": True, "content": content}}
 
@@ -52,6 +50,7 @@ async def submit_job(
     response: Response,
     service: TheService,
     caller: TheCaller,
+    in_thread: InIntake,
     idempotency_key: Annotated[
         str | None,
         Header(max_length=256, description="A repeat with this key returns the first one's job."),
@@ -62,10 +61,6 @@ async def submit_job(
     By the time this answers 202, the job is in the store and will survive any restart.
     """
     farm, intake = service.farm, service.intake
-
-    async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
-        return await to_thread.run_sync(function, *arguments, limiter=service.intake_threads)
-
     job_id = job_id_for(caller, idempotency_key)
     await in_thread(intake.check_backlog, caller, job_id)
     if request.headers.get("content-type", "").lower().startswith("application/json"):

@@ -1,0 +1,29 @@
+"""Clears away expired uploads, and parse jobs whose jobs have all been erased."""
+
+from pagefarm_api.mineru_api import records
+from pagefarm_api.mineru_api.parse_jobs import state_of
+from pagefarm_api.mineru_api.uploading import has_expired
+from pagefarm_core.farm import Farm
+from pagefarm_core.outages import Checkpoint
+from pagefarm_core.records import RECORDS
+
+
+def erase_expired_uploads(farm: Farm, checkpoint: Checkpoint) -> None:
+    shelf = records.upload_shelf(farm.store)
+    for upload_id in filter(has_expired, shelf.ids()):
+        checkpoint()
+        shelf.erase(upload_id)
+
+
+def erase_gone_parse_jobs(farm: Farm, checkpoint: Checkpoint) -> None:
+    shelf = records.parse_shelf(farm.store)
+    parse_ids = shelf.ids()
+    if not parse_ids:
+        return
+    stored_jobs = {found.key.split("/")[1] for found in farm.store.list(RECORDS)}
+    for parse_id in parse_ids:
+        checkpoint()
+        if records.job_id_of(parse_id, 0) in stored_jobs:  # spares reading nearly every record
+            continue
+        if (record := shelf.read(parse_id)) and state_of(farm, record).is_gone:
+            shelf.erase(parse_id)

@@ -1,0 +1,105 @@
+"""What MinerU's clients send."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from fastapi import Request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from pagefarm_api.mineru_api.errors import BadField
+from pagefarm_api.openapi import inline_schema
+from pagefarm_api.uploads import receive_json
+from pagefarm_core.options import Tier, describe_invalid
+
+MAX_FILES = 100
+_MAX_BODY_BYTES = 8 * 1024**2  # for inline sources
+Sha256 = Annotated[str, Field(pattern="^[a-f0-9]{64}$")]
+FileName = Annotated[str, Field(min_length=1, max_length=1000)]
+
+
+class _Fields(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Body(_Fields):
+    """Routes read it themselves: FastAPI would read any length, and before it checks the key."""
+
+    example: ClassVar[dict[str, Any]]
+    required: ClassVar[bool] = True
+
+    @classmethod
+    async def receive(cls, request: Request) -> Self:
+        fields = await receive_json(request, _MAX_BODY_BYTES, may_be_empty=not cls.required)
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            code = "unsupported_source" if fault["type"] == "union_tag_invalid" else None
+            param = ".".join(map(str, fault["loc"]))
+            raise BadField(param, code or "invalid_request", describe_invalid(error)) from None
+
+    @classmethod
+    def documented(cls) -> dict[str, Any]:
+        content = {"application/json": {"schema": inline_schema(cls), "example": cls.example}}
+        return {"requestBody": {"required": cls.required, "content": content}}
+
+
+class ExpiresAfter(_Fields):
+    anchor: Literal["created_at"] = "created_at"
+    seconds: int = Field(3600, ge=1, le=30 * 24 * 3600)
+
+
+class NewUpload(_Body):
+    example: ClassVar = {"filename": "report.pdf", "bytes": 48213, "mime_type": "application/pdf"}
+
+    filename: FileName
+    bytes: int = Field(gt=0)
+    mime_type: str = Field(max_length=200, pattern="^[ -~]+$")
+    purpose: Literal["parse", "input_image"] = "parse"
+    sha256sum: Sha256 | None = None
+    expires_after: ExpiresAfter | None = None
+
+
+class Completion(_Body):
+    example: ClassVar = {"sha256sum": "9f86d081" * 8}
+    required: ClassVar = False
+
+    sha256sum: Sha256 | None = None
+
+
+class FileIdSource(_Fields):
+    type: Literal["file_id"]
+    file_id: str
+
+
+class InlineSource(_Fields):
+    type: Literal["inline"]
+    name: FileName
+    data: str = Field(min_length=1, description="The document in base64.")
+
+
+class RefusedSource(BaseModel):
+    """The farm reads neither its own disk nor other hosts on a caller's word."""
+
+    type: Literal["local", "url"]
+
+
+class FileEntry(_Fields):
+    source: FileIdSource | InlineSource | RefusedSource = Field(discriminator="type")
+    page_range: str | None = Field(
+        None, max_length=4000, description="As `1-5,8,r3-r1`, where `r1` is the last page."
+    )
+
+
+class NewParseJob(_Body):
+    example: ClassVar = {
+        "files": [{"source": {"type": "file_id", "file_id": "file-7c1e"}, "page_range": "1-5"}],
+        "output_formats": ["markdown", "zip"],
+    }
+
+    files: list[FileEntry] = Field(min_length=1, max_length=MAX_FILES)
+    tier: Tier | None = None
+    ocr_mode: Literal["auto", "txt", "ocr"] = "auto"
+    output_formats: list[str] = Field(
+        ["markdown"], min_length=1, description="Any of `markdown`, `middle_json` and `zip`."
+    )
+    callback: dict[str, Any] | None = Field(None, description="Refused: poll the job.")

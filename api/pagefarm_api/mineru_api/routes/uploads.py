@@ -1,0 +1,107 @@
+"""`/v1/uploads`: create, send the bytes, complete."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Request, Response
+
+from pagefarm_api.intake import job_id_for
+from pagefarm_api.mineru_api.errors import MinerURoute, errors
+from pagefarm_api.mineru_api.requests import Completion, NewUpload
+from pagefarm_api.mineru_api.responses import UploadObject, answers
+from pagefarm_api.mineru_api.routes.examples import FILE, UPLOAD, UPLOAD_ID
+from pagefarm_api.mineru_api.uploading import Uploads, size_mismatch, upload_object
+from pagefarm_api.routes.dependencies import InIntake, TheCaller, TheService
+from pagefarm_api.uploads import receive_bytes
+from pagefarm_core.scratch import scratch_folder
+
+router = APIRouter(route_class=MinerURoute, responses=errors(401, 403, 503))
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto")
+_PENDING = {
+    **UPLOAD,
+    "status": "pending",
+    "upload_url": f"http://127.0.0.1:8000/v1/uploads/{UPLOAD_ID}/content",
+    "upload_method": "PUT",
+    "upload_headers": {"Content-Type": "application/pdf"},
+}
+_COMPLETED = {**UPLOAD, "status": "completed", "file": FILE}
+_BYTES = {"schema": {"type": "string", "format": "binary"}, "example": "%PDF-1.7 ..."}
+
+
+async def _uploads(service: TheService, caller: TheCaller) -> Uploads:
+    return Uploads(service.farm, caller)
+
+
+TheUploads = Annotated[Uploads, Depends(_uploads)]
+UploadId = Annotated[str, Path(description="The upload's id.", examples=[UPLOAD_ID])]
+
+
+@router.post(
+    "/uploads",
+    summary="Create an upload",
+    responses=answers(_PENDING) | errors(400, 413, 429),
+    openapi_extra=NewUpload.documented(),
+)
+async def create_upload(
+    request: Request, service: TheService, caller: TheCaller, uploads: TheUploads, run: InIntake
+) -> UploadObject:
+    """Announce a document. It expires after an hour, or after `expires_after`."""
+    wanted = await NewUpload.receive(request)
+    await run(service.intake.check_backlog, caller, job_id_for(caller, None))
+    upload = upload_object(await run(uploads.create, wanted))
+    # Behind a proxy the address that the client used is unknown; it resolves a path against that.
+    is_proxied = any(name in request.headers for name in _PROXY_HEADERS)
+    base = "" if is_proxied else str(request.base_url).rstrip("/")
+    upload.upload_url = f"{base}/v1/uploads/{upload.id}/content"
+    upload.upload_method, upload.upload_headers = "PUT", {"Content-Type": upload.mime_type}
+    return upload
+
+
+@router.get(
+    "/uploads/{upload_id}", summary="Get an upload", responses=answers(_COMPLETED) | errors(404)
+)
+def get_upload(uploads: TheUploads, upload_id: UploadId) -> UploadObject:
+    """Its state and, once it is completed, its file."""
+    return upload_object(uploads.find(upload_id))
+
+
+@router.put(
+    "/uploads/{upload_id}/content",
+    summary="Send an upload's bytes",
+    response_class=Response,
+    responses={200: {"description": "The bytes are stored."}} | errors(400, 404, 409, 413),
+    openapi_extra={"requestBody": {"content": {"application/octet-stream": _BYTES}}},
+)
+async def put_content(
+    request: Request, uploads: TheUploads, upload_id: UploadId, run: InIntake
+) -> Response:
+    """Exactly as many bytes as were announced. Sending them again replaces them."""
+    pending = await run(uploads.find_pending, upload_id)
+    with scratch_folder() as scratch:
+        excess = size_mismatch(pending)
+        received = await receive_bytes(request, scratch / "upload", pending.size, excess)
+        await run(uploads.store_content, pending, received)
+    return Response()
+
+
+@router.post(
+    "/uploads/{upload_id}/complete",
+    summary="Complete an upload",
+    responses=answers(_COMPLETED) | errors(400, 404, 409, 413),
+    openapi_extra=Completion.documented(),
+)
+async def complete_upload(
+    request: Request, uploads: TheUploads, upload_id: UploadId, run: InIntake
+) -> UploadObject:
+    """Check the bytes against any SHA-256 given, and make a file that parse jobs can name."""
+    completion = await Completion.receive(request)
+    return upload_object(await run(uploads.complete, upload_id, completion.sha256sum))
+
+
+@router.post(
+    "/uploads/{upload_id}/cancel",
+    summary="Cancel an upload",
+    responses=answers({**UPLOAD, "status": "cancelled"}) | errors(404, 409),
+)
+def cancel_upload(uploads: TheUploads, upload_id: UploadId) -> UploadObject:
+    """Erase the bytes of an upload that has not been completed."""
+    return upload_object(uploads.cancel(upload_id))

@@ -1,0 +1,29 @@
+"""Which engine serves a tier."""
+
+from typing import get_args
+
+from pagefarm_api.mineru_api.responses import TierInfo
+from pagefarm_api.offer import default_engine, offered_readers
+from pagefarm_core.engine_specs import reader_name
+from pagefarm_core.farm import Farm
+from pagefarm_core.options import Tier
+
+
+def engine_options(farm: Farm, tier: Tier | None) -> dict[str, str | None]:
+    """A farm whose engine is not MinerU takes any tier, and runs its own engine."""
+    engine = default_engine(farm.settings)
+    if engine == "mineru" or (tier and reader_name("mineru", tier) in offered_readers(farm)):
+        return {"engine": "mineru", "tier": tier}
+    return {"engine": engine}
+
+
+def served_tiers(farm: Farm) -> list[TierInfo]:
+    engine, offered = default_engine(farm.settings), offered_readers(farm)
+    tiers = []
+    for tier in get_args(Tier):
+        if (reader := reader_name("mineru", tier)) in offered:
+            tiers.append(TierInfo(id=tier, description=f"MinerU's {tier}.", current_model=reader))
+        elif engine != "mineru":
+            why = f"Runs on this farm's engine, {engine}, and not on MinerU's models."
+            tiers.append(TierInfo(id=tier, description=why, current_model=engine))
+    return tiers
