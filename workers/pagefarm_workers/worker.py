@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 from pagefarm_core.errors import EngineBroken, Notice
 from pagefarm_core.scratch import clear_abandoned_scratch
 from pagefarm_core.settings import Settings
+from pagefarm_workers.probes import Probes
 from pagefarm_workers.slot_plan import SlotPlan
 
 _SECONDS_TO_EXIT = 15
@@ -44,8 +45,11 @@ class Worker:
         clear_abandoned_scratch()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._on_signal)
+        probes = Probes(self._settings, self._name, len(self._slots))
+        probes.serve()
         log.info("worker_started", worker=self._name, slots=len(self._slots))
         while self._kill_at is None or any(slot.process for slot in self._slots):
+            probes.beat()
             for slot in self._slots:
                 self._tend(slot)
             if self._kill_at and time.monotonic() > self._kill_at:

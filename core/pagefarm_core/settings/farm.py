@@ -71,6 +71,10 @@ class WorkerSettings(BaseModel):
     max_host_losses: int = Field(
         20, gt=0, description="A job fails once one of its steps has lost this many workers."
     )
+    probe_port: int | None = Field(
+        None, gt=0, lt=65536, description="Where a worker answers `/healthz` and `/readyz`."
+    )
+    probe_host: str = Field("127.0.0.1", description="The address of that port.")
 
 
 class ClientSettings(BaseModel):
