@@ -4,7 +4,7 @@ FILE = examples/sample.pdf
 PYTEST_ARGS = -n 3 --dist loadfile
 
 BIN := .venv/bin
-PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --prefer-binary -c constraints.txt
 GET_PROGRAMS := $(BIN)/python scripts/get_programs.py
 
 export PATH := $(PATH):$(CURDIR)/.tools/bin
@@ -12,11 +12,12 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 export DEMO_FILE := $(value FILE)
 unexport FILE
 
-.PHONY: help demo up test test-slow lint install install-dev test-programs constraints
+.PHONY: help demo up env test test-slow lint install install-dev test-programs constraints
 
 help:
 	@echo "make demo [FILE=x.pdf]  convert the sample, or your file, into out/"
 	@echo "make up                 run a farm on this machine"
+	@echo "make env                write .env, with new secrets, for docker compose"
 	@echo "make test               run the tests, against real Redis and S3 servers"
 	@echo "make test-slow          run the tests that take minutes"
 	@echo "make lint               run ruff, mypy and import-linter"
@@ -24,11 +25,13 @@ help:
 
 demo: install
 	@$(BIN)/pagefarm convert -o out -- "$$DEMO_FILE"
-	@echo "The Markdown is in out/$$(basename -- "$$DEMO_FILE")/document.md"
 
 up: install
 	@$(GET_PROGRAMS) redis-server
 	$(BIN)/pagefarm up $(UP_ARGS)
+
+env:
+	@sh scripts/make_env.sh
 
 test: test-programs
 	$(BIN)/python -m pytest -rs $(PYTEST_ARGS)
@@ -64,7 +67,9 @@ install-dev: .venv/has-dev
 	@touch $@
 
 # Keeps the pins that still fit. To move them all: make constraints UV_ARGS=--upgrade
+# OpenCV's pin leaves out macOS, where its newest wheels need the newest system.
 constraints: .venv/has-pip
 	@$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --quiet \
 		--no-annotate --custom-compile-command "make constraints" -o constraints.txt $(UV_ARGS)
+	perl -pi -e "s/^(opencv-python-headless==\S+).*/\$$1 ; sys_platform != 'darwin'/" constraints.txt

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from pagefarm.cli import convert, diff, doctor, ingest, listings, models, remote, services, submit, tune
+from pagefarm.cli import (
+    buckets,
+    convert,
+    diff,
+    doctor,
+    ingest,
+    listings,
+    models,
+    remote,
+    services,
+    submit,
+    tune,
+)
 from pagefarm_core import __version__
 
 app = typer.Typer(
@@ -27,7 +39,14 @@ _PANELS = {
         listings.jobs,
         listings.fleet,
     ),
-    "Running a farm": (services.api, services.worker, ingest.ingest, doctor.doctor, tune.tune),
+    "Running a farm": (
+        services.api,
+        services.worker,
+        ingest.ingest,
+        doctor.doctor,
+        tune.tune,
+        buckets.create_bucket,
+    ),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

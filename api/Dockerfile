@@ -1,0 +1,25 @@
+# The API and ingestion, without MinerU, torch or onnxruntime.
+#   docker build -f api/Dockerfile -t pagefarm-api .
+
+FROM python:3.12-slim-bookworm AS build
+ENV PATH=/opt/pagefarm/bin:$PATH PIP_NO_CACHE_DIR=1
+WORKDIR /src
+COPY pyproject.toml constraints.txt ./
+RUN python -m venv /opt/pagefarm
+RUN pip install "pip>=25.1"
+RUN pip install -c constraints.txt --group api
+COPY . .
+RUN pip install --no-deps .
+
+FROM python:3.12-slim-bookworm
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home pagefarm
+COPY --from=build /opt/pagefarm /opt/pagefarm
+ENV PATH=/opt/pagefarm/bin:$PATH PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /home/pagefarm
+EXPOSE 8000
+ENTRYPOINT ["tini", "--", "pagefarm"]
+CMD ["api", "--host", "0.0.0.0"]

@@ -1,0 +1,53 @@
+# The workers.
+#   docker build -f workers/Dockerfile --target cpu -t pagefarm-worker-cpu .
+#   docker build -f workers/Dockerfile --target cuda -t pagefarm-worker-cuda .
+
+FROM python:3.12-slim-bookworm AS sources
+ENV PATH=/opt/pagefarm/bin:$PATH PIP_NO_CACHE_DIR=1
+WORKDIR /src
+RUN python -m venv /opt/pagefarm && pip install "pip>=26.3"
+# Enough to read the dependencies, whose layers then outlast changes to the code.
+COPY pyproject.toml constraints.txt LICENSE ./
+COPY core/pagefarm_core/__init__.py core/pagefarm_core/
+RUN touch README.md
+
+FROM sources AS cpu-packages
+RUN pip install -c constraints.txt --only-deps .
+
+# torch's wheels bring CUDA's libraries, and the NVIDIA container runtime brings the driver.
+FROM sources AS cuda-packages
+# vLLM has pins of its own. For it: --build-arg EXTRA=vlm --build-arg CONSTRAINTS=/dev/null
+ARG EXTRA=gpu
+ARG CONSTRAINTS=constraints.txt
+RUN pip install -c "$CONSTRAINTS" --only-deps ".[$EXTRA]"
+
+FROM sources AS wheel
+COPY . .
+RUN pip wheel --no-deps --wheel-dir /wheel .
+
+FROM python:3.12-slim-bookworm AS runtime
+# The fonts draw pages whose own fonts aren't embedded.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fonts-liberation fonts-noto-cjk libgomp1 tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home pagefarm \
+    && install -d -o pagefarm -g pagefarm /models
+ENV PATH=/opt/pagefarm/bin:$PATH PYTHONUNBUFFERED=1 PAGEFARM_MODEL_DIR=/models
+WORKDIR /home/pagefarm
+ENTRYPOINT ["tini", "--", "pagefarm"]
+CMD ["worker"]
+
+FROM runtime AS cuda
+# Triton compiles its launchers when a kernel first runs.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
+COPY --from=cuda-packages /opt/pagefarm /opt/pagefarm
+RUN --mount=from=wheel,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility PAGEFARM_DEVICE=cuda
+USER 10001
+
+FROM runtime AS cpu
+COPY --from=cpu-packages /opt/pagefarm /opt/pagefarm
+RUN --mount=from=wheel,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl
+USER 10001
