@@ -23,6 +23,8 @@ class Program:
     conda: str | None
     system: dict[str, str]
     without_it: str = "the tests that need it are skipped"
+    debian_archives: tuple[str, ...] = ()
+    """Packages to unpack into .tools/, since installing one would start a server."""
 
 
 PROGRAMS = {
@@ -36,7 +38,7 @@ PROGRAMS = {
     "minio": Program("minio-server", {}),
     "helm": Program("kubernetes-helm", {"brew": "helm", "dnf": "helm", "pacman": "helm"}),
     "docker-compose": Program("docker-compose", {"brew": "docker-compose"}),
-    "promtool": Program("prometheus", {"brew": "prometheus", "apt-get": "promtool"}),
+    "promtool": Program(None, {"brew": "prometheus"}, debian_archives=("promtool", "prometheus")),
     "chromium": Program(None, {"apt-get": "chromium", "dnf": "chromium", "pacman": "chromium"}),
 }
 
@@ -44,7 +46,7 @@ PROGRAMS = {
 def get(name: str, required: bool) -> bool:
     if shutil.which(name) or shutil.which(name, path=TOOLS / "bin"):
         return True
-    return from_conda_forge(name) or from_the_system(name, may_prompt=required)
+    return from_conda_forge(name) or from_debian_archive(name) or from_the_system(name, required)
 
 
 def from_conda_forge(name: str) -> bool:
@@ -53,15 +55,31 @@ def from_conda_forge(name: str) -> bool:
     if not (package and client):
         return False
     print(f"Installing {package} from conda-forge into .tools/", flush=True)
-    prefix, link = TOOLS / package, TOOLS / "bin" / name
+    prefix = TOOLS / package
     shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted run left
     channel = ["--override-channels", "--channel", "conda-forge"]
-    if not run(client, "create", "--yes", "--quiet", "--prefix", str(prefix), *channel, package):
+    made = run(client, "create", "--yes", "--quiet", "--prefix", str(prefix), *channel, package)
+    return made and link(prefix / "bin" / name)
+
+
+def from_debian_archive(name: str) -> bool:
+    packages = PROGRAMS[name].debian_archives
+    if not (packages and shutil.which("apt-get")):
         return False
-    link.parent.mkdir(exist_ok=True)
-    link.unlink(missing_ok=True)
-    link.symlink_to(Path("..", package, "bin", name))
-    return link.exists()
+    print(f"Unpacking {name} from the system's packages into .tools/", flush=True)
+    if os.geteuid() == 0:
+        run("apt-get", "update")
+    folder = TOOLS / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for package in packages:  # which one has the program depends on the release
+        subprocess.run(["apt-get", "download", package], cwd=folder, capture_output=True)
+        for archive in folder.glob(f"{package}_*.deb"):
+            run("dpkg-deb", "--extract", str(archive), str(folder))
+            archive.unlink()
+        if link(folder / "usr" / "bin" / name):
+            return True
+    return False
 
 
 def from_the_system(name: str, may_prompt: bool) -> bool:
@@ -79,6 +97,16 @@ def from_the_system(name: str, may_prompt: bool) -> bool:
         run(*sudo, manager, "update")
     run(*sudo, manager, *SYSTEM_INSTALL[manager], packages[manager])
     return shutil.which(name) is not None
+
+
+def link(program: Path) -> bool:
+    if not program.exists():
+        return False
+    shortcut = TOOLS / "bin" / program.name
+    shortcut.parent.mkdir(exist_ok=True)
+    shortcut.unlink(missing_ok=True)
+    shortcut.symlink_to(".." / program.relative_to(TOOLS))
+    return True
 
 
 def run(*command: str) -> bool:
