@@ -29,6 +29,7 @@ from pagefarm_workers.reduce.markdown import MarkdownBuilder
 from pagefarm_workers.reduce.part_reader import PartReader
 from pagefarm_workers.reduce.tidying import tidy
 
+_CONTENT_LOST = ("truncated_document", "damaged_page")
 _PICTURE_IN_TABLE = re.compile(r'<img src="([^"]*)">')
 
 
@@ -45,7 +46,9 @@ def build_result(
         results = _write_files(plan, reader, options, folder)
     pages = [_manifest_page(*pair) for pair in zip(plan.pages, results, strict=True)]
     versions = {name: number for part in reader.parts for name, number in part.versions.items()}
-    is_partial = any(page.route == "failed" or page.degraded for page in pages)
+    is_partial = any(page.route == "failed" or page.degraded for page in pages) or any(
+        warning.code in _CONTENT_LOST for warning in plan.warnings
+    )
     return Manifest(
         state="partial" if is_partial else "succeeded",
         source=source.model_copy(update={"pages": plan.source_pages, "repaired": plan.repaired}),
