@@ -1,6 +1,7 @@
 """What runs inside a reader process. It sees local files only."""
 
 import atexit
+import importlib
 import pkgutil
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ def engine_class(reader: str) -> type[Engine]:
 
 def warm_up(reader: str, settings: dict[str, Any], slot: SlotPlan) -> EngineStatus:
     if reader not in _engines:
+        _prepare_process()
         _engines[reader] = engine_class(reader)(reader, Settings(**settings), slot)
         atexit.register(_engines[reader].close)
     _engines[reader].warm_up()
@@ -65,6 +67,15 @@ def read(
 
 def save_page(result: PageResult, folder: Path) -> None:
     (folder / PAGES_FOLDER / f"{result.page}.json").write_text(result.model_dump_json(), "utf-8")
+
+
+def _prepare_process() -> None:
+    from docvortex.document.pdf import initialize_pdfium_runtime
+
+    # MinerU changes pdfium's fonts for the whole process. Doing that before any engine loads
+    # makes a page look the same whichever engines a slot has, and in whichever order.
+    initialize_pdfium_runtime()
+    importlib.import_module("pagefarm_workers.finishing")  # so that the first chunk needn't
 
 
 def _request(
