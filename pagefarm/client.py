@@ -164,7 +164,8 @@ class Client:
         with scratch_folder() as scratch:
             self.transport.download(f"{_path(job)}/result.zip", scratch / "result.zip")
             with zipfile.ZipFile(scratch / "result.zip") as archive:
-                archive.extractall(scratch / "files", filter(is_result_file, archive.namelist()))
+                paths = [path for path in archive.namelist() if is_result_file(path)]
+                archive.extractall(scratch / "files", paths)
                 manifest = Manifest.model_validate_json(archive.read(MANIFEST_FILE))
             replace_result(scratch / "files", manifest, FolderStore(Path(folder)), lambda: None)
         return manifest

@@ -64,6 +64,8 @@ class Reader:
         else:
             started = time.monotonic()
             status = self._load(queue, checkpoint)
+            if queue in self.slot.queues and status.device == "cpu" != self.slot.device:
+                log.warning("gpu_not_used", reader=queue, output=self._child.recent_output)
             self.statuses.pop(queue, None)  # its counts were those of another process
             self._note(queue, status)
             self.warm_up_seconds[queue] = round(time.monotonic() - started, 3)
@@ -168,6 +170,8 @@ class Reader:
         self.out_of_memory_events += status.out_of_memory_events - before.out_of_memory_events
         self.statuses[reader] = status
         if status.batch_ratio:  # a lowered ratio outlives the process that lowered it
+            if status.batch_ratio < (self.slot.batch_ratio or 0):
+                log.warning("batch_ratio_lowered", reader=reader, ratio=status.batch_ratio)
             self.slot = self.slot.model_copy(update={"batch_ratio": status.batch_ratio})
 
     def _forget_if_dead(self) -> None:
