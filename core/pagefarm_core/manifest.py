@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from pagefarm_core.engine_specs import REDUCE_QUEUE
 from pagefarm_core.errors import Notice
 from pagefarm_core.options import JobOptions
 from pagefarm_core.parts import ChunkRecord
@@ -53,6 +54,13 @@ class Manifest(BaseModel):
     seconds: float = 0
     pages: list[ManifestPage] = []
     chunks: list[ChunkRecord] = []
+
+    def was_made_with(self, versions: dict[str, dict[str, str]]) -> bool:
+        """Whether its readers and its reducer had the versions given under their queues' names."""
+        return all(
+            queue in versions and versions[queue].items() <= self.versions.items()
+            for queue in {REDUCE_QUEUE, *(chunk.engine for chunk in self.chunks)}
+        )
 
     @property
     def failed_pages(self) -> list[int]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pagefarm.inputs import Input
 from pagefarm.report import DocumentReport
-from pagefarm_core import __version__, records
-from pagefarm_core.engine_specs import TEXT_QUEUE, spec_for
+from pagefarm_core import records
+from pagefarm_core.engine_specs import REDUCE_QUEUE, TEXT_QUEUE, spec_for
 from pagefarm_core.jobs import Job, JobState, Outcome, Source
 from pagefarm_core.manifest import MANIFEST_FILE, MARKDOWN_FILE, Manifest
 from pagefarm_core.names import digest
@@ -17,14 +17,16 @@ from pagefarm_core.publishing import read_manifest, replace_result
 from pagefarm_core.settings import Settings
 from pagefarm_core.store import FolderStore
 from pagefarm_workers.reader.host import engine_class
+from pagefarm_workers.reduce.versions import reducer_versions
 
 
 def known_versions(options: JobOptions, settings: Settings) -> dict[str, dict[str, str]]:
     """For each reader that the options can bring in, what it would run with."""
     spec = spec_for(options)
-    readers = [TEXT_QUEUE] if options.ocr == "never" and not spec.reads_text_layer else []
-    readers = readers or [TEXT_QUEUE, spec.name]
-    return {reader: engine_class(reader).versions(reader, settings) for reader in readers}
+    unused = options.ocr == "never" and not spec.reads_text_layer
+    readers = [TEXT_QUEUE] if unused else [TEXT_QUEUE, spec.name]
+    versions = {reader: engine_class(reader).versions(reader, settings) for reader in readers}
+    return versions | {REDUCE_QUEUE: reducer_versions()}
 
 
 @dataclass
@@ -59,11 +61,7 @@ class Conversion:
             and manifest.state == "succeeded"
             and manifest.source.sha256 == self.job.source.sha256
             and manifest.options == self.job.options
-            and manifest.versions.get("pagefarm") == __version__
-            and all(
-                versions.get(chunk.engine, {}).items() <= manifest.versions.items()
-                for chunk in manifest.chunks
-            )
+            and manifest.was_made_with(versions)
             and (self.folder / MARKDOWN_FILE).is_file()
         ):
             return manifest
@@ -71,7 +69,7 @@ class Conversion:
 
     def resume_or_start(self, versions: dict[str, dict[str, str]], force: bool) -> None:
         stored = records.Records(self.work)
-        same = [self.job.source.sha256 or "", self.job.options.model_dump_json(), __version__]
+        same = [self.job.source.sha256 or "", self.job.options.model_dump_json()]
         fingerprint = digest(*same, repr(versions))
         earlier = stored.job(self.job.id)
         if (

@@ -7,10 +7,12 @@ import time
 from collections import deque
 from typing import Any
 
+from pagefarm_core.engine_specs import REDUCE_QUEUE
 from pagefarm_core.errors import Outage
 from pagefarm_core.farm import Farm
 from pagefarm_core.ledger.fleet import SlotReport
 from pagefarm_workers.reader.handle import Reader
+from pagefarm_workers.reduce.versions import reducer_versions
 
 _RATE_WINDOW_SECONDS = 60
 
@@ -36,8 +38,10 @@ class Presence:
             if self.draining:
                 report = report.model_copy(update={"state": "draining"})
             statuses = dict(self._reader.statuses)
+            versions = {name: status.versions for name, status in statuses.items()}
+            if REDUCE_QUEUE in report.queues:
+                versions[REDUCE_QUEUE] = reducer_versions()
             with contextlib.suppress(Outage):
-                versions = {name: status.versions for name, status in statuses.items()}
                 self._farm.ledger.fleet.report(report, versions)
 
     def count_pages(self, pages: int, seconds: float) -> None:

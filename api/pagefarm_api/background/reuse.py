@@ -3,7 +3,6 @@
 from pagefarm_core import records
 from pagefarm_core.jobs import JobState
 from pagefarm_core.leased_step import LeasedStep
-from pagefarm_core.manifest import Manifest
 from pagefarm_core.publishing import locate, read_manifest, result_files
 from pagefarm_core.scratch import scratch_folder
 from pagefarm_core.store import MissingObject, StoreRefused
@@ -20,12 +19,13 @@ def reuse_result(step: LeasedStep, sha256: str) -> bool:
     outcome = stored.outcome(earlier) if earlier else None
     if not (earlier and outcome and outcome.result and outcome.state is JobState.SUCCEEDED):
         return False
+    versions = step.patiently(step.farm.ledger.fleet.versions)
     store, prefix = locate(outcome.result, step.farm.store)
     store = PatientStore(store, step.checkpoint, give_up_on=(StoreRefused,))
     with scratch_folder() as folder:
         try:
             manifest = read_manifest(store, prefix)
-            if not manifest or manifest.job != earlier.id or not _is_current(step, manifest):
+            if not manifest or manifest.job != earlier.id or not manifest.was_made_with(versions):
                 return False
             for path in result_files(store, prefix):
                 (folder / path).parent.mkdir(exist_ok=True)
@@ -38,12 +38,3 @@ def reuse_result(step: LeasedStep, sha256: str) -> bool:
         manifest.source = job.source.for_manifest(sha256).model_copy(update=found)
         step.succeed(folder, manifest, [], reused_from=earlier.id)
     return True
-
-
-def _is_current(step: LeasedStep, manifest: Manifest) -> bool:
-    """Whether the workers last reported the versions that made this result."""
-    reported = step.patiently(step.farm.ledger.fleet.versions)
-    return all(
-        reader in reported and reported[reader].items() <= manifest.versions.items()
-        for reader in {chunk.engine for chunk in manifest.chunks}
-    )

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import closing, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +27,10 @@ from pagefarm_workers.reduce.json_list import JsonListWriter
 from pagefarm_workers.reduce.markdown import MarkdownBuilder
 from pagefarm_workers.reduce.part_reader import PartReader
 from pagefarm_workers.reduce.tidying import tidy
+from pagefarm_workers.reduce.versions import reducer_versions
 
 _CONTENT_LOST = ("truncated_document", "damaged_page")
 _PICTURE_IN_TABLE = re.compile(r'<img src="([^"]*)">')
-
-
-def reducer_versions() -> dict[str, str]:
-    return {"pagefarm": __version__, "docvortex": version("docvortex")}
 
 
 def build_result(
