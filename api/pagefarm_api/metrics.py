@@ -12,6 +12,7 @@ from prometheus_client.utils import floatToGoString
 
 from pagefarm_api.views import queue_statuses
 from pagefarm_core.farm import Farm
+from pagefarm_core.ingest_request import Verdict
 from pagefarm_core.jobs import JobState
 from pagefarm_core.ledger.counters import STEP_SECONDS_BUCKETS
 from pagefarm_core.ledger.fleet import SlotState
@@ -60,6 +61,8 @@ def _counters(totals: dict[str, dict[str, float]], queues: Iterable[str]) -> Ite
         "jobs": ("Jobs ended.", "state", [state.value for state in JobState if state.ended]),
         "retries": ("Steps tried again.", "cause", ["reader_fault", "worker_lost", "resent"]),
         "out_of_memory": ("Times that a reader ran out of memory.", "queue", queues),
+        "ingest": ("Objects and events that ingestion saw.", "outcome", [v.value for v in Verdict]),
+        "webhooks": ("Attempts at webhooks.", "outcome", ["delivered", "retried", "abandoned"]),
     }
     for kind in sorted({*known, *totals}):
         help_text, label, expected = known.get(kind, (f"Outcomes of {kind}.", "outcome", []))

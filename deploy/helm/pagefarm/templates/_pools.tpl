@@ -1,0 +1,35 @@
+{{/* The enabled pools with their defaults filled in, as YAML. */}}
+{{- define "pagefarm.pools" -}}
+{{- $pools := dict }}
+{{- range $name, $own := .Values.pools }}
+  {{- $pool := deepCopy $.Values.poolDefaults }}
+  {{- range $key, $value := $own }}
+    {{- if not (hasKey $pool $key) }}
+      {{- fail (printf "pools.%s.%s is not a setting of pools: see poolDefaults." $name $key) }}
+    {{- end }}
+    {{- $_ := set $pool $key $value }}
+  {{- end }}
+  {{- if and $own $pool.enabled }}
+    {{- if not $pool.queues }}
+      {{- fail (printf "pools.%s needs queues, such as [mineru.basic]." $name) }}
+    {{- end }}
+    {{- $_ := set $pools $name $pool }}
+  {{- end }}
+{{- end }}
+{{- toYaml $pools }}
+{{- end }}
+
+{{/* The engines' queues, which the API must offer even while their pools are at zero. */}}
+{{- define "pagefarm.offered" -}}
+{{- $served := list }}
+{{- range include "pagefarm.pools" . | fromYaml }}
+  {{- $served = concat $served .queues }}
+{{- end }}
+{{- $default := eq .Values.engine "mineru" | ternary (printf "mineru.%s" .Values.tier) .Values.engine }}
+{{- range list $default "text" "reduce" }}
+  {{- if not (has . $served) }}
+    {{- fail (printf "No pool serves the queue %s, so jobs would wait for ever. Add it to a pool's queues." .) }}
+  {{- end }}
+{{- end }}
+{{- without (uniq $served) "text" "reduce" | join "," }}
+{{- end }}

@@ -1,0 +1,124 @@
+"""Runs docker-compose.yml's own commands, variables and health checks as local processes."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from tests.support.images import ROOT
+from tests.support.programs import program
+from tests.support.servers import HOST, Process, eventually, free_port, succeeds
+
+_WEED_INNER_PORTS = ["s3.port.grpc"] + [
+    f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")
+]
+
+
+def copy_project(folder):
+    for name in ("docker-compose.yml", ".env.example"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def make_env(folder):
+    subprocess.run(["sh", ROOT / "scripts/make_env.sh"], cwd=folder, check=True)
+    return dict(re.findall(r"^(\w+)=(.*)$", (folder / ".env").read_text(), re.MULTILINE))
+
+
+def compose_config(folder, *flags):
+    command = [program("docker-compose"), *flags, "config", "--format", "json"]
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def compose_services(folder, *flags):
+    done = compose_config(folder, *flags)
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout)["services"]
+
+
+class LocalCompose:
+    """Every address becomes loopback, every port a free one, and every volume a folder."""
+
+    def __init__(self, folder, api_bin):
+        self.folder, self.services, self.processes = folder, compose_services(folder), {}
+        self.ports = {port: str(free_port()) for port in ("6379", "8333", "8000", "8001")}
+        self._bins = {"api/Dockerfile": api_bin, "workers/Dockerfile": Path(sys.executable).parent}
+
+    def up(self):
+        for name in self.services:
+            self.start(name)
+        for name, service in self.services.items():
+            if "healthcheck" in service:
+                self._await_health(name)
+
+    def start(self, name):
+        if name in self.processes:
+            return
+        for other, need in self.services[name].get("depends_on", {}).items():
+            self.start(other)
+            if need["condition"] == "service_healthy":
+                self._await_health(other)
+            else:
+                assert self.processes[other].popen.wait(120) == 0, self.processes[other].output
+        workdir = self.folder / name
+        workdir.mkdir(exist_ok=True)
+        env = self.environment(name)
+        self.processes[name] = Process(self._command(name), workdir / "log", env, workdir)
+
+    def environment(self, name):
+        variables = self.services[name].get("environment", {})
+        own = {key: self._local(value, name) for key, value in variables.items()}
+        return {"PATH": os.environ["PATH"], "HOME": str(self.folder / name), **own}
+
+    def is_healthy(self, name):
+        test = [self._local(word, name) for word in self.services[name]["healthcheck"]["test"][1:]]
+        if test[0] == "wget":  # which this machine may lack
+            return succeeds(lambda: httpx.get(test[-1]).raise_for_status())
+        executable = sys.executable if test[0] == "python" else program(test[0])
+        done = subprocess.run(
+            [executable, *test[1:]], env=self.environment(name), capture_output=True
+        )
+        return done.returncode == 0
+
+    def close(self):
+        for name, process in self.processes.items():
+            process.kill()
+            print(f"--- {name}\n{process.output[-5000:]}")
+
+    def _await_health(self, name):
+        process = self.processes[name]
+
+        def settled():
+            time.sleep(0.3)  # each check starts a process
+            return not process.alive or self.is_healthy(name)
+
+        eventually(settled, 240, f"{name} to be healthy")
+        assert process.alive, process.output
+
+    def _command(self, name):
+        service = self.services[name]
+        words = [self._local(word, name) for word in service["command"]]
+        if "build" in service:
+            slots = ["--slots", "1"] if "cpus" in service else []  # no limit holds it here
+            return [self._bins[service["build"]["dockerfile"]] / "pagefarm", *words, *slots]
+        if "seaweedfs" in service["image"]:
+            return [program("weed"), *words, *(f"-{p}={free_port()}" for p in _WEED_INNER_PORTS)]
+        return words
+
+    def _local(self, text, name):
+        hosts = "|".join(self.services)
+        text = re.sub(rf"(?<=[/@])({hosts})(?=:\d)|0\.0\.0\.0", HOST, text)
+        text = re.sub(r"\b\d{4}\b", lambda found: self.ports.get(found[0], found[0]), text)
+        for volume in self.services[name].get("volumes", []):
+            folder = self.folder / "volumes" / volume["source"]
+            folder.mkdir(parents=True, exist_ok=True)
+            if text == volume["target"] or text.endswith(f"={volume['target']}"):
+                text = text.replace(volume["target"], str(folder))
+        return text
