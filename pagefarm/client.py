@@ -189,14 +189,14 @@ class Client:
         query: dict[str, Any] = {"state": state, "batch": batch, "limit": 200}
         while True:
             given = {name: str(value) for name, value in query.items() if value}
-            page = JobList(**self.transport.request("GET", "/v1/jobs", params=given).json())
+            page = self.transport.fetch(JobList, "GET", "/v1/jobs", params=given)
             yield from page.jobs
             if page.next is None:
                 return
             query["cursor"] = page.next
 
     def batch(self, name: str) -> BatchStatus:
-        return BatchStatus(**self.transport.request("GET", _batch_path(name)).json())
+        return self.transport.fetch(BatchStatus, "GET", _batch_path(name))
 
     def cancel_batch(self, name: str) -> int:
         """Returns how many jobs were cancelled."""
@@ -207,23 +207,23 @@ class Client:
         return self._change_batch(f"{_batch_path(name)}/retry")
 
     def workers(self) -> list[WorkerStatus]:
-        return WorkerList(**self.transport.request("GET", "/v1/workers").json()).workers
+        return self.transport.fetch(WorkerList, "GET", "/v1/workers").workers
 
     def queues(self) -> dict[str, QueueStatus]:
-        return QueueList(**self.transport.request("GET", "/v1/queues").json()).queues
+        return self.transport.fetch(QueueList, "GET", "/v1/queues").queues
 
     def _change_batch(self, path: str) -> int:
         changed = 0
         query: dict[str, str] = {}
         while True:
-            change = BatchChange(**self.transport.request("POST", path, params=query).json())
+            change = self.transport.fetch(BatchChange, "POST", path, params=query)
             changed += change.changed
             if change.next is None:
                 return changed
             query = {"cursor": change.next}
 
     def _job(self, method: str, path: str, **given: Any) -> JobStatus:
-        return JobStatus(**self.transport.request(method, path, **given).json())
+        return self.transport.fetch(JobStatus, method, path, **given)
 
 
 def _path(job: JobRef) -> str:

@@ -88,6 +88,7 @@ class Destinations:
     """Gives each document a folder that holds no input and no other document's result."""
 
     def __init__(self, output: Path, inputs: Iterable[Input] = ()) -> None:
+        output = output.expanduser()
         if output.exists() and not output.is_dir():
             raise SettingsError("bad_output", f"{output} is a file.", "Give -o a folder.")
         self._output = output
@@ -116,8 +117,19 @@ class Destinations:
             return bool(
                 (origin and source.origin == origin) or (sha256 and source.sha256 == sha256)
             )
+        keys = (found.key for found in store.list(""))
         # Without a manifest it is empty, or an interrupted write, or the user's own folder.
-        return all(is_result_file(found.key) for found in store.list(""))
+        return all(is_result_file(key) and key != MANIFEST_FILE for key in keys)
+
+
+def distinct_names(names: Iterable[str]) -> Iterator[str]:
+    """For a place that can't be looked into first: `a.pdf`, `a.pdf-2`, and so on."""
+    taken: set[Path] = set()
+    for name in names:
+        path = Path(safe_path(name))
+        free = next(each for each in _numbered(path.parent, path.name) if each not in taken)
+        taken.add(free)
+        yield name if free == path else free.as_posix()
 
 
 def _numbered(parent: Path, name: str) -> Iterator[Path]:

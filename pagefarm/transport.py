@@ -5,12 +5,14 @@ import random
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
+from pydantic import BaseModel, ValidationError
 
 from pagefarm_core.errors import PagefarmError, SettingsError
 
+Model = TypeVar("Model", bound=BaseModel)
 _RETRIED_STATUSES = (429, 502, 503, 504)
 _SECONDS_FOR_A_FIRST_ANSWER = 2
 _LONGEST_PAUSE_SECONDS = 10
@@ -55,6 +57,13 @@ class Transport:
 
     def request(self, method: str, path: str, repeat: bool = True, **given: Any) -> httpx.Response:
         return self._retried(lambda: self._http.request(method, path, **given), repeat)
+
+    def fetch(self, model: type[Model], method: str, path: str, **given: Any) -> Model:
+        response = self.request(method, path, **given)
+        try:
+            return model.model_validate_json(response.content)
+        except ValidationError:
+            raise _unexpected(response) from None
 
     def download(self, path: str, target: Path) -> None:
         def send() -> httpx.Response:
@@ -109,10 +118,14 @@ def _refusal(response: httpx.Response) -> FarmError:
         problem = response.json()
         error = FarmError(problem["code"], problem["detail"], problem.get("remedy"))
     except (ValueError, KeyError, TypeError):
-        error = FarmError(
-            "unexpected_answer",
-            f"The server answered {response.status_code} {response.reason_phrase}.",
-            "Check that PAGEFARM_URL points at a Pagefarm API.",
-        )
+        error = _unexpected(response)
     error.status = response.status_code
     return error
+
+
+def _unexpected(response: httpx.Response) -> FarmError:
+    return FarmError(
+        "unexpected_answer",
+        f"The server's answer ({response.status_code} {response.reason_phrase}) is not a farm's.",
+        "Check that PAGEFARM_URL points at a Pagefarm API.",
+    )

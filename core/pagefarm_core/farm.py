@@ -45,7 +45,9 @@ class Farm:
         known: dict[str, object] = {"started_at": entry.started_at}
         if outcome.result is None:  # it failed or was cancelled: keep what it had come to
             known |= {"pages": entry.pages, "result": job.earlier_result}
-        sealed = self.ledger.jobs.seal(job, outcome.model_copy(update=known), claim)
+        # Redis can forget its last writes, a cancel among them; the store's word stands.
+        first = self.records.outcome(job) or outcome.model_copy(update=known)
+        sealed = self.ledger.jobs.seal(job, first, claim)
         if sealed:
             self.show_outcome(job, sealed)
         return sealed

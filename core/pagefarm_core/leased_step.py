@@ -10,9 +10,9 @@ from typing import TypeVar
 import structlog
 
 from pagefarm_core import records
-from pagefarm_core.errors import DocumentError, Notice, Outage
+from pagefarm_core.errors import DocumentError, EngineBroken, EngineUnavailable, Notice, Outage
 from pagefarm_core.farm import Farm
-from pagefarm_core.jobs import JobState, Outcome, first_warnings
+from pagefarm_core.jobs import JobState, Outcome
 from pagefarm_core.ledger.counters import step_time
 from pagefarm_core.ledger.tasks import Claim
 from pagefarm_core.manifest import Manifest
@@ -45,7 +45,11 @@ class LeasedStep:
         self._lost = threading.Event()
 
     def run(self, body: Callable[["LeasedStep"], None]) -> None:
-        """Any exception that isn't the job's own fault hands the task back and is raised again."""
+        """An exception that isn't the job's own fault is raised again.
+
+        If the cause is known not to lie in the task, that is handed back at once. Otherwise its
+        lease runs out, which delays and counts the next attempt, so it can't block the queue.
+        """
         over = threading.Event()
         threading.Thread(target=self._heartbeat, args=[over], daemon=True).start()
         with structlog.contextvars.bound_contextvars(job=self.job.id, task=self.claim.task.name):
@@ -55,7 +59,7 @@ class LeasedStep:
                 log.info("attempt_abandoned")
                 with contextlib.suppress(Outage):
                     self._discard_writes()
-            except BaseException:
+            except (Stopping, EngineUnavailable, EngineBroken):
                 with contextlib.suppress(Outage):  # then the lease runs out instead
                     self.farm.ledger.tasks.hand_back(self.claim)
                     log.info("task_handed_back")
@@ -112,9 +116,8 @@ class LeasedStep:
         if task.losses >= self.farm.settings.max_host_losses:
             raise DocumentError(
                 "workers_lost",
-                f"{task.losses} workers vanished while on step {task.name} of "
-                f"{self.job.source.name}.",
-                "Check whether they run out of memory, then retry the job; its work is kept.",
+                f"Step {task.name} of {self.job.source.name} lost its worker {task.losses} times.",
+                "Check their logs, memory and disk, then retry the job; its work is kept.",
             )
 
     def _fail(self, error: Notice) -> None:
@@ -134,7 +137,7 @@ class LeasedStep:
                     self._publish(nothing, manifest, job.destination)
             except DocumentError as refused:
                 warnings.append(refused.notice)
-        self._end(Outcome(state=JobState.FAILED, error=error, warnings=first_warnings(warnings)))
+        self._end(Outcome(state=JobState.FAILED, error=error, warnings=warnings))
 
     def _end(self, outcome: Outcome) -> None:
         # Sealing ends the lease, so from here only a shutdown may stop the wait.
@@ -145,7 +148,7 @@ class LeasedStep:
             raise LeaseLost
 
     def _publish(self, folder: Path, manifest: Manifest, destination: str) -> bool:
-        """Write to a place that other jobs may share. False if a newer job has been there."""
+        """Write to a place that other jobs may share. False if what is there must stay."""
         tasks = self.farm.ledger.tasks
 
         def verify() -> None:  # asks Redis itself: after a freeze, the heartbeat's view is old
@@ -157,7 +160,7 @@ class LeasedStep:
         store = PatientStore(open_store(destination), verify, give_up_on=(StoreRefused,))
         try:
             present = read_manifest(store)
-            if present and present.order and present.order > self.job.order:
+            if present and present.outranks(manifest):
                 return False
             replace_result(folder, manifest, store, self.checkpoint)
         except StoreRefused as refused:

@@ -55,6 +55,17 @@ class Manifest(BaseModel):
     pages: list[ManifestPage] = []
     chunks: list[ChunkRecord] = []
 
+    def outranks(self, other: "Manifest") -> bool:
+        """Whether this stays when `other` comes to its place: it is newer, or it is a result of
+        the very source that `other` failed on."""
+        mine, theirs = self.source, other.source
+        same_source = (mine.sha256 and mine.sha256 == theirs.sha256) or (
+            mine.version and (mine.origin, mine.version) == (theirs.origin, theirs.version)
+        )
+        if same_source and other.state == "failed" != self.state:
+            return True
+        return bool(self.order and other.order and self.order > other.order)
+
     def was_made_with(self, versions: dict[str, dict[str, str]]) -> bool:
         """Whether its readers and its reducer had the versions given under their queues' names."""
         return all(

@@ -1,10 +1,12 @@
 """Putting a result's files in their place, the manifest last."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from pagefarm_core.errors import DocumentError
 from pagefarm_core.manifest import (
     CONTENT_FILE,
     MANIFEST_FILE,
@@ -19,13 +21,14 @@ from pagefarm_core.store import Store, open_store
 from pagefarm_core.store.uri import is_s3_uri
 
 _PARALLEL_WRITES = 8
+_FIGURE_NAME = re.compile(r"[0-9a-f]{24}\.[a-z]+")
 
 
 def is_result_file(path: str) -> bool:
     """A destination may hold other things too, even other results; those are left alone."""
     folder, _, name = path.rpartition("/")
     if folder:
-        return folder == IMAGES_FOLDER and name not in ("", ".", "..") and "\\" not in name
+        return folder == IMAGES_FOLDER and bool(_FIGURE_NAME.fullmatch(name))
     return name in (MARKDOWN_FILE, CONTENT_FILE, MIDDLE_FILE, MANIFEST_FILE)
 
 
@@ -64,6 +67,13 @@ def write_result(
 def replace_result(folder: Path, manifest: Manifest, store: Store, checkpoint: Checkpoint) -> None:
     """Write the folder's files in place of any result at the root of `store`."""
     present = set(result_files(store, ""))
+    if MANIFEST_FILE in present and read_manifest(store) is None:
+        raise DocumentError(
+            "output_refused",
+            f"The place for the result of {manifest.source.name} holds another program's "
+            f"{MANIFEST_FILE}.",
+            "Choose another output.",
+        )
     checkpoint()
     store.delete(present & {MANIFEST_FILE})  # first, so that no mix of two results looks whole
     store.delete(present - {MANIFEST_FILE, *_files_in(folder)})

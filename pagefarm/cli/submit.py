@@ -1,5 +1,6 @@
 """`pagefarm submit`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +30,7 @@ def submit(
     """Send documents to a farm. Without -o, print their job ids and return."""
     from pagefarm.cli.display import BatchDisplay, exit_status, print_json, tell
     from pagefarm.client import Client
-    from pagefarm.inputs import Destinations
+    from pagefarm.inputs import Destinations, distinct_names
     from pagefarm.submitting import Outgoing, follow, objects_at, send
     from pagefarm_core.job_request import JobRequest
     from pagefarm_core.store.uri import is_s3_uri
@@ -42,6 +43,9 @@ def submit(
     local = documents_in([Path(text) for text in inputs if not is_s3_uri(text)])
     documents = [*map(Outgoing.of, local)]
     documents += [found for text in inputs if is_s3_uri(text) for found in objects_at(text)]
+    if "output" in fields:
+        names = distinct_names([each.name for each in documents])
+        documents = [replace(each, name=next(names)) for each in documents]
     destinations = Destinations(Path(output), local) if output and not is_s3_uri(output) else None
     # A long list waits for room in the key's backlog for as long as that takes.
     with Client(url, backlog_seconds=float("inf")) as client, BatchDisplay() as display:

@@ -32,6 +32,9 @@ _DRAIN_SECONDS = 3  # a chunk that is handed back is simply read after the next 
 class LocalFarm:
     def __init__(self, settings: Settings, data: Path, port: int, tell: Callable[[str], None]):
         self._settings, self._data, self._port, self._tell = settings, data.absolute(), port, tell
+        # A store that is set together with a Redis is another farm's, whose jobs this would run.
+        own_store = None if "redis_url" in settings.model_fields_set else settings.store
+        self._store = own_store or str(self._data / "store")
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._stopping = threading.Event()
 
@@ -56,7 +59,7 @@ class LocalFarm:
             if not self._stopping.is_set():
                 self._tell(
                     f"Pagefarm is up at http://{HOST}:{self._port} with engine {engine}; "
-                    f"jobs are kept in {self._data}. Ctrl-C stops it."
+                    f"jobs are kept in {self._store}. Ctrl-C stops it."
                 )
             self._wait_for(lambda: False, float("inf"))
 
@@ -108,7 +111,7 @@ class LocalFarm:
         environment = {
             **os.environ,
             "PAGEFARM_REDIS_URL": redis_url,
-            "PAGEFARM_STORE": self._settings.store or str(self._data / "store"),
+            "PAGEFARM_STORE": self._store,
             "PAGEFARM_ENGINE": engine,
         }
         if "drain_seconds" not in self._settings.model_fields_set:

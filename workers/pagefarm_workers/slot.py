@@ -8,7 +8,14 @@ import structlog
 
 from pagefarm_core import broker
 from pagefarm_core.engine_specs import REDUCE_QUEUE
-from pagefarm_core.errors import EngineBroken, EngineUnavailable, Notice, Outage, PagefarmError
+from pagefarm_core.errors import (
+    EngineBroken,
+    EngineUnavailable,
+    Notice,
+    Outage,
+    PagefarmError,
+    disk_fault,
+)
 from pagefarm_core.farm import Farm
 from pagefarm_core.leased_step import LeasedStep, Stopping
 from pagefarm_core.ledger.tasks import TaskRef
@@ -35,7 +42,7 @@ class Slot:
         self.failure: PagefarmError | None = None
         self.working = threading.Lock()
         self._stop_at = math.inf
-        self._bad_chunks_in_a_row = 0
+        self._failures_in_a_row = 0
 
     def serve(self) -> None:
         """Warm up, then take tasks. Runs on a thread of its own, and sets `ended` when done."""
@@ -100,12 +107,17 @@ class Slot:
             return
         self.presence.announce(state="busy", job=ref.job, task=ref.name)
         log.info("task_started", job=ref.job, task=ref.name, queue=ref.queue)
+        failures_before = self._failures_in_a_row
         try:
             LeasedStep(self.farm, claim, self._stop_if_out_of_time).run(self._work)
-        except (EngineUnavailable, Outage) as error:
+        except EngineUnavailable as error:
             self._rest(error.notice, _PAUSE_SECONDS)
-        if self._bad_chunks_in_a_row >= _SUSPICIOUS_CHUNKS:
-            self._rest_as_suspect()
+        except (Outage, OSError) as error:  # its own disk: other outages are waited out
+            self._failures_in_a_row += 1
+            fault = error if isinstance(error, Outage) else disk_fault(error)
+            self._rest(fault.notice, min(2**self._failures_in_a_row, _LONGEST_REST_SECONDS))
+        else:
+            self._rest_if_suspect(failures_before)
 
     def _work(self, step: LeasedStep) -> None:
         if step.claim.task.queue == REDUCE_QUEUE:
@@ -114,20 +126,22 @@ class Slot:
         started = time.monotonic()
         read, unread = run_chunk(step, self.reader, self.worker)
         self.presence.count_pages(read + unread, time.monotonic() - started)
-        self._bad_chunks_in_a_row = 0 if read else self._bad_chunks_in_a_row + 1
+        if read:
+            self._failures_in_a_row = 0
+        elif not step.job.redo:  # those pages are known to be bad
+            self._failures_in_a_row += 1
 
-    def _rest_as_suspect(self) -> None:
+    def _rest_if_suspect(self, failures_before: int) -> None:
         """A slot that passes its warm-up but reads nothing must not run through the backlog."""
-        seconds = min(
-            2.0 ** (self._bad_chunks_in_a_row - _SUSPICIOUS_CHUNKS), _LONGEST_REST_SECONDS
-        )
-        why = Notice(
-            code="slot_suspect",
-            message=f"It read no page of its last {self._bad_chunks_in_a_row} chunks, "
-            f"so it rests for {seconds:.0f} s.",
-            remedy="The warnings of those jobs and the worker's log give the cause.",
-        )
-        self._rest(why, seconds)
+        failures = self._failures_in_a_row
+        if failures > failures_before and failures >= _SUSPICIOUS_CHUNKS:
+            seconds = min(2 ** (failures - _SUSPICIOUS_CHUNKS), _LONGEST_REST_SECONDS)
+            why = Notice(
+                code="slot_suspect",
+                message=f"It read no page of its last {failures} chunks, so it rests {seconds} s.",
+                remedy="The warnings of those jobs and the worker's log give the cause.",
+            )
+            self._rest(why, seconds)
 
     def _get_ready(self) -> None:
         for queue in self.reader.slot.queues:

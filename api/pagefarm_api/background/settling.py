@@ -24,7 +24,8 @@ def settle_locked(farm: Farm, job_id: str) -> None:
         return
     entry = farm.ledger.jobs.get(job_id)
     if job is None:
-        if entry:
+        # Erased, but a step may have written since. With a marker, it is an upload in progress.
+        if entry or not farm.store.head(records.OPEN + job_id):
             farm.ledger.jobs.forget(job_id)
             stored.erase(job_id)
         return
@@ -36,12 +37,8 @@ def settle_locked(farm: Farm, job_id: str) -> None:
     elif entry or outcome is None:
         return
     Outbox(farm).announce(job, outcome)  # while the job is open, so that a crash repeats this
-    unneeded = [
-        found.key
-        for found in farm.store.list(records.data_prefix(job_id))
-        if not _is_needed(found.key, job, outcome)
-    ]
-    farm.store.delete(unneeded)
+    keys = farm.store.all_keys(records.data_prefix(job_id))
+    farm.store.delete([key for key in keys if not _is_needed(key, job, outcome)])
     farm.store.delete([records.OPEN + job_id])
 
 

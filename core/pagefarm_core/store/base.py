@@ -60,5 +60,9 @@ class Store(ABC):
         with target.open("wb") as file:
             file.writelines(self.stream(key))
 
+    def all_keys(self, prefix: str) -> Iterator[str]:
+        """For tidying: also what a killed writer left unfinished."""
+        return (found.key for found in self.list(prefix))
+
     def delete_prefix(self, prefix: str) -> None:
-        self.delete([found.key for found in self.list(prefix)])
+        self.delete([*self.all_keys(prefix)])

@@ -63,7 +63,7 @@ class FolderStore(Store):
         return StoredObject(key, info.st_size, info.st_mtime)
 
     def list(self, prefix: str, start_after: str = "") -> Iterator[StoredObject]:
-        for key in sorted(self._keys(prefix)):
+        for key in sorted(self.all_keys(prefix)):
             if key > start_after and not key.endswith(_UNFINISHED) and (found := self.head(key)):
                 yield found
 
@@ -76,16 +76,13 @@ class FolderStore(Store):
                 for folder in path.parents[: key.count("/")]:
                     folder.rmdir()
 
-    def delete_prefix(self, prefix: str) -> None:
-        self.delete(self._keys(prefix))  # also what a killed writer left unfinished
-
     @_disk_faults()
     def check(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
         if not os.access(self.root, os.W_OK):
             raise PermissionError(f"{self.root} is not writable")
 
-    def _keys(self, prefix: str) -> Iterator[str]:
+    def all_keys(self, prefix: str) -> Iterator[str]:
         for folder, _, names in os.walk(self._path(prefix.rpartition("/")[0])):
             keys = (Path(folder, name).relative_to(self.root).as_posix() for name in names)
             yield from (key for key in keys if key.startswith(prefix))

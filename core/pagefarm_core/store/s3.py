@@ -60,7 +60,10 @@ class S3Store(Store):
                     s3.put_object(**self._at(key), Body=file, **extra)
             else:
                 parts = TransferConfig(_PART_BYTES, 4, _PART_BYTES)
-                s3.upload_file(str(content), **self._at(key), ExtraArgs=extra, Config=parts)
+                try:
+                    s3.upload_file(str(content), **self._at(key), ExtraArgs=extra, Config=parts)
+                except S3UploadFailedError as error:  # its cause tells a refusal from an outage
+                    raise (error.__context__ or error) from None
 
     def stream(
         self, key: str, version_id: str | None = None, etag: str | None = None

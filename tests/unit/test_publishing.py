@@ -1,0 +1,69 @@
+import pytest
+
+from pagefarm.inputs import Destinations, distinct_names
+from pagefarm_core.errors import DocumentError
+from pagefarm_core.manifest import Manifest, ManifestSource
+from pagefarm_core.names import safe_path
+from pagefarm_core.options import JobOptions
+from pagefarm_core.publishing import replace_result
+from pagefarm_core.store import FolderStore
+
+OLD_FIGURE = f"images/{'a' * 24}.jpg"
+
+
+def manifest(state="succeeded", sha256="1", order=(1, 1)):
+    source = ManifestSource(name="a.pdf", sha256=sha256)
+    return Manifest(state=state, source=source, options=JobOptions(), order=order)
+
+
+@pytest.fixture
+def publish(tmp_path):
+    FolderStore(tmp_path / "new").put("document.md", b"new")
+    return lambda store: replace_result(tmp_path / "new", manifest(), store, lambda: None)
+
+
+def test_a_new_result_removes_old_figures_but_none_of_the_users_files(tmp_path, publish):
+    place = FolderStore(tmp_path / "place")
+    for key in (OLD_FIGURE, "images/holiday.jpg", "b.pdf/document.md"):
+        place.put(key, b"old")
+
+    publish(place)
+
+    assert [found.key for found in place.list("")] == [
+        "b.pdf/document.md",
+        "document.md",
+        "images/holiday.jpg",
+        "manifest.json",
+    ]
+
+
+def test_another_programs_manifest_is_never_replaced(tmp_path, publish):
+    place = FolderStore(tmp_path / "a.pdf")
+    place.put("manifest.json", b'{"name": "my web app"}')
+
+    with pytest.raises(DocumentError, match="another program's"):
+        publish(place)
+    assert Destinations(tmp_path).choose("a.pdf", "origin", "1") == tmp_path / "a.pdf-2"
+
+
+def test_a_result_gives_way_to_a_newer_one_but_not_to_a_failure_on_its_own_source():
+    present = manifest(order=(2, 2))
+
+    assert present.outranks(manifest(order=(1, 9)))
+    assert present.outranks(manifest("failed", order=(3, 3)))
+    assert not present.outranks(manifest(order=(3, 3)))
+    assert not present.outranks(manifest("failed", sha256="2", order=(3, 3)))
+
+
+def test_equal_names_are_numbered():
+    names = ["a.pdf", "x/a.pdf", "a.pdf", "a.pdf-2"]
+
+    assert [*distinct_names(names)] == ["a.pdf", "x/a.pdf", "a.pdf-2", "a.pdf-2-2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [("../../etc/x", "etc/x"), ("/a\\..\\b", "a/b"), ("..", "document"), ("a\nb 好", "a_b 好")],
+)
+def test_a_name_stays_below_its_folder(name, path):
+    assert safe_path(name) == path
