@@ -10,6 +10,10 @@ from pydantic import BaseModel
 from pagefarm_api.problems import Problem
 
 _FASTAPI_ERRORS = ("HTTPValidationError", "ValidationError")
+_EXAMPLES_BY_MEDIA_TYPE = {
+    "image/jpeg": "(the bytes of a JPEG)",
+    "text/plain; version=0.0.4": 'pagefarm_pages_total{route="ocr"} 4800.0\n',
+}
 
 
 def inline_schema(model: type[BaseModel]) -> dict[str, Any]:
@@ -35,6 +39,37 @@ def operations(document: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]
             yield f"{method.upper()} {path}", operation
 
 
+def _named(schema: dict[str, Any], schemas: dict[str, Any]) -> dict[str, Any]:
+    return dict(schemas.get(schema.get("$ref", "").rpartition("/")[2], schema))
+
+
+def _show_example(media_type: str, media: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """The route's own example, else its model's, else one made of its fields' examples."""
+    model = _named(media.get("schema", {}), schemas)
+    fields = model.get("properties", {}).items()
+    of_fields = {name: field["examples"][0] for name, field in fields if "examples" in field}
+    found = [media.get("example"), *model.get("examples", []), of_fields]
+    if example := next(filter(None, found), _EXAMPLES_BY_MEDIA_TYPE.get(media_type)):
+        media["example"] = _completed(example, model, schemas)
+
+
+def _completed(example: Any, schema: dict[str, Any], schemas: dict[str, Any]) -> Any:
+    """With every required field: FastAPI drops an example's nulls, and flags seldom have one."""
+    schema = _named(schema, schemas)
+    if isinstance(example, list):
+        return [_completed(item, schema.get("items", {}), schemas) for item in example]
+    if not isinstance(example, dict):
+        return example
+    fields = schema.get("properties", {})
+    given = {
+        name: _completed(item, fields.get(name, {}), schemas) for name, item in example.items()
+    }
+    missing = [name for name in schema.get("required", []) if name not in given]
+    return given | {
+        name: False if fields[name].get("type") == "boolean" else None for name in missing
+    }
+
+
 def complete_openapi(app: FastAPI) -> None:
     derive = app.openapi
 
@@ -49,6 +84,9 @@ def complete_openapi(app: FastAPI) -> None:
         for _, operation in operations(document):
             if _FASTAPI_ERRORS[0] in str(operation["responses"].get("422")):
                 del operation["responses"]["422"]
+            for response in operation["responses"].values():
+                for media_type, media in response.get("content", {}).items():
+                    _show_example(media_type, media, schemas)
         return document
 
     app.openapi = completed  # type: ignore[method-assign]

@@ -90,9 +90,9 @@ class SlotStatus(BaseModel):
     vram_gb: float | None
     batch_ratio: int | None = Field(description="The ratio in force in this slot.")
     warmup_seconds: float | None
-    job: str | None = Field(None, description="Shown to admin keys, and where the API has no keys.")
-    task: str | None = None
-    error: Notice | None = Field(None, description="Why it is paused.")
+    job: str | None = Field(description="Shown to admin keys, and where the API has no keys.")
+    task: str | None
+    error: Notice | None = Field(description="Why it is paused.")
     pages_done: int
     pages_per_second: float
     out_of_memory_events: int
@@ -110,7 +110,7 @@ class WorkerStatus(BaseModel):
     warmup_seconds: float | None
     pages_done: int
     pages_per_second: float
-    error: Notice | None = None
+    error: Notice | None
     slots: list[SlotStatus]
 
 

@@ -17,6 +17,7 @@ from pagefarm_core.status import JobList, JobStatus
 
 router = APIRouter(tags=["jobs"], responses=problems(401, 403, 422, 503))
 _LONGEST_WAIT_SECONDS = 3600
+_CURSOR = "^[0-9.]{17}:[0-9a-f]{24}$"
 
 
 @router.get("/v1/jobs", summary="List jobs")
@@ -25,7 +26,9 @@ def list_jobs(
     caller: TheCaller,
     state: Annotated[JobState | None, Query(description="Only jobs in this state.")] = None,
     batch: Annotated[BatchName | None, Query(description="Only jobs of this batch.")] = None,
-    cursor: Annotated[str | None, Query(description="`next` of the page before.")] = None,
+    cursor: Annotated[
+        str | None, Query(pattern=_CURSOR, description="`next` of the page before.")
+    ] = None,
     limit: Annotated[int, Query(ge=1, le=1000, description="Jobs on a page.")] = 100,
 ) -> JobList:
     """The caller's jobs, newest first. An admin key gets everyone's."""
