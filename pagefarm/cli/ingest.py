@@ -50,7 +50,7 @@ def ingest(
 
     settings = load_settings(ingest_source=source, ingest_output=output)
     prefixes = {"source": settings.ingest_source, "output": settings.ingest_output}
-    fields = fields | prefixes | {"dry_run": dry_run}
+    fields = {"webhook": settings.ingest_webhook} | fields | prefixes | {"dry_run": dry_run}
     IngestRequest.checked(fields | {"start_after": start_after})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Client(retry_seconds=0) as client:  # the feeder waits, and says why
@@ -76,6 +76,8 @@ def _backfill(feeder: "Feeder", start_after: str, dry_run: bool) -> int:
     except KeyboardInterrupt:
         is_whole, status = False, _INTERRUPTED
     say(_totals(feeder, "would be queued" if dry_run else "queued"))
+    if is_whole and not feeder.counts and not start_after:
+        tell("Nothing lies under that prefix. For a single object, use `pagefarm submit`.")
     if not is_whole and not dry_run:
         shortcut = f", faster with --start-after {shlex.quote(sweep.position)}"
         tell(f"Stopped early. The same command resumes{shortcut if sweep.position else ''}.")

@@ -18,7 +18,7 @@ LONGEST_PAUSE_SECONDS = 10
 def will_pass(error: PagefarmError) -> bool:
     """Whether it is an outage or a full backlog, and not a fault in what was asked."""
     if isinstance(error, FarmError):
-        return error.status is None or error.status == 429 or error.status >= 500
+        return error.status in (None, 429, 502, 503, 504)
     return isinstance(error, Outage)
 
 

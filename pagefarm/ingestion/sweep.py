@@ -6,7 +6,7 @@ from functools import partial
 
 from pagefarm.ingestion.feeder import Feeder
 
-_HELD_SECONDS = 1
+_HELD_SECONDS = 2
 _SECONDS_BETWEEN_NOTES = 60
 _CLOCK_MARGIN_SECONDS = 15 * 60  # S3 refuses clients whose clocks are further off
 _SECONDS_BETWEEN_FULL_SWEEPS = 3600

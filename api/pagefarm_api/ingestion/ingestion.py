@@ -83,33 +83,41 @@ class Ingestion:
         return min(taken, key=lambda one: [*Verdict].index(one.verdict))
 
     def _take_page(self) -> IngestReport:
+        request, listed = self._request, self._listing()
+        free, limit = self._free_backlog(), request.limit or len(listed)
+        taken, position, is_full = self._take_listed(listed[:_KEYS_IN_A_PAGE], min(free, limit))
+        report = IngestReport.of(taken, self._shared.batch)
+        report.objects = [one for one in taken if one.verdict in (Verdict.QUEUED, Verdict.REFUSED)]
+        report.held = is_full and free < limit
+        if position < len(listed):
+            report.next = listed[position - 1].key if position else request.start_after
+        return report
+
+    def _free_backlog(self) -> int:
         """A listing fills half the key's backlog at most, to leave room for other work."""
-        request, started = self._request, time.monotonic()
+        if self._request.dry_run:
+            return _KEYS_IN_A_PAGE
         share = max(self._farm.settings.max_backlog // 2, 1)
-        free = max(share - self._farm.ledger.jobs.unfinished(self._caller.owner), 0)
-        free = _KEYS_IN_A_PAGE + 1 if request.dry_run else free
-        room = min(free, request.limit or free)
-        listed = self._listing()
+        return max(share - self._farm.ledger.jobs.unfinished(self._caller.owner), 0)
+
+    def _take_listed(
+        self, listed: list[StoredObject], room: int
+    ) -> tuple[list[Ingested], int, bool]:
+        """In order, up to `room` jobs. Also says how far it got, and whether room ran out."""
         taken: list[Ingested] = []
-        position, full = 0, False
+        position, is_full, deadline = 0, False, time.monotonic() + _SECONDS_FOR_A_PAGE
         with ThreadPoolExecutor(_THREADS) as pool:
-            while not full and position < min(len(listed), _KEYS_IN_A_PAGE):
-                some = listed[position:_KEYS_IN_A_PAGE][:_KEYS_AT_A_TIME]
+            while position < len(listed) and not is_full and time.monotonic() < deadline:
+                # Few at first, or a backfill that is held back would read the same ones each time.
+                some = listed[position:][: min(position + room + 1, _KEYS_AT_A_TIME)]
                 found = list(pool.map(self._examine_listed, some))
                 new = [index for index, one in enumerate(found) if one and one.candidate]
-                if full := len(new) > room:
+                if is_full := len(new) > room:
                     found = found[: new[room]]
                 room -= len(new[:room])
                 position += len(found)
                 taken += pool.map(self._accept, filter(None, found))
-                if time.monotonic() - started > _SECONDS_FOR_A_PAGE:
-                    break
-        report = IngestReport.of(taken, self._shared.batch)
-        report.objects = [one for one in taken if one.verdict in (Verdict.QUEUED, Verdict.REFUSED)]
-        report.held = full and (request.limit is None or free < request.limit)
-        if position < len(listed):
-            report.next = listed[position - 1].key if position else request.start_after
-        return report
+        return taken, position, is_full
 
     def _listing(self) -> list[StoredObject]:
         source = self._prefixes.source

@@ -27,7 +27,7 @@ class Prefixes:
         output = request.output or settings.ingest_output
         if not source or not output:
             raise BadRequest(
-                "ingestion_not_set_up",
+                "invalid_options",
                 f"No {'output' if source else 'source'} prefix is set for ingestion.",
                 "Name it, or set PAGEFARM_INGEST_SOURCE and PAGEFARM_INGEST_OUTPUT.",
             )

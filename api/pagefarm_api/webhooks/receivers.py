@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 
 import httpx
 
-from pagefarm_api.webhooks.signing import HOW_TO_MAKE_A_SECRET
+from pagefarm_api.webhooks.signing import HOW_TO_MAKE_A_SECRET, signing_key
 from pagefarm_core.errors import BadRequest, SettingsError
 from pagefarm_core.settings import Settings
 
@@ -35,7 +35,14 @@ def is_public(text: str) -> bool:
 
 class Receivers:
     def __init__(self, settings: Settings) -> None:
-        self._can_sign = bool(settings.webhook_secret)
+        """Raises if the webhook settings are wrong."""
+        self._can_sign = bool([signing_key(secret) for secret in settings.webhook_secret])
+        if settings.ingest_webhook and not self._can_sign:
+            raise SettingsError(
+                "invalid_settings",
+                "PAGEFARM_INGEST_WEBHOOK is set, but there is no secret to sign it with.",
+                f"Set {HOW_TO_MAKE_A_SECRET}.",
+            )
         self._names: set[str] = set()
         self._networks: list[IPv4Network | IPv6Network] = []
         for item in settings.webhook_private_hosts:

@@ -21,7 +21,6 @@ log = structlog.get_logger()
 
 
 def add_webhook_loops(farm: Farm, loops: Loops) -> None:
-    """Raises if the webhook settings are wrong."""
     if farm.settings.webhook_secret:
         sender = Sender(farm)
         loops.add("webhook_listing", Outbox(farm).relist_if_due, _POLL_SECONDS)
