@@ -1,5 +1,6 @@
 """`pagefarm convert`."""
 
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -52,6 +53,8 @@ def convert(
     documents = documents_in(inputs)
     engine = choose_engine(fields.get("engine"), request.tier, settings, tell)
     options = request.options(engine, settings.tier)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with BatchDisplay() as display:
         try:
             Batch(settings, request, options, output, slots, display).run(documents)
