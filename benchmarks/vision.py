@@ -2,7 +2,8 @@
 
 python -m benchmarks.vision rate [--engine E] [--slots N] [--pages N] [--scan FILE]
     Pages a second through `pagefarm convert`, as a share of the ideal: pages in flight over the
-    seconds that a reply takes. Timed at the server, from the first page to the last reply.
+    seconds that a reply takes. Timed at the server, from the first page to the last reply. Rendering
+    and encoding that many pages takes most of a core, so the machine must be otherwise idle.
 python -m benchmarks.vision loops CORPUS TOKENIZER_JSON
     How many real pages' texts, streamed a token at a time, are mistaken for loops.
 """
@@ -15,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 import pypdfium2
 
 from pagefarm_workers.engines.vision.loops import LoopDetector
@@ -53,6 +55,7 @@ def rate(engine: str, slots: int | None, pages: int, scan: Path | None) -> None:
     share = measured / (IN_FLIGHT / REPLY_SECONDS)
     print(f"{engine}: {len(asked_at)} pages, at most {server.most_in_flight} in flight")
     print(f"{measured:.1f} pages/s, {share:.0%} of the ideal")
+    print(f"load average {psutil.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 
 def loops(corpus: Path, tokenizer_file: Path) -> None:
