@@ -24,12 +24,12 @@ def language_of(path: Path) -> str:
 
 
 def without_pictures(path: Path) -> Path | None:
-    """A copy of a one-page PDF less its raster images; None if it has none."""
+    """A copy of a one-page PDF with its raster images shrunk out of sight; None if it has none."""
     document = pypdfium2.PdfDocument(path)
     page = document[0]
-    pictures = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE], max_depth=1))
+    pictures = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
     for picture in pictures:
-        pypdfium2.raw.FPDFPageObj_SetIsActive(picture, False)
+        picture.set_matrix(pypdfium2.PdfMatrix().scale(0.001, 0.001))
     page.gen_content()
     copy = path.with_stem(f"{path.stem}-bare")
     document.save(copy)

@@ -105,3 +105,16 @@ def test_a_chart_is_kept_as_a_picture_in_colour_with_its_caption_and_not_as_a_ta
     assert figure["bbox"] == pytest.approx([87 / 612, 217 / 792, 300 / 612, 324 / 792], abs=0.01)
     kept = Image.open(io.BytesIO(base64.b64decode(figure["image_base64"].split(",")[1])))
     assert any(red > 200 > 50 > blue for _, (red, _, blue) in kept.getcolors(1 << 24))
+
+
+def test_single_digits_in_tight_rows_and_a_total_under_the_last_rule_keep_their_cells(tmp_path):
+    rows = [[f"Ward {row}", *(str(row * step % 10) for step in (1, 3, 7))] for row in range(1, 13)]
+    rows.append(["Total", "48", "54", "56"])
+    sheet = Sheet()
+    for row, (label, *numbers) in enumerate(rows):
+        sheet.text(76, 209 + 9.5 * row, label, 8)
+        for column, number in enumerate(numbers):
+            sheet.text(170 + 40 * column, 209 + 9.5 * row, number, 8, right=True)
+    for row in range(0, 13, 4):
+        sheet.rule(72, 201.3 + 9.5 * row, 255, 201.3 + 9.5 * row)
+    assert cells(*read(tmp_path, sheet.picture())) == rows

@@ -28,6 +28,8 @@ class Line:
     """It runs up or down the page."""
     stray: bool = False
     """A mark that the detector passed over, so perhaps dirt."""
+    digits: str = ""
+    """What it says if it can only be a whole number."""
 
     @cached_property
     def box(self) -> Box:

@@ -33,7 +33,7 @@ def lay_out(scan: Scan, is_first_page: bool) -> list[Element]:
 
     body: list[Element] = []
     for column in columns_of([*_without(lines, running), *tables, *figures], prose):
-        elements = _column_elements(column, scan.rules, prose)
+        elements = column_elements(column, scan.rules, prose)
         assign_roles(elements, page, prose)
         body += elements
     if is_first_page:
@@ -74,7 +74,7 @@ def _asides(lines: list[Line], taken: list[Box], page: Box) -> list[Line]:
     return [line for line in outer if body and line.box.shared_width(union(body)) <= 0]
 
 
-def _column_elements(column: list[Item], rules: Rules, prose: Prose) -> list[Element]:
+def column_elements(column: list[Item], rules: Rules, prose: Prose) -> list[Element]:
     margin = max(item.box.right for item in column)
     column = _on_lines(column, lambda lines: lift_formulas(lines, prose))
     column = _on_lines(column, lambda lines: lift_spaced_tables(lines, rules, prose))

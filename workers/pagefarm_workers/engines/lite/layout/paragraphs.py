@@ -28,17 +28,16 @@ def with_markers_attached(lines: list[Line]) -> list[Line]:
         gap = text.box.left - marker.box.right
         is_first = not any(0 < marker.box.left - line.box.right < gap for line in row)
         is_near = gap < (1.5 if marker.text == "-" else 3) * text.size
-        if is_first and is_near and not _ends_a_column(marker, lines):
+        if is_first and is_near and not _ends_a_column(marker, text, lines):
             del result[marker], result[text]
             result[merged([marker, text])] = None
     return list(result)
 
 
-def _ends_a_column(marker: Line, lines: list[Line]) -> bool:
+def _ends_a_column(marker: Line, text: Line, lines: list[Line]) -> bool:
     """As an equation's number does, which must not be tied to the next column."""
-    near = marker.box.grown(0, 8 * marker.size)
-    flush = [x for x in lines if abs(x.box.right - near.right) < x.size and near.touches(x.box)]
-    return sum(map(is_wordy, flush)) > 2
+    near = marker.box.grown(marker.size / 2, 8 * marker.size)
+    return any(near.touches(x.box) and x.box.right < text.box.left and is_wordy(x) for x in lines)
 
 
 def paragraphs_of(lines: list[Line], margin: float, prose: Prose) -> list[Paragraph]:

@@ -10,7 +10,7 @@ from pagefarm_workers.engines.lite.layout.prose import Prose
 from pagefarm_workers.engines.lite.layout.table_grid import build_grid
 from pagefarm_workers.engines.lite.lines import Line, rows_of
 from pagefarm_workers.engines.lite.ocr.rules import Rules
-from pagefarm_workers.engines.lite.wording import CAPTION
+from pagefarm_workers.engines.lite.wording import CAPTION, is_number
 
 
 class _Band(Enum):
@@ -40,10 +40,23 @@ def find_ruled_tables(lines: list[Line], rules: Rules, art: Pixels, prose: Prose
             continue
         if is_diagram(box.grown(prose.size / 2, prose.size / 2), inside, art):
             continue
-        grid = build_grid(inside, box, rules)
+        box = _with_totals(box, lines, prose.size)
+        grid = build_grid([line for line in lines if box.holds(line.box)], box, rules)
         if grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2):
             tables.append(Table(box, grid.html()))
     return tables
+
+
+def _with_totals(box: Box, lines: list[Line], size: float) -> Box:
+    """Takes in the rows of numbers that follow the last rule."""
+    under = [x for x in lines if x.box.y > box.bottom and box.left < x.box.x < box.right]
+    for row in rows_of(under):
+        place = union(line.box for line in row)
+        numbers = [line for line in row[1:] if is_number(line.words[-1].text)]
+        if place.top > box.bottom + size or not numbers or len(numbers) < len(row) - 2:
+            break
+        box = box._replace(bottom=place.bottom)
+    return box
 
 
 def _same_length(rules: list[Box], size: float) -> list[list[Box]]:
@@ -62,8 +75,14 @@ def _bands(siblings: list[Box], walls: list[Box], size: float) -> list[Box]:
     """Between each two rules, and beyond the outer ones as far as the walls go on."""
     whole = union(siblings)
     levels = [rule.y for rule in siblings]
-    above = sorted(w.top for w in walls if w.touches(siblings[0].grown(size / 2, size / 4)))
-    below = sorted(w.bottom for w in walls if w.touches(siblings[-1].grown(size / 2, size / 4)))
+
+    def crossing(rule: Box) -> list[Box]:
+        """A lone wall at the rule's end may be the page's frame."""
+        found = [wall for wall in walls if wall.touches(rule.grown(size / 2, size / 4))]
+        return found + [wall for wall in found if rule.left + size < wall.x < rule.right - size]
+
+    above = sorted(wall.top for wall in crossing(siblings[0]))
+    below = sorted(wall.bottom for wall in crossing(siblings[-1]))
     if len(above) > 1 and above[1] < levels[0] - size / 2:
         levels.insert(0, above[1])
     if len(below) > 1 and below[-2] > levels[-1] + size / 2:

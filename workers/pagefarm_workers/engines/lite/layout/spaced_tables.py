@@ -29,7 +29,7 @@ def lift_spaced_tables(lines: list[Line], rules: Rules, prose: Prose) -> list[Li
     done = 0
     for stretch in _stretches(cells, prose.size):
         start, end = _widened(stretch, cells, done, prose)
-        if _is_aligned(cells[start:end], prose):
+        if is_aligned(cells[start:end], prose):
             inside = [line for row in rows[start:end] for line in row]
             box = union(line.box for line in inside)
             grid = build_grid(inside, box, rules)
@@ -116,7 +116,7 @@ def _widened(stretch: list[int], rows: list[Row], floor: int, prose: Prose) -> t
     return start, end
 
 
-def _is_aligned(rows: list[Row], prose: Prose) -> bool:
+def is_aligned(rows: list[Row], prose: Prose) -> bool:
     parted = [row for row in rows if _is_parted(row)]
     numbers = sum(is_number(phrase.text) for row in parted for phrase in row[1:])
     if len(parted) < (2 if numbers >= 2 else 3):

@@ -70,14 +70,14 @@ def _mended(boxes: list[Box], ink: Pixels) -> list[Box]:
 
 def _stacked_rows(box: Box, ink: Pixels, unit: float) -> list[Box]:
     """The detector takes a column of short numbers for one standing line."""
-    if box.height < 1.8 * unit:
+    if box.height < 1.25 * unit:
         return []
     rows = spans(ink[box.window].any(axis=1))
     full = [(start, end) for start, end in rows if 0.4 * unit < end - start < 1.1 * unit]
     gaps = [after[0] - before[1] for before, after in pairwise(full)]
-    if not gaps or len(full) < 0.7 * len(rows) - 1 or min(gaps) < 0.15 * unit:
+    if not gaps or len(full) < 0.7 * len(rows) - 1 or min(gaps) < 0.1 * unit:
         return []
-    if np.median(gaps) < 0.22 * unit or any(end - start > 1.5 * unit for start, end in rows):
+    if np.median(gaps) < 0.15 * unit or any(end - start > 1.5 * unit for start, end in rows):
         return []
     top = box.window[0].start
     return [

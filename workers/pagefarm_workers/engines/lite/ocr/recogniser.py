@@ -1,5 +1,6 @@
 """Reads pictures of single lines."""
 
+import string
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ HEIGHT = 48
 STEP = 8  # the pixels of width behind each output of the network
 MAX_WIDTH = 4000
 BATCH_WIDTH = 640
+SHORT = 12  # steps
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Reading:
     confidence: float
     crowding: float
     """Characters per step."""
+    digits: str = ""
+    """What a short line says if it can only be a whole number."""
 
 
 class Recogniser:
@@ -39,7 +43,8 @@ class Recogniser:
         else:
             characters = self._network.get_modelmeta().custom_metadata_map.get("character", "")
         self._alphabet = ["", *characters.removesuffix("\n").split("\n"), " "]
-        if self._network.get_outputs()[0].shape[-1] != len(self._alphabet):
+        self._digits = [self._alphabet.index(x) for x in string.digits if x in self._alphabet]
+        if self._network.get_outputs()[0].shape[-1] != len(self._alphabet) or not self._digits:
             raise EngineBroken(
                 "bad_lite_models",
                 f"{files.recogniser} is not a PP-OCR recogniser, or its list of characters is "
@@ -81,7 +86,14 @@ class Recogniser:
             positions=[(step + 0.5) / len(best) for _, step in found],
             confidence=float(np.mean(inked)) if inked else 0,
             crowding=len(found) / len(best),
+            digits=self._as_digits(odds, starts) if len(best) <= SHORT else "",
         )
+
+    def _as_digits(self, odds: np.ndarray, starts: np.ndarray) -> str:
+        among_digits = odds[:, self._digits]
+        steps = starts if len(starts) else [int(among_digits.max(axis=1).argmax())]
+        found = among_digits[steps]
+        return "".join(map(str, found.argmax(axis=1))) if found.max(axis=1).min() > 0.01 else ""
 
 
 def _prepared(picture: Pixels, width: int) -> np.ndarray:

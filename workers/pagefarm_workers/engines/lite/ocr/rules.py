@@ -9,6 +9,7 @@ from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
 from pagefarm_workers.engines.lite.ocr.ink import blot_boxes, paper_of
 
 CONTRAST = 32
+FRINGE = 2
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,18 @@ def _level_rules(
         solid = np.count_nonzero(marks[piece.window])
         if drawn < 0.5 * unit * piece.width and solid >= 0.9 * piece.width:
             pieces.append(piece)
-            mask[piece.window] |= long[piece.window] & marks[piece.window]
+            around = piece.grown(2, 2 * FRINGE).window
+            mask[around] |= _with_fringe(long[around], marks[around])
     return _joined(pieces, unit), mask
+
+
+def _with_fringe(rule: Pixels, marks: Pixels) -> Pixels:
+    """A rule's marks and its ragged edge, but not the letters that touch it."""
+    reach = np.ones((2 * FRINGE + 1, 3), np.uint8)
+    near = cv2.dilate(rule, reach)
+    letters = cv2.dilate(marks & (1 - near), reach)
+    wiped: Pixels = marks & (rule | (near & (1 - letters)))
+    return wiped
 
 
 def _joined(pieces: list[Box], unit: float) -> list[Box]:

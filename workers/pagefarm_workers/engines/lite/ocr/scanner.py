@@ -4,20 +4,19 @@ from dataclasses import dataclass
 from statistics import median
 
 from pagefarm_workers.engines.lite.geometry import Pixels
-from pagefarm_workers.engines.lite.lines import Line, Word
+from pagefarm_workers.engines.lite.lines import Line
 from pagefarm_workers.engines.lite.model_files import ModelFiles
 from pagefarm_workers.engines.lite.ocr.detector import Detector
 from pagefarm_workers.engines.lite.ocr.ink import ink_of
+from pagefarm_workers.engines.lite.ocr.look_alikes import with_digits, with_signs
 from pagefarm_workers.engines.lite.ocr.pieces import fit_strips
 from pagefarm_workers.engines.lite.ocr.recogniser import Recogniser
 from pagefarm_workers.engines.lite.ocr.rules import Rules, lift_rules
 from pagefarm_workers.engines.lite.ocr.transcription import transcribe
 from pagefarm_workers.engines.lite.ocr.upright import Frame, find_skew, find_turns
-from pagefarm_workers.engines.lite.wording import IDEOGRAPH
 
 LEGIBLE = 0.5
 SURE = 0.8
-_SIGNS = str.maketrans("井一二十口\u3007\uff08\uff09\uff0c\uff1a\uff1b", "#-=+□0(),:;")
 
 
 @dataclass(frozen=True)
@@ -58,21 +57,10 @@ class Scanner:
         unit = median([strip.thickness for strip in strips] or [2 * glyph_height])
         rules, clean = lift_rules(upright, [strip.box for strip in strips], unit)
         pieces = fit_strips(strips, clean, ink_of(clean), rules, unit)
-        lines = _without_look_alikes(transcribe(pieces, clean, self._recogniser))
+        lines = with_digits(with_signs(transcribe(pieces, clean, self._recogniser)))
         lines = [line for line in lines if line.text != "." and not _is_shape(line, gray)]
         legible = [line for line in lines if _is_legible(line)]
         return Scan(frame, upright, legible, [x for x in lines if not _is_legible(x)], rules)
-
-
-def _without_look_alikes(lines: list[Line]) -> list[Line]:
-    """On a page with next to no ideographs, those that look like signs are signs."""
-    text = "".join(line.text for line in lines)
-    if len(IDEOGRAPH.findall(text.translate(_SIGNS))) > 0.01 * len(text):
-        return lines
-    return [
-        line.with_words([Word(word.text.translate(_SIGNS), word.box) for word in line.words])
-        for line in lines
-    ]
 
 
 def _is_shape(line: Line, page: Pixels) -> bool:

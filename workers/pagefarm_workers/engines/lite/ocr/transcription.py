@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from dataclasses import replace
 from itertools import pairwise
 from math import ceil
 from statistics import median
@@ -41,7 +42,11 @@ def transcribe(pieces: list[Piece], gray: Pixels, recogniser: Recogniser) -> lis
             if flipped.confidence > reading.confidence:
                 reading, ink = flipped, ink[::-1, ::-1].copy()
         if ink.any():
-            reading = corrected(reading, ink) if reading.text.strip() else UNREAD
+            reading = (
+                corrected(reading, ink)
+                if reading.text.strip()
+                else replace(UNREAD, digits=reading.digits)
+            )
             lines.append(_line(piece, ink, reading))
     return lines
 
@@ -80,7 +85,7 @@ def _line(piece: Piece, ink: Pixels, reading: Reading) -> Line:
     outline = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
     stroke = 2.5 * int(ink.sum()) / max(int(outline), 1)
     confidence = reading.confidence * _share_read(reading, ink)
-    return Line(words, size, stroke, confidence, strip.standing, piece.stray)
+    return Line(words, size, stroke, confidence, strip.standing, piece.stray, reading.digits)
 
 
 def _share_read(reading: Reading, ink: Pixels) -> float:

@@ -1,0 +1,41 @@
+"""Settles, by what is around them, the characters that look like others."""
+
+from dataclasses import replace
+
+from pagefarm_workers.engines.lite.lines import Line, Word
+from pagefarm_workers.engines.lite.wording import IDEOGRAPH, is_number
+
+_SIGNS = str.maketrans("井一二十口\u3007\uff08\uff09\uff0c\uff1a\uff1b", "#-=+□0(),:;")
+SURE = 0.95
+NEIGHBOURS = 6
+
+
+def with_signs(lines: list[Line]) -> list[Line]:
+    """On a page with next to no ideographs, those that look like signs are signs."""
+    text = "".join(line.text for line in lines)
+    if len(IDEOGRAPH.findall(text.translate(_SIGNS))) > 0.01 * len(text):
+        return lines
+    return [
+        line.with_words([Word(word.text.translate(_SIGNS), word.box) for word in line.words])
+        for line in lines
+    ]
+
+
+def with_digits(lines: list[Line]) -> list[Line]:
+    """A doubtful character or two in a column of numbers is a number."""
+    sure = [line for line in lines if line.confidence >= SURE and line.text != "-"]
+
+    def settled(line: Line) -> Line:
+        if not line.digits or is_number(line.text) or line.confidence >= SURE:
+            return line
+        column = [other for other in sure if other.box.shared_width(line.box) > 0]
+        near = sorted(column, key=lambda other: abs(other.box.y - line.box.y))[:NEIGHBOURS]
+        numbers = [
+            x for x in near if is_number(x.text) and 0.7 < line.box.height / x.box.height < 1.5
+        ]
+        if len(numbers) < NEIGHBOURS - 2:
+            return line
+        words = [Word(line.digits, line.box)]
+        return replace(line, words=words, size=numbers[0].size, confidence=0.8, standing=False)
+
+    return list(map(settled, lines))
