@@ -2,8 +2,8 @@
 
 python -m benchmarks.vision rate [--engine E] [--slots N] [--pages N] [--scan FILE]
     Pages a second through `pagefarm convert`, as a share of the ideal: pages in flight over the
-    seconds that a reply takes. Timed at the server, from the first page to the last reply. Rendering
-    and encoding that many pages takes most of a core, so the machine must be otherwise idle.
+    seconds that a reply takes. Timed at the server, from the first page to the last reply.
+    Preparing that many pictures takes most of a core, so the machine must be otherwise idle.
 python -m benchmarks.vision loops CORPUS TOKENIZER_JSON
     How many real pages' texts, streamed a token at a time, are mistaken for loops.
 """
