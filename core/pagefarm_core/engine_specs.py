@@ -28,6 +28,8 @@ class EngineSpec:
     """What each page adds to a chunk's deadline: far above a healthy page's time."""
     fallback: str | None = "lite"
     """The reader that gets a page which this one can't read."""
+    remote: bool = False
+    """Whether it waits on a server, so that `PAGEFARM_VLM_CONCURRENCY` sets its slots."""
 
 
 _FIXED_PROMPT = ("lite", "mineru", "olmocr", "surya")
@@ -40,9 +42,9 @@ _BUILT_IN = (
     replace(_MINERU, name="mineru.basic"),
     replace(_MINERU, name="mineru.standard", seconds_per_page=600),
     replace(_MINERU, name="mineru.advanced", seconds_per_page=600),
-    EngineSpec("olmocr", f"{_ENGINES}.vision.engine:OlmOcrEngine", 16, False, 600),
-    EngineSpec("surya", f"{_ENGINES}.vision.engine:SuryaEngine", 16, False, 600),
-    EngineSpec("vlm", f"{_ENGINES}.vision.engine:VlmEngine", 16, False, 600),
+    EngineSpec("olmocr", f"{_ENGINES}.vision.engine:OlmOcrEngine", 16, False, 600, remote=True),
+    EngineSpec("surya", f"{_ENGINES}.vision.engine:SuryaEngine", 16, False, 600, remote=True),
+    EngineSpec("vlm", f"{_ENGINES}.vision.engine:VlmEngine", 16, False, 600, remote=True),
 )
 
 

@@ -12,7 +12,7 @@ from pagefarm_core.settings import Settings
 from pagefarm_workers.reader.handle import Reader
 from pagefarm_workers.slot_plan import SlotPlan
 
-_PATIENCE_SECONDS = 45
+_PATIENCE_SECONDS = 30
 _PATIENCE_WHILE_LOADING_SECONDS = 900
 _PAUSE_SECONDS = 2
 
@@ -101,16 +101,16 @@ class LocalPool:
                 self._changed.wait()
 
     def _run_patiently(self, task: LocalTask, reader: Reader, name: str) -> None:
-        since = None
+        away_since: dict[bool, float] = {}  # by whether the server said that it is loading
         while True:
             try:
+                reader.warm_up(task.queue, self.checkpoint)
+                away_since.clear()
                 return task.run(reader, name)
             except EngineUnavailable as error:
-                if since is None:
-                    since = time.monotonic()
-                    self._tell(f"Waiting: {error.message}")
+                self._tell(f"Waiting: {error.message}")
                 loading = error.code == "engine_loading"
                 patience = _PATIENCE_WHILE_LOADING_SECONDS if loading else _PATIENCE_SECONDS
-                if time.monotonic() - since > patience:
+                if time.monotonic() - away_since.setdefault(loading, time.monotonic()) > patience:
                     raise
             pause(_PAUSE_SECONDS, self.checkpoint)

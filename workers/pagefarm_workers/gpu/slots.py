@@ -2,7 +2,7 @@
 
 import math
 
-from pagefarm_core.engine_specs import REDUCE_QUEUE, TEXT_QUEUE
+from pagefarm_core.engine_specs import REDUCE_QUEUE, TEXT_QUEUE, engine_specs
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.settings import Settings
 from pagefarm_workers.gpu.cards import Card, usable_cards
@@ -10,7 +10,6 @@ from pagefarm_workers.gpu.machine import usable_cores, usable_memory_gb
 from pagefarm_workers.gpu.sizing import card_ratio, card_slots
 from pagefarm_workers.slot_plan import SlotPlan
 
-_VISION_READERS = ("olmocr", "surya", "vlm")
 _VISION_CHUNK_PAGES = 16
 _VLM_READERS = ("mineru.standard", "mineru.advanced")
 _SLOT_GB = 1.5
@@ -34,7 +33,7 @@ def plan_slots(
     models = [queue for queue in served if _is_mineru(queue)]
     cards = usable_cards(settings) if models else []
     on_cards = models if cards else []
-    on_server = [queue for queue in served if queue in _VISION_READERS]
+    on_server = [queue for queue in served if _is_remote(queue)]
     on_cpu = [queue for queue in served if queue not in on_cards + on_server]
 
     plans: list[SlotPlan] = []
@@ -111,6 +110,10 @@ def _how_many_fit(cores: int, gigabytes: float) -> int:
 
 def _is_mineru(queue: str) -> bool:
     return queue.startswith("mineru.")
+
+
+def _is_remote(queue: str) -> bool:
+    return queue in engine_specs() and engine_specs()[queue].remote
 
 
 def _has_reader(queues: list[str]) -> bool:
