@@ -1,23 +1,19 @@
 """The steps from a page's lines and rules to its elements in reading order."""
 
-from collections.abc import Callable, Sequence
-from itertools import groupby
-
-from pagefarm_workers.engines.lite.geometry import Box, T, union
+from pagefarm_workers.engines.lite.geometry import Box, union
 from pagefarm_workers.engines.lite.layout.art import art_of
 from pagefarm_workers.engines.lite.layout.columns import columns_of
-from pagefarm_workers.engines.lite.layout.diagrams import drawing_sheet, lift_formulas
-from pagefarm_workers.engines.lite.layout.elements import Element, Figure, Item, Paragraph, Table
+from pagefarm_workers.engines.lite.layout.diagrams import drawing_sheet
+from pagefarm_workers.engines.lite.layout.elements import Element, Figure, Paragraph, Table
 from pagefarm_workers.engines.lite.layout.figures import find_figures
+from pagefarm_workers.engines.lite.layout.flow import column_elements
 from pagefarm_workers.engines.lite.layout.line_numbers import without_line_numbers
 from pagefarm_workers.engines.lite.layout.margins import find_running_lines, margin_paragraphs
-from pagefarm_workers.engines.lite.layout.paragraphs import paragraphs_of, with_markers_attached
+from pagefarm_workers.engines.lite.layout.paragraphs import with_markers_attached
 from pagefarm_workers.engines.lite.layout.prose import Prose, find_prose
 from pagefarm_workers.engines.lite.layout.roles import assign_roles, mark_title
 from pagefarm_workers.engines.lite.layout.ruled_tables import find_ruled_tables
-from pagefarm_workers.engines.lite.layout.spaced_tables import lift_spaced_tables
 from pagefarm_workers.engines.lite.lines import Line, typical_size
-from pagefarm_workers.engines.lite.ocr.rules import Rules
 from pagefarm_workers.engines.lite.ocr.scanner import Scan
 
 
@@ -72,22 +68,3 @@ def _asides(lines: list[Line], taken: list[Box], page: Box) -> list[Line]:
     inner = page.grown(-0.12 * page.width, 0)
     outer = [line for line in lines if line.standing and not inner.holds(line.box)]
     return [line for line in outer if body and line.box.shared_width(union(body)) <= 0]
-
-
-def column_elements(column: list[Item], rules: Rules, prose: Prose) -> list[Element]:
-    margin = max(item.box.right for item in column)
-    column = _on_lines(column, lambda lines: lift_formulas(lines, prose))
-    column = _on_lines(column, lambda lines: lift_spaced_tables(lines, rules, prose))
-    return _on_lines(column, lambda lines: paragraphs_of(lines, margin, prose))
-
-
-def _on_lines(
-    column: list[Item], step: Callable[[list[Line]], Sequence[T]]
-) -> list[T | Table | Figure]:
-    """Puts each stretch of lines through `step`; tables and figures keep their places."""
-    result: list[T | Table | Figure] = []
-    for is_text, group in groupby(column, lambda item: isinstance(item, Line)):
-        part = list(group)
-        result += step([item for item in part if isinstance(item, Line)]) if is_text else []
-        result += [item for item in part if not isinstance(item, Line)]
-    return result
