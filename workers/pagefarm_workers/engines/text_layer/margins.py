@@ -21,6 +21,8 @@ def restore_body_text(pages: list[list[dict[str, Any]]]) -> None:
         if block["bbox"][1] > _DEEPEST and block["bbox"][3] < 1 - _DEEPEST:
             _make_text(block)
     if len(pages) < _FEWEST_PAGES:
+        for page in pages:
+            _mark_numbered_rows(page)
         return
     heights = [{block["bbox"][1] for block in page if _is_marginal(block)} for page in pages]
     wordings = Counter(_wording(block) for page in pages for block in page if _is_marginal(block))
@@ -34,6 +36,21 @@ def restore_body_text(pages: list[list[dict[str, Any]]]) -> None:
             wording = _wording(block)
             if block["type"] == "footer" and len(wording) > 12 and wordings[wording] <= 2:
                 block["type"] = "page_footnote"
+
+
+def _mark_numbered_rows(page: list[dict[str, Any]]) -> None:
+    """With too few pages to see what repeats, a page number marks its line at the page's edge."""
+    texts = [block for block in page if block["type"] == "text"]
+    for number in (block for block in texts if plain_text(block["content"]).strip().isdecimal()):
+        _, top, _, bottom = number["bbox"]
+        row = [x for x in texts if abs(x["bbox"][1] - top) + abs(x["bbox"][3] - bottom) < 0.01]
+        rest = [x["bbox"] for x in page if x not in row and x["type"] not in _MARGINAL]
+        is_header = bottom < _EDGE and all(box[1] > bottom + _SAME_HEIGHT for box in rest)
+        is_footer = top > 1 - _EDGE and all(box[3] < top - _SAME_HEIGHT for box in rest)
+        if rest and len(row) <= 3 and (is_header or is_footer):
+            for block in row:
+                block["type"] = "header" if is_header else "footer"
+            number["type"] = "page_number"
 
 
 def _make_text(block: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Any
 
+from pagefarm_workers.engines.text_layer.aligned_text import laid_out
 from pagefarm_workers.engines.text_layer.direction import RIGHT_TO_LEFT, is_right_to_left
 from pagefarm_workers.engines.text_layer.geometry import Box, Glyph, PageInk
 from pagefarm_workers.engines.text_layer.lines import Line, running_text, set_lines
@@ -23,6 +24,7 @@ def mend_page(blocks: list[Block], ink: PageInk, keeps_pictures: bool) -> None:
     settled = [ink.box_of(block) for block in blocks if _is_settled(block)]
     for table in find_tables(ink, settled):
         _put_table(blocks, table, ink)
+    blocks[:] = [new for old in blocks for new in (laid_out(old, ink) if _is_uncut(old) else [old])]
     for block in blocks:
         if block["type"] == "equation" and not block["content"]:
             _read_equation(block, ink, keeps_pictures)
@@ -41,6 +43,11 @@ def _cut_numbers_into_cells(block: Block, ink: PageInk) -> None:
         return
     if rows := number_rows(set_lines(ink.glyphs_in(box))):
         block["content"] = Table(box, [[(text, 1) for text in row] for row in rows]).html()
+
+
+def _is_uncut(block: Block) -> bool:
+    is_table = block["type"] == "table" and not block.get("angle")
+    return is_table and not block["content"].startswith("<table")
 
 
 def _is_settled(block: Block) -> bool:
