@@ -68,6 +68,7 @@ def test_minio_gets_each_version_of_a_versioned_object_converted_once(drop_on):
     drop.await_result("two words.pdf", "Name 0")
 
 
+@pytest.mark.slow
 def test_seaweedfs_gets_each_version_converted_once(drop_on):
     drop = drop_on("weed", NotifyingSeaweed, "/buckets/tests/in")
 
