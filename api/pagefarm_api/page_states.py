@@ -95,7 +95,7 @@ def _of_tasks(tasks: list[Task]) -> dict[int, _Page]:
 
 def _of_manifest(manifest: Manifest) -> dict[int, _Page]:
     warned = {warning.page for warning in manifest.warnings}
-    workers = _workers(manifest)
+    workers = workers_by_page(manifest)
 
     def state(page: ManifestPage) -> PageState:
         read: PageState = "warned" if page.page in warned else "done"
@@ -106,7 +106,7 @@ def _of_manifest(manifest: Manifest) -> dict[int, _Page]:
     }
 
 
-def _workers(manifest: Manifest) -> dict[int, str]:
+def workers_by_page(manifest: Manifest) -> dict[int, str]:
     """A chunk skips pages of another route, so ranges overlap; its two ends tell its route."""
     routes = {page.page: page.route for page in manifest.pages if page.route != "blank"}
     workers: dict[int, str] = {}

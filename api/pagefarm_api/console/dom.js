@@ -23,7 +23,9 @@ export function fill(parent, ...children) {
  * click under way. A kept element keeps its listeners, so give those that differ a `data-key`.
  */
 export function patch(parent, ...children) {
-  const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  const wanted = present(children).map((child) =>
+    child instanceof Node ? child : new Text(child),
+  );
   const unused = Map.groupBy(parent.childNodes, identity);
   const pairs = wanted.map((fresh) => [unused.get(identity(fresh))?.shift(), fresh]);
   for (const old of [...unused.values()].flat()) old.remove();
@@ -51,5 +53,7 @@ function identity(node) {
 }
 
 function present(children) {
-  return children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
+  return children
+    .flat(Infinity)
+    .filter((child) => child != null && child !== false && child !== "");
 }

@@ -8,7 +8,7 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1).replaceAll("_", " ");
 
 export function bytes(size) {
-  const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
   const power = Math.min(Math.floor(Math.log2(size || 1) / 10), units.length - 1);
   return `${number(size / 1024 ** power, 1)} ${units[power]}`;
 }

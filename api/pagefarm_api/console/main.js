@@ -63,6 +63,7 @@ function unknownView() {
 }
 
 keyEvents.addEventListener("refused", ({ detail: error }) => {
+  if (main.querySelector(".key-form")) return; // several requests were refused together
   offer = null;
   storeKey(null);
   show(keyView, null, { wasWrong: error.code === "wrong_key", onKey: route });

@@ -11,6 +11,7 @@ from pagefarm_api.problems import problems
 from pagefarm_api.routes.dependencies import TheCaller, TheService
 from pagefarm_core import __version__
 from pagefarm_core.names import digest
+from pagefarm_core.status import with_example
 
 router = APIRouter(tags=["operations"])
 
@@ -48,14 +49,24 @@ _HEADERS = {
 
 
 class Offer(BaseModel):
-    version: str = Field(examples=[__version__])
-    engines: list[str] = Field(
-        description="What a job may ask for. `mineru.basic` is engine `mineru`, tier `basic`.",
-        examples=[["mineru.basic", "lite"]],
+    model_config = with_example(
+        {
+            "version": __version__,
+            "engines": ["mineru.basic", "lite"],
+            "default_engine": "mineru.basic",
+            "max_bytes": 2 * 1024**3,
+            "max_pages": 10_000,
+            "needs_key": True,
+        }
     )
-    default_engine: str = Field(examples=["mineru.basic"])
-    max_bytes: int = Field(description="The largest document.", examples=[2 * 1024**3])
-    max_pages: int = Field(description="The most pages in a document.", examples=[10_000])
+
+    version: str
+    engines: list[str] = Field(
+        description="What a job may ask for. `mineru.basic` is engine `mineru`, tier `basic`."
+    )
+    default_engine: str
+    max_bytes: int = Field(description="The largest document.")
+    max_pages: int = Field(description="The most pages in a document.")
     needs_key: bool = Field(description="Whether the API has keys.")
 
 

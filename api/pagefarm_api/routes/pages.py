@@ -11,6 +11,7 @@ from pagefarm_api.routes.dependencies import TheJob, TheService
 from pagefarm_api.routes.files import INERT_HEADERS
 
 router = APIRouter(tags=["jobs"], responses=problems(401, 403, 404, 422, 503))
+_JPEG = {"schema": {"type": "string", "format": "binary"}, "example": "...JFIF..."}
 _EXAMPLE = {
     "ranges": [
         {"first_page": 1, "last_page": 16, "state": "done", "route": "text", "worker": "gpu-1"},
@@ -33,7 +34,7 @@ def get_pages(service: TheService, entry: TheJob) -> PageRanges:
     "/v1/jobs/{job_id}/pages/{page}/image",
     summary="Get a picture of a source page",
     response_class=Response,
-    responses={200: {"description": "The page.", "content": {"image/jpeg": {}}}},
+    responses={200: {"description": "The page.", "content": {"image/jpeg": _JPEG}}},
 )
 async def get_page_image(
     service: TheService,

@@ -6,7 +6,14 @@ import { capitalised } from "../format.js";
 import { rebuiltTable } from "./table.js";
 
 const LEFT_OUT = ["header", "footer", "page_number", "aside"];
-const KINDS = { heading: "heading", table: "table", image: "figure", chart: "figure", equation: "formula", code: "formula" };
+const KINDS = {
+  heading: "heading",
+  table: "table",
+  image: "figure",
+  chart: "figure",
+  equation: "formula",
+  code: "formula",
+};
 const RESULT_IMAGE = /^images\/[\w-][\w.-]*$/;
 
 const kindOf = ({ type }) => `kind-${LEFT_OUT.includes(type) ? "margin" : (KINDS[type] ?? "text")}`;
@@ -21,7 +28,8 @@ export function blockBox(block, index) {
 }
 
 export function blockContent(block, index, jobId, signal) {
-  const picture = (path) => resultImage(jobId, path, block.caption ?? capitalised(block.type), signal);
+  const picture = (path) =>
+    resultImage(jobId, path, block.caption ?? capitalised(block.type), signal);
   const label = [
     capitalised(block.type) + (block.level ? ` ${block.level}` : ""),
     block.continues && "continued",
@@ -49,7 +57,8 @@ function resultImage(jobId, path, alt, signal) {
   const image = h("img", { alt });
   getBlob(filePath(jobId, path), signal).then(
     (blob) => showBlob(image, blob, signal),
-    (error) => image.replaceWith(h("p.caption", {}, `The picture can't be shown. ${error.message}`)),
+    (error) =>
+      image.replaceWith(h("p.caption", {}, `The picture can't be shown. ${error.message}`)),
   );
   return image;
 }

@@ -63,7 +63,7 @@ function moreOptions() {
     ),
     field("Batch", h("input", { name: "batch", maxlength: 200 }), "A name to filter jobs by."),
     field("PDF password", password, "Used once, and never stored."),
-    checkbox("Convert again, even if a result could be reused", { name: "force" }),
+    checkbox("Never reuse an earlier result", { name: "force" }),
   );
 }
 

@@ -21,7 +21,9 @@ export function pageGrid(jobId) {
   const cells = new Map();
   const colours = new Map();
   const detail = h("p.muted.grid-detail", {}, HINT);
-  const [states, workers] = ["States", "Workers"].map((name) => h("ul.legend", { "aria-label": name }));
+  const [states, workers] = ["States", "Workers"].map((name) =>
+    h("ul.legend", { "aria-label": name }),
+  );
   const grid = h("div.page-grid", {
     role: "group",
     "aria-label": "Pages",
@@ -50,7 +52,8 @@ export function pageGrid(jobId) {
   }
 
   function colourOf(worker) {
-    if (worker && !colours.has(worker)) colours.set(worker, `worker-${colours.size % WORKER_COLOURS}`);
+    if (worker && !colours.has(worker))
+      colours.set(worker, `worker-${colours.size % WORKER_COLOURS}`);
     return colours.get(worker) ?? "";
   }
 
@@ -82,12 +85,21 @@ export function pageGrid(jobId) {
     }
     const byState = totals(ranges, "state");
     const shown = Object.keys(STATES).filter((state) => byState.has(state));
-    patch(states, shown.map((state) => entry(state, STATES[state], number(byState.get(state)))));
+    patch(
+      states,
+      shown.map((state) => entry(state, STATES[state], number(byState.get(state)))),
+    );
     const byWorker = [...totals(ranges, "worker")].filter(([worker]) => worker).sort();
-    patch(workers, byWorker.map(([name, sum]) => entry(`done ${colourOf(name)}`, name, count(sum, "page"))));
+    patch(
+      workers,
+      byWorker.map(([name, sum]) => entry(`done ${colourOf(name)}`, name, count(sum, "page"))),
+    );
   }
 
-  return { element: h("div.stack", {}, grid, detail, h("div.legends", {}, states, workers)), update };
+  return {
+    element: h("div.stack", {}, h("div.legends", {}, states, workers), grid, detail),
+    update,
+  };
 }
 
 function pagesOf({ first_page: first, last_page: last }) {
@@ -104,7 +116,13 @@ function totals(ranges, property) {
 }
 
 function entry(classes, label, amount) {
-  return h("li", {}, h("span.cell", { class: classes }), h("bdi", {}, label), h("small", {}, amount));
+  return h(
+    "li",
+    {},
+    h("span.cell", { class: classes }),
+    h("bdi", {}, label),
+    h("small", {}, amount),
+  );
 }
 
 function set(element, name, value) {

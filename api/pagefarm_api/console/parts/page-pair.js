@@ -29,7 +29,12 @@ export function pagePair(jobId, page, signal) {
 
 function sheet(jobId, { page, size }, boxes, signal) {
   const image = h("img", { alt: `Page ${page} of the source` });
-  const paper = h("div.sheet", { "aria-busy": "true" }, image, h("div.boxes", { "aria-hidden": "true" }, boxes));
+  const paper = h(
+    "div.sheet",
+    { "aria-busy": "true" },
+    image,
+    h("div.boxes", { "aria-hidden": "true" }, boxes),
+  );
   const holder = h("div.sheet-holder", {}, paper);
   paper.style.setProperty("--shape", size ? size.width / size.height : 8.5 / 11);
   image.addEventListener("load", () => {
@@ -39,7 +44,11 @@ function sheet(jobId, { page, size }, boxes, signal) {
   async function load() {
     const width = innerWidth * devicePixelRatio > 2000 ? 2000 : 1400;
     try {
-      showBlob(image, await getBlob(`${jobPath(jobId)}/pages/${page}/image?width=${width}`, signal), signal);
+      showBlob(
+        image,
+        await getBlob(`${jobPath(jobId)}/pages/${page}/image?width=${width}`, signal),
+        signal,
+      );
     } catch (error) {
       paper.replaceWith(notice(error, "bad"));
     }
@@ -50,7 +59,8 @@ function sheet(jobId, { page, size }, boxes, signal) {
 
 /** Pointing at either lights up both, and choosing one brings the other into view. */
 function link(box, content) {
-  const light = (on) => () => [box, content].forEach((element) => element.classList.toggle("lit", on));
+  const light = (on) => () =>
+    [box, content].forEach((element) => element.classList.toggle("lit", on));
   for (const element of [box, content]) {
     element.addEventListener("pointerenter", light(true));
     element.addEventListener("pointerleave", light(false));
@@ -66,9 +76,13 @@ function link(box, content) {
 
 function facts({ route, engine, confidence, degraded, reason }) {
   return [
-    h("span.badge", { class: route === "failed" && "bad", title: reason?.replaceAll("_", " ") }, routeName(route)),
+    h(
+      "span.badge",
+      { class: route === "failed" && "bad", title: reason?.replaceAll("_", " ") },
+      routeName(route),
+    ),
     degraded && h("span.badge.warn", {}, "fallback"),
-    engine && h("span", {}, `Engine ${engine}`),
-    confidence != null && h("span", {}, `Confidence ${number(100 * confidence)}%`),
+    engine && h("span", {}, `Engine: ${engine}`),
+    confidence != null && h("span", {}, `Confidence: ${number(100 * confidence)}%`),
   ];
 }

@@ -3,7 +3,9 @@
 import { h } from "../dom.js";
 
 const KEPT = new Set(
-  "table caption thead tbody tfoot tr th td p br ul ol li b strong i em u s sub sup code".split(" "),
+  "table caption thead tbody tfoot tr th td p br ul ol li b strong i em u s sub sup code".split(
+    " ",
+  ),
 );
 const DROPPED_WITH_TEXT = new Set(["script", "style", "template"]);
 const inert = globalThis.trustedTypes?.createPolicy("inert-table", { createHTML: (html) => html });

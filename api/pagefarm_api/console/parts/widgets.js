@@ -71,11 +71,23 @@ export function figures(...items) {
 /** Rows are `{key, cells}`. In a narrow window each row becomes a card with labelled cells. */
 export function listing(name, columns, rows) {
   const row = ({ key, cells }) =>
-    h("tr", { "data-key": key }, cells.map((cell, n) => h("td", { "data-label": columns[n] }, cell)));
+    h(
+      "tr",
+      { "data-key": key },
+      cells.map((cell, n) => h("td", { "data-label": columns[n] }, cell)),
+    );
   return h(
     "table.listing",
     { class: `${name.toLowerCase()}-listing`, "aria-label": name },
-    h("thead", {}, h("tr", {}, columns.map((column) => h("th", { scope: "col" }, column)))),
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        columns.map((column) => h("th", { scope: "col" }, column)),
+      ),
+    ),
     h("tbody", {}, rows.map(row)),
   );
 }

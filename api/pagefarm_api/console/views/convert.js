@@ -102,16 +102,25 @@ function uploadRow(upload) {
     waiting: "Waiting",
     sending: share < 1 ? `Uploading, ${number(100 * share)}%` : "Checking",
     accepted: "Accepted",
-    refused: "Not sent",
+    refused: "Not accepted",
   }[state];
   const onclick = () => remove(upload);
   return h(
     "li",
     { "data-key": upload.id },
-    h("div", {}, h("bdi.name", {}, file.name), h("small", {}, bytes(file.size), status && ` · ${status}`)),
+    h(
+      "div",
+      {},
+      h("bdi.name", {}, file.name),
+      h("small", {}, bytes(file.size), status && ` · ${status}`),
+    ),
     job
       ? h("a.button", { href: `#/jobs/${job.id}` }, "Watch")
-      : h("button.quiet", { type: "button", "aria-label": `Remove ${file.name}`, onclick }, "Remove"),
+      : h(
+          "button.quiet",
+          { type: "button", "aria-label": `Remove ${file.name}`, onclick },
+          "Remove",
+        ),
     state === "sending" && progress(share, 1, "busy"),
     error && notice(error, "bad"),
   );

@@ -6,7 +6,16 @@ import { count, duration, number } from "../format.js";
 import { badge, empty, figures, heading, listing, loading, notice } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 
-const SLOT_COLUMNS = ["Slot", "State", "Device", "Queues", "Batch ratio", "Pages/s", "Pages done", "Working on"];
+const SLOT_COLUMNS = [
+  "Slot",
+  "State",
+  "Device",
+  "Queues",
+  "Batch ratio",
+  "Pages/s",
+  "Pages done",
+  "Working on",
+];
 const QUEUE_COLUMNS = ["Queue", "Slots", "Pages waiting", "Pages running", "Longest wait"];
 // A job's pages stand in these too, before and after they are read.
 const STEPS = ["split", "reduce"];
@@ -23,9 +32,9 @@ export function fleetView({ signal }) {
     patch(
       body,
       totals(workers, queues),
+      queueTable(queues),
       h("h2", {}, "Workers"),
       workers.length ? workers.map(workerCard) : noWorkers(),
-      queueTable(queues),
     );
   }
 
@@ -43,9 +52,19 @@ function totals(workers, queues) {
   const reading = Object.entries(queues).filter(([name]) => !STEPS.includes(name));
   const unsplit = queues.split.waiting_tasks + queues.split.running_tasks;
   return figures(
-    ["Workers", number(workers.length), slots.length > 0 && `${busy.length} of ${count(slots.length, "slot")} busy`],
+    [
+      "Workers",
+      number(workers.length),
+      slots.length > 0 && `${busy.length} of ${count(slots.length, "slot")} busy`,
+    ],
     ["GPUs", number(gpus.length), gpus.length > 0 && `${number(sum(gpus, (gb) => gb))} GB in all`],
-    ["Pages a second", number(sum(workers, (worker) => worker.pages_per_second), 2)],
+    [
+      "Pages a second",
+      number(
+        sum(workers, (worker) => worker.pages_per_second),
+        2,
+      ),
+    ],
     [
       "Pages in the backlog",
       number(sum(reading, ([, queue]) => queue.backlog_pages)),
@@ -55,11 +74,17 @@ function totals(workers, queues) {
 }
 
 function workerCard(worker) {
-  const warmUp = worker.warmup_seconds != null && ` · warmed up in ${duration(worker.warmup_seconds)}`;
+  const warmUp =
+    worker.warmup_seconds != null && ` · warmed up in ${duration(worker.warmup_seconds)}`;
   return h(
     "section.card.flush",
     { "data-key": worker.name },
-    h("header", {}, h("h3", {}, h("bdi", {}, worker.name)), h("span", {}, count(worker.slots.length, "slot"), warmUp)),
+    h(
+      "header",
+      {},
+      h("h3", {}, h("bdi", {}, worker.name)),
+      h("span", {}, count(worker.slots.length, "slot"), warmUp),
+    ),
     worker.error && notice(worker.error, "bad"),
     listing("Slots", SLOT_COLUMNS, worker.slots.map(slotRow)),
   );
@@ -74,7 +99,7 @@ function slotRow(slot) {
     badge(slot.state),
     slot.gpu_name ? [slot.gpu_name, h("small", {}, slot.device + memory)] : slot.device,
     slot.queues.join(", "),
-    [`${slot.batch_ratio ?? "–"}`, shortages > 0 && h("small", {}, `out of memory ${count(shortages, "time")}`)],
+    [`${slot.batch_ratio ?? "–"}`, shortages > 0 && h("small", {}, `${shortages} × out of memory`)],
     number(slot.pages_per_second, 2),
     number(slot.pages_done),
     slot.job ? h("a", { href: `#/jobs/${slot.job}` }, task) : "–",
@@ -83,7 +108,12 @@ function slotRow(slot) {
 }
 
 function noWorkers() {
-  return empty("No worker is running", "Jobs wait until one starts. Run ", h("code", {}, "pagefarm worker"), ".");
+  return empty(
+    "No worker is running",
+    "Jobs wait until one starts. Run ",
+    h("code", {}, "pagefarm worker"),
+    ".",
+  );
 }
 
 function queueTable(queues) {
@@ -99,6 +129,10 @@ function queueTable(queues) {
         queue.waiting_tasks ? duration(queue.oldest_waiting_seconds) : "–",
       ],
     }));
-  const table = h("div.card.flush", { "data-key": "queues" }, listing("Queues", QUEUE_COLUMNS, rows));
+  const table = h(
+    "div.card.flush",
+    { "data-key": "queues" },
+    listing("Queues", QUEUE_COLUMNS, rows),
+  );
   return rows.length > 0 && [h("h2", {}, "Queues"), table];
 }

@@ -3,7 +3,13 @@
 import { getJson, jobPath } from "../api.js";
 import { fill, h, patch } from "../dom.js";
 import { count, duration, engineName, number } from "../format.js";
-import { controlButton, deleteButton, isUnfinished, markdownButton, zipButton } from "../parts/job-actions.js";
+import {
+  controlButton,
+  deleteButton,
+  isUnfinished,
+  markdownButton,
+  zipButton,
+} from "../parts/job-actions.js";
 import { pageGrid } from "../parts/page-grid.js";
 import { badge, figures, jobProgress, loading, notice, setTitle } from "../parts/widgets.js";
 import { poll } from "../polling.js";
@@ -27,7 +33,8 @@ export function jobView({ id, signal }) {
     } finally {
       if (!signal.aborted) draw(job);
     }
-    return isUnfinished(job) ? 0.7 : 5;
+    // The pages of a long job cost the API more to list.
+    return isUnfinished(job) ? 0.7 + job.pages.total / 3000 : 5;
   }
 
   async function loadGrid(job) {
@@ -50,12 +57,21 @@ export function jobView({ id, signal }) {
     );
     patch(
       summary,
-      h("div.heading", {}, h("div.title", {}, h("h1", {}, h("bdi", {}, job.name)), badge(job.state)), actions),
+      h(
+        "div.heading",
+        {},
+        h("div.title", {}, h("h1", {}, h("bdi", {}, job.name)), badge(job.state)),
+        actions,
+      ),
       job.error && notice(job.error, "bad"),
       job.warnings.filter(({ page }) => !page).map((warning) => notice(warning)),
       jobFigures(job),
     );
-    patch(status, h("div.row", {}, h("h2", {}, "Pages"), h("span.muted", { role: "status" }, stage(job))), jobProgress(job));
+    patch(
+      status,
+      h("div.row", {}, h("h2", {}, "Pages"), h("span.muted", { role: "status" }, stage(job))),
+      jobProgress(job),
+    );
     pages.hidden = !firstPage && !isUnfinished(job);
     grid.element.hidden = !firstPage;
     patch(rest, pageWarnings(job), details(job));
@@ -66,8 +82,10 @@ export function jobView({ id, signal }) {
 }
 
 function stage({ state, pages, has_result: hasResult }) {
-  if (state === "queued") return pages.total ? "Waiting for a worker" : "Checking and splitting the document";
-  if (state === "running") return pages.done < pages.total ? "Reading" : "Putting the pages together";
+  if (state === "queued")
+    return pages.total ? "Waiting for a worker" : "Checking and splitting the document";
+  if (state === "running")
+    return pages.done < pages.total ? "Reading" : "Putting the pages together";
   return hasResult ? "Choose a page to see it beside its result" : "Retry goes on from here";
 }
 
@@ -80,20 +98,25 @@ function jobFigures(job) {
     ["Pages done", total ? number(done) : "–", total > 0 && `of ${number(total)}`],
     isUnfinished(job) ? ["Time left", left] : ["Took", seconds > 0 ? duration(seconds) : "–"],
     ["Pages a second", seconds > 0 && done ? number(done / seconds, 2) : "–"],
-    ["Failed pages", number(failed), degraded > 0 && `${number(degraded)} read by a fallback`],
+    ["Failed pages", number(failed), degraded > 0 && `and ${number(degraded)} read by a fallback`],
   );
 }
 
 function pageWarnings(job) {
   const warnings = job.warnings.filter(({ page }) => page);
-  const link = (page) => job.has_result && h("a", { href: `#/jobs/${job.id}/pages/${page}` }, `See page ${page}`);
+  const link = (page) =>
+    job.has_result && h("a", { href: `#/jobs/${job.id}/pages/${page}` }, `See page ${page}`);
   return (
     warnings.length > 0 &&
     h(
       "section.card.stack",
       { "data-key": "warnings" },
       h("h2", {}, count(warnings.length, "warning")),
-      h("div.stack.scrolls", {}, warnings.map((warning) => notice(warning, "warn", link(warning.page)))),
+      h(
+        "div.stack.scrolls",
+        {},
+        warnings.map((warning) => notice(warning, "warn", link(warning.page))),
+      ),
     )
   );
 }
@@ -107,7 +130,8 @@ function details(job) {
     Batch: job.batch,
     Source: job.source,
     Output: job.output,
-    "Result copied from": job.reused_from && h("a", { href: `#/jobs/${job.reused_from}` }, job.reused_from),
+    "Result copied from":
+      job.reused_from && h("a", { href: `#/jobs/${job.reused_from}` }, job.reused_from),
     Sent: new Date(job.created_at).toLocaleString(),
     "Job id": h("code", {}, job.id),
   };

@@ -4,7 +4,16 @@ import { getJson } from "../api.js";
 import { h, patch } from "../dom.js";
 import { ago, capitalised, duration, engineName, number } from "../format.js";
 import { controlButton, zipButton } from "../parts/job-actions.js";
-import { badge, empty, field, heading, jobProgress, listing, loading, select } from "../parts/widgets.js";
+import {
+  badge,
+  empty,
+  field,
+  heading,
+  jobProgress,
+  listing,
+  loading,
+  select,
+} from "../parts/widgets.js";
 import { poll } from "../polling.js";
 
 const STATES = ["queued", "running", "succeeded", "partial", "failed", "cancelled"];
@@ -38,7 +47,10 @@ export function jobsView({ query, signal }) {
     "div.filters",
     { role: "search", onchange: filter },
     field("State", select({ name: "state" }, states, query.get("state"))),
-    field("Batch", h("input", { ...batch, oninput: (event) => event.target.value || filter(event) })),
+    field(
+      "Batch",
+      h("input", { ...batch, oninput: (event) => event.target.value || filter(event) }),
+    ),
   );
   return [heading("Jobs", filters), trouble, list];
 }
@@ -49,11 +61,23 @@ function jobRow(job, refresh) {
   const cells = [
     [
       h("a.name", { href: `#/jobs/${job.id}` }, h("bdi", {}, job.name)),
-      h("small", {}, engineName(job.options), job.batch && [" · ", h("a", { href: inBatch }, job.batch)]),
+      h(
+        "small",
+        {},
+        engineName(job.options),
+        job.batch && [" · ", h("a", { href: inBatch }, job.batch)],
+      ),
     ],
     badge(job.state),
-    [jobProgress(job), h("small", {}, total ? `${number(done)} of ${number(total)}` : "–", note(job))],
-    h("time", { datetime: job.created_at, title: new Date(job.created_at).toLocaleString() }, ago(job.created_at)),
+    [
+      jobProgress(job),
+      h("small", {}, total ? `${number(done)} of ${number(total)}` : "–", note(job)),
+    ],
+    h(
+      "time",
+      { datetime: job.created_at, title: new Date(job.created_at).toLocaleString() },
+      ago(job.created_at),
+    ),
     h("div.actions", {}, controlButton(job, refresh), zipButton(job, "Download")),
   ];
   return { key: job.id, cells };
@@ -63,7 +87,9 @@ function note({ pages, error, warnings, seconds_left: secondsLeft }) {
   if (error) return ` · ${error.code.replaceAll("_", " ")}`;
   if (warnings.some(({ code }) => code === "no_worker")) return " · no worker";
   if (secondsLeft) return ` · ${duration(secondsLeft)} left`;
-  return ["failed", "degraded"].map((kind) => pages[kind] > 0 && ` · ${number(pages[kind])} ${kind}`);
+  return ["failed", "degraded"].map(
+    (kind) => pages[kind] > 0 && ` · ${number(pages[kind])} ${kind}`,
+  );
 }
 
 function nothingFound(query) {

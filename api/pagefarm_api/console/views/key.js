@@ -23,7 +23,11 @@ export function keyView({ wasWrong, onKey }) {
     "form.card.fields.key-form",
     { onsubmit },
     heading("This farm needs a key"),
-    h("p.muted", {}, "You see the jobs that were sent with your key. The farm's operator gives them out."),
+    h(
+      "p.muted",
+      {},
+      "Ask the farm's operator for one. You will see the jobs that were sent with it.",
+    ),
     wasWrong && notice({ message: "That API key is not known here." }, "bad"),
     field("API key", input),
     checkbox("Remember it in this browser", { name: "remember" }),

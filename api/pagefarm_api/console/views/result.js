@@ -21,15 +21,17 @@ export function resultView({ id, page, signal }) {
   const view = h("div.result", {}, loading());
   const paths = [jobPath(id), filePath(id, "manifest.json"), filePath(id, "content.json")];
   Promise.all(paths.map((path) => getJson(path, signal))).then(
-    ([job, manifest, content]) => fill(view, browser(job, pagesOf(manifest, content), Number(page), signal)),
-    (error) => fill(view, notice(error, "bad", h("a", { href: `#/jobs/${id}` }, "Back to the job"))),
+    ([job, manifest, content]) =>
+      fill(view, browser(job, pagesOf(manifest, content), Number(page), signal)),
+    (error) =>
+      fill(view, notice(error, "bad", h("a", { href: `#/jobs/${id}` }, "Back to the job"))),
   );
   return view;
 }
 
 function pagesOf(manifest, content) {
-  const [blocks, sizes, warnings] = [content.blocks, content.pages, manifest.warnings].map((items) =>
-    Map.groupBy(items, ({ page }) => page),
+  const [blocks, sizes, warnings] = [content.blocks, content.pages, manifest.warnings].map(
+    (items) => Map.groupBy(items, ({ page }) => page),
   );
   return manifest.pages.map((entry) => ({
     ...entry,
@@ -43,7 +45,10 @@ function browser(job, pages, firstShown, signal) {
   const pair = h("div.page-pair");
   const last = pages.at(-1).page;
   const input = h("input", { inputmode: "numeric", "aria-label": "Page" });
-  const [previous, next] = [[-1, "Previous page", "‹"], [1, "Next page", "›"]].map(([step, label, sign]) =>
+  const [previous, next] = [
+    [-1, "Previous page", "‹"],
+    [1, "Next page", "›"],
+  ].map(([step, label, sign]) =>
     h("button.arrow", { type: "button", "aria-label": label, onclick: () => turn(step) }, sign),
   );
   let at = 0;
@@ -78,12 +83,17 @@ function browser(job, pages, firstShown, signal) {
 
   const toggle = (name) => (event) => pair.classList.toggle(name, event.target.checked);
   pair.classList.add("with-boxes");
-  const jumpFrom = (among) => show((among.find(({ page }) => page > pages[at].page) ?? among[0]).page);
+  const jumpFrom = (among) =>
+    show((among.find(({ page }) => page > pages[at].page) ?? among[0]).page);
   return [
     h(
       "div.heading",
       {},
-      h("h1", {}, h("a.back", { href: `#/jobs/${job.id}`, title: "Back to the job" }, h("bdi", {}, job.name))),
+      h(
+        "h1",
+        {},
+        h("a.back", { href: `#/jobs/${job.id}`, title: "Back to the job" }, h("bdi", {}, job.name)),
+      ),
       h("div.actions", {}, markdownButton(job), zipButton(job)),
     ),
     h(
@@ -99,12 +109,20 @@ function browser(job, pages, firstShown, signal) {
 }
 
 function jumps(pages, jumpFrom) {
-  const isOtherwiseWarned = (page) => page.warnings.length && !JUMPS.some(([, , fits]) => fits(page));
-  const buttons = [...JUMPS, ["with warnings", "warn", isOtherwiseWarned]].flatMap(([label, tone, fits]) => {
-    const among = pages.filter(fits);
-    const attributes = { type: "button", class: tone, title: "Go to the next", onclick: () => jumpFrom(among) };
-    return among.length ? [h("button.jump", attributes, `${number(among.length)} ${label}`)] : [];
-  });
+  const isOtherwiseWarned = (page) =>
+    page.warnings.length && !JUMPS.some(([, , fits]) => fits(page));
+  const buttons = [...JUMPS, ["with warnings", "warn", isOtherwiseWarned]].flatMap(
+    ([label, tone, fits]) => {
+      const among = pages.filter(fits);
+      const attributes = {
+        type: "button",
+        class: tone,
+        title: "Go to the next",
+        onclick: () => jumpFrom(among),
+      };
+      return among.length ? [h("button.jump", attributes, `${number(among.length)} ${label}`)] : [];
+    },
+  );
   const note = h("span.muted", {}, buttons.length ? "Jump to" : "No failed or doubtful pages");
   return h("div.actions.jumps", {}, note, buttons);
 }
