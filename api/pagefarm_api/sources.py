@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from pagefarm_api.uploads import too_large
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.jobs import Source
 from pagefarm_core.outages import Checkpoint
-from pagefarm_core.settings import load_settings
 from pagefarm_core.store import MissingObject, StoredObject, StoreRefused
 from pagefarm_core.store.s3 import S3Store
 from pagefarm_core.store.uri import S3Uri
@@ -30,9 +28,6 @@ def find_object(uri: S3Uri) -> StoredObject:
 def download_object(source: Source, target: Path, checkpoint: Checkpoint) -> None:
     """Exactly the version that the job was made for."""
     uri = S3Uri.parse(source.uri or "")
-    if source.size > (max_bytes := load_settings().max_bytes):
-        refusal = too_large(max_bytes)
-        raise DocumentError(refusal.code, refusal.message, refusal.remedy)
     try:
         blocks = S3Store(S3Uri(uri.bucket)).stream(uri.key, source.version_id, source.etag)
         with target.open("wb") as file:

@@ -16,11 +16,14 @@ from pagefarm_core.store.uri import S3Uri
 def _web_address(text: str) -> str:
     try:
         parts = urlsplit(text)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return text
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        pass
-    raise ValueError("it must look like https://host/path")
+        is_valid = False
+    if not is_valid:
+        raise ValueError("it must look like https://host/path")
+    if "@" in parts.netloc:
+        raise ValueError("it is stored with the job, so it can't hold a password; check signatures")
+    return text
 
 
 WebhookUrl = Annotated[str, Field(max_length=2000), AfterValidator(_web_address)]

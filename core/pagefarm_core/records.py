@@ -4,6 +4,8 @@ records/<job>/job.json              a `Job`
 records/<job>/outcome-<run>.json    an `Outcome`, once that run has ended
 open/<job>                          a marker, until the job has ended and been tidied
 deleted/<job>                       a tombstone, until the job has been erased
+records/<job>/webhook-<run>.json    how that run's webhook fared; webhooks/ marks those still due
+ingested/<digest>                   the job that was made for a version of an object
 reuse/<key>                         the id of a succeeded job
 data/<job>/source-<token>
 data/<job>/work/<round>/plan.json

@@ -90,14 +90,13 @@ def test_a_private_address_gets_nothing_unless_the_operator_allows_it(receiver, 
 
 
 def test_the_name_is_resolved_once_and_is_still_what_tls_checks(tls_receiver, lookups):
-    assert post(f"https://user:word@{NAME}:{tls_receiver.port}/") is None
+    assert post(f"https://{NAME}:{tls_receiver.port}/") is None
     assert lookups == [NAME]
 
     assert "certificate" in post(f"https://other.test:{tls_receiver.port}/").cause
 
     [call] = tls_receiver.calls("/")
     assert call.headers["host"] == f"{NAME}:{tls_receiver.port}"
-    assert call.headers["authorization"] == "Basic " + base64.b64encode(b"user:word").decode()
 
 
 def test_a_redirect_is_not_followed(receiver):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pagefarm_api.background.reuse import reuse_result
 from pagefarm_api.sources import download_object
+from pagefarm_api.uploads import too_large
 from pagefarm_core.engine_specs import SPLIT_QUEUE
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.farm import Farm
@@ -49,6 +50,9 @@ def _split(step: LeasedStep, splitter: Splitter) -> None:
 def _fetch_source(step: LeasedStep, target: Path) -> Path:
     source = step.job.source
     if source.key is None:
+        if source.size > (max_bytes := step.farm.settings.max_bytes):  # ingestion accepts any size
+            refusal = too_large(max_bytes)
+            raise DocumentError(refusal.code, refusal.message, refusal.remedy)
         step.patiently(lambda: download_object(source, target, step.checkpoint))
         return target
     try:

@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field, NonNegativeFloat
 from pydantic_settings import NoDecode
 
-from pagefarm_core.settings.base import CommaList, SecretList, _split_commas
+from pagefarm_core.settings.base import CommaList, SecretList, split_commas
 
-Pauses = Annotated[list[NonNegativeFloat], NoDecode, BeforeValidator(_split_commas)]
+Pauses = Annotated[list[NonNegativeFloat], NoDecode, BeforeValidator(split_commas)]
 
 
 class IngestSettings(BaseModel):

@@ -27,7 +27,8 @@
 -- pf:idle:<queue>               zset  slots waiting for a task -> when they count as gone
 -- pf:versions                   hash  reader -> the versions it last reported (JSON)
 -- pf:watched, pf:grace                when leases were last checked; set while they can't expire
--- pf:rebuilt, pf:history_rebuilt, pf:lock:<name>, pf:counters   see the Python modules
+-- pf:rebuilt, pf:history_rebuilt, pf:lock:<name>, pf:counters, pf:webhooks, pf:webhooks_listed:
+-- see the Python modules that use them
 
 local ops = {}
 local call = redis.call
