@@ -54,7 +54,7 @@ async def receive_json(
         if len(body) > max_bytes:
             why = f"The JSON body is longer than {max_bytes:,} bytes."
             raise TooLarge("too_large", why, "Send the document as an upload.")
-    if may_be_empty and body in (b"", b"null"):
+    if may_be_empty and bytes(body) in (b"", b"null"):
         return {}
     try:
         fields = json.loads(body)

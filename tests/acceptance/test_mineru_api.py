@@ -5,6 +5,7 @@ import hashlib
 import io
 import re
 import zipfile
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from mineru.parser import MinerUApiParser, api_server
@@ -283,6 +284,16 @@ def test_deleting_the_upload_and_the_outputs_leaves_nothing_in_the_store(farm, a
     assert not [key for key in farm.stored_keys() if native_id in key]
 
 
+def test_a_job_stays_completed_when_the_outputs_of_one_of_its_files_are_deleted(ann):
+    job = ann.parse(inline(fresh_pdf()), inline(fresh_pdf()))
+
+    answer(ann.delete(f"/v1/files/{job['files'][0]['output_files']['markdown']['file_id']}"))
+
+    after = answer(ann.get(job["links"]["self"]))
+    assert (after["status"], after["progress"]) == ("completed", job["progress"])
+    assert [bool(file["output_files"]) for file in after["files"]] == [False, True]
+
+
 def test_expired_uploads_and_the_records_of_erased_jobs_are_cleared_away(farm, ann):
     pdf, brief = fresh_pdf(), {"expires_after": {"seconds": 4}}
     abandoned, file_id = answer(ann.announce(pdf, **brief)), ann.upload(pdf, **brief)
@@ -296,6 +307,20 @@ def test_expired_uploads_and_the_records_of_erased_jobs_are_cleared_away(farm, a
     assert mineru_refusal(ann.start_parse(file_id)) == (404, "file_not_found")
     assert stored_for(farm, erased["job_id"]) == []
     assert ann.output(kept["files"][0], "markdown")
+
+
+def test_a_poll_waits_while_redis_restarts(farm, ann):
+    job = ann.parse(inline(fresh_pdf()))
+    farm.redis.kill()
+
+    with ThreadPoolExecutor(1) as pool:
+        poll = pool.submit(ann.get, job["links"]["self"])
+        health = ann.get("/v1/health")
+        wait([poll], 0.5)
+        farm.redis.start()
+
+    assert mineru_refusal(health) == (503, "redis_unavailable")
+    assert answer(poll.result()) == job
 
 
 def test_each_step_may_meet_another_replica_and_an_empty_redis(farm, ann):

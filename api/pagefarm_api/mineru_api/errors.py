@@ -1,8 +1,10 @@
 """Errors in the shape that MinerU's clients read, in place of problem documents."""
 
+import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+import anyio
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -10,9 +12,10 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 
 from pagefarm_api.problems import ERROR_HEADERS, EXAMPLES, MEANINGS, invalid_request
-from pagefarm_core.errors import BadRequest, Notice, PagefarmError
+from pagefarm_core.errors import BadRequest, Notice, Outage, PagefarmError
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 503: "api_error"}
+_PATIENCE_SECONDS = 60  # half of the time that MinerU's client waits for an answer
 _THEIR_CODES = {"key_required": "invalid_api_key", "wrong_key": "invalid_api_key"}
 
 
@@ -59,9 +62,21 @@ class MinerURoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
+        async def patiently(request: Request) -> Response:
+            """At one 503, MinerU's client gives up on a job that the farm goes on to finish."""
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while True:
+                try:
+                    return await handle(request)
+                except Outage:
+                    is_poll = request.method == "GET" and request.path_params
+                    if not is_poll or time.monotonic() > deadline:
+                        raise
+                await anyio.sleep(0.5)
+
         async def translating(request: Request) -> Response:
             try:
-                return await handle(request)
+                return await patiently(request)
             except RequestValidationError as error:
                 param = str(error.errors()[0]["loc"][-1])
                 return JSONResponse(_error_body(400, invalid_request(error), param), 400)

@@ -78,6 +78,7 @@ def delete_output(farm: Farm, caller: Caller, file_id: str) -> None:
         file = record.files[output.number]
         file.deleted_outputs.append(output.format)
         if file.job and set(file.deleted_outputs) == set(record.output_formats):
+            file.state_without_job = output.outputs.outcome.state
             erase_job(farm, file.job)
         shelf.save(record)
         if state_of(farm, record).is_gone:

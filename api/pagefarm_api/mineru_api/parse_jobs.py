@@ -28,7 +28,8 @@ class ParseState:
 
     @property
     def status(self) -> ParseStatus:
-        states = {entry.state if entry else JobState.FAILED for entry in self.entries}
+        files = zip(self.record.files, self.entries, strict=True)
+        states = {entry.state if entry else file.state_without_job for file, entry in files}
         if not all(state.ended for state in states):
             return "queued" if states <= {JobState.QUEUED, JobState.FAILED} else "running"
         if JobState.CANCELLED in states:

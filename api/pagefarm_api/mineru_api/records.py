@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from pagefarm_api.access import Caller
 from pagefarm_core.errors import Notice
+from pagefarm_core.jobs import JobState
 from pagefarm_core.names import digest
 from pagefarm_core.options import Tier
 from pagefarm_core.records import read_model
@@ -81,6 +82,8 @@ class ParsedFile(BaseModel):
     refused_name: str | None = None
     refusal: Notice | None = None
     deleted_outputs: list[OutputFormat] = []
+    state_without_job: JobState = JobState.FAILED
+    """Once its last output has been deleted, how its job had ended."""
 
 
 class ParseRecord(Record):

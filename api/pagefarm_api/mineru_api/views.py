@@ -65,7 +65,10 @@ def _file_result(farm: Farm, state: ParseState, number: int) -> FileResult:
         status="failed",
     )
     if entry is None:
-        result.error = _detail(file.refusal or _ERASED, "invalid_request_error")
+        if file.state_without_job is JobState.FAILED:
+            result.error = _detail(file.refusal or _ERASED, "invalid_request_error")
+        else:
+            result.status = "completed"
         return result
     job, outcome = entry.job, entry.outcome
     engine = reader_name(job.options.engine, job.options.tier)
