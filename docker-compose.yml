@@ -81,7 +81,7 @@ services:
       - -master.telemetry=false
       - -master.volumePreallocate=false
       - -master.volumeSizeLimitMB=256
-      - -volume.max=0
+      - -volume.max=4000 # 1 TB, taken as it is needed
       - -volume.preStopSeconds=0
       - -s3
       - -s3.ip.bind=0.0.0.0
