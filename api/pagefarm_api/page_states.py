@@ -84,7 +84,7 @@ def _of_plan(plan: Plan) -> dict[int, _Page]:
 
 
 def _of_tasks(tasks: list[Task]) -> dict[int, _Page]:
-    pages = {}
+    pages: dict[int, _Page] = {}
     for task in tasks:
         if task.spec:
             work = ChunkWork.model_validate_json(task.spec)

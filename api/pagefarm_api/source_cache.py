@@ -51,7 +51,7 @@ class SourceCache:
         """The job's source, in a folder of its own that one caller has at a time."""
         key = (job.id, job.created_at)
         with self._lock:
-            copy = self._copies[key] = self._copies.pop(key, None) or _Copy(job)
+            copy = self._copies[key] = self._copies.pop(key, _Copy(job))
             copy.users += 1
         try:
             with copy.lock:

@@ -33,10 +33,15 @@ def farm(browser, make_module_farm):
     return farm
 
 
+@pytest.fixture(scope="module")
+def window(browser, farm):
+    return browser.new_context(base_url=farm.url, reduced_motion="reduce")
+
+
 @pytest.fixture
-def visitor(browser, farm):
+def visitor(window, farm):
     """A tab, which must run without faults and ask only the farm, with no key in any address."""
-    page = browser.new_page(base_url=farm.url)
+    page = window.new_page()
     page.set_default_timeout(120_000)
     faults, urls = [], []
     page.on("pageerror", lambda error: faults.append(error))
@@ -44,6 +49,7 @@ def visitor(browser, farm):
     page.on("request", lambda request: urls.append(request.url.removeprefix("blob:")))
     yield page
     page.close()
+    window.set_offline(False)
     assert not faults
     assert all(url.startswith(farm.url) and KEY not in url for url in urls)
 
