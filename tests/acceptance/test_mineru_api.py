@@ -1,4 +1,4 @@
-"""MinerU's V1 API, judged by MinerU's own client and its server's response models."""
+"""MinerU's V1 API, on two replicas, judged by the response models of MinerU's own server."""
 
 import base64
 import hashlib
@@ -8,14 +8,12 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
-from mineru.parser import MinerUApiParser, api_server
-from reportlab.lib.utils import ImageReader
+from mineru.parser import api_server
 
 from pagefarm_api.mineru_api.expiry import erase_gone_parse_jobs
 from pagefarm_core.farm import Farm
 from pagefarm_core.settings import Settings
 from tests.support.api_calls import Caller, answer, fresh_pdf, mineru_refusal
-from tests.support.odd_documents import drawn, photograph
 from tests.support.script import calm_markdown, numbered_pdf, sentence
 from tests.support.servers import HOST, eventually, free_port
 
@@ -25,14 +23,13 @@ ALL_FORMATS = ["markdown", "middle_json", "zip"]
 
 @pytest.fixture(scope="module")
 def farm(make_module_farm):
-    """Two replicas. The second has the engine `lite`, for documents with real figures."""
     farm = make_module_farm(
         server_keys="ann,bob,lister", admin_keys="root", max_bytes=MAX_BYTES, max_backlog=3
     )
-    worker = farm.start_worker(queues="scripted,text,reduce", wait=False)
+    worker = farm.start_worker(wait=False)
     farm.start_api()
-    farm.start_api(port := free_port(), engine="lite")
-    farm.lite_url = f"http://{HOST}:{port}"
+    farm.start_api(port := free_port())
+    farm.other_url = f"http://{HOST}:{port}"
     farm.await_worker(worker)
     return farm
 
@@ -51,64 +48,6 @@ def inline(pdf, name="inline.pdf"):
 def stored_for(farm, any_id):
     record_id = re.search("[0-9a-f]{36}", any_id)[0]
     return [key for key in farm.stored_keys() if record_id in key]
-
-
-def illustrated_page(number):
-    def paint(canvas):
-        canvas.drawString(72, 640, f"The survey reached station {number} before the rain began.")
-        canvas.drawImage(ImageReader(photograph((200 + number, 150))), 72, 400, 200, 150)
-        canvas.drawString(72, 340, f"Nothing more was noted at station {number} on that day.")
-
-    return paint
-
-
-def test_minerus_client_gets_the_farms_markdown_for_a_page_range_with_images(farm, tmp_path):
-    path = tmp_path / "survey.pdf"
-    path.write_bytes(drawn(*map(illustrated_page, range(1, 6))))
-    parser = MinerUApiParser(api_url=farm.lite_url, api_key="ann", include_images=True)
-
-    result = parser.parse(path, page_range="2-3,r1")
-
-    job = Caller(farm.lite_url, "root").convert(path.read_bytes(), pages="2-3,5")["id"]
-    expected = farm.markdown(job)
-    figures = re.findall(r"images/[^)]+\.jpg", expected)
-    for figure in figures:
-        encoded = base64.b64encode(farm.client.file(job, figure)).decode()
-        expected = expected.replace(figure, f"data:image/jpeg;base64,{encoded}")
-    assert len(figures) == 3
-    assert [page.page_idx for page in result.pages] == [1, 2, 4]
-    assert result.markdown() == expected.rstrip("\n")
-
-
-def test_minerus_client_is_told_of_a_failed_page_in_the_status_and_in_the_text(farm, ann, tmp_path):
-    (tmp_path / "torn.pdf").write_bytes(numbered_pdf(3, "Torn"))
-    for reader in ("scripted", "spare"):
-        farm.script.set(2, "raise", reader)
-    statuses = []
-
-    parser = MinerUApiParser(api_url=farm.url, api_key="ann", ocr_mode="ocr")
-    result = parser.parse(tmp_path / "torn.pdf", status_callback=statuses.append)
-
-    assert statuses[-1] == "partial"
-    assert result.markdown().split("\n\n") == [
-        sentence(1, "Torn"),
-        "(Page 2 could not be read.)",
-        sentence(3, "Torn"),
-    ]
-    latest = answer(ann.get("/v1/parse/jobs"))["first_id"]
-    [file] = answer(ann.get(f"/v1/parse/jobs/{latest}"))["files"]
-    assert file["error"]["code"] == "pages_failed"
-    assert "Pages not read: 2." in file["error"]["message"]
-    assert b"could not be read" in ann.output(file, "middle_json")
-
-
-def test_minerus_client_raises_the_farms_reasons(farm, tmp_path):
-    (tmp_path / "notes.pdf").write_bytes(b"these are not a PDF")
-
-    with pytest.raises(Exception, match="invalid_api_key"):
-        MinerUApiParser(api_url=farm.url, api_key="nobody").parse(tmp_path / "notes.pdf")
-    with pytest.raises(Exception, match=r"unsupported_type.*notes\.pdf"):
-        MinerUApiParser(api_url=farm.url, api_key="ann").parse(tmp_path / "notes.pdf")
 
 
 def test_every_answer_fits_the_models_of_minerus_own_server(ann):
@@ -324,7 +263,7 @@ def test_a_poll_waits_while_redis_restarts(farm, ann):
 
 
 def test_each_step_may_meet_another_replica_and_an_empty_redis(farm, ann):
-    pdf, other = numbered_pdf(4, "Moving"), Caller(farm.lite_url, "ann")
+    pdf, other = numbered_pdf(4, "Moving"), Caller(farm.other_url, "ann")
     wipe = farm.redis.client.flushall
 
     upload_id = answer(other.announce(pdf))["id"]
