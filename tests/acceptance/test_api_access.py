@@ -179,7 +179,6 @@ def test_a_missing_or_wrong_password_is_said_though_a_result_could_be_reused(far
     assert farm.markdown(first["id"]) == calm_markdown(2, "Sealed")
 
 
-@pytest.mark.xfail(strict=True, reason="the split step looks for a result before it opens the PDF")
 def test_an_encrypted_s3_source_needs_its_password_though_it_was_uploaded_before(farm, s3):
     sealed, source = encrypted(fresh_pdf(), PASSWORD), f"{farm.prefix}/sealed.pdf"
     s3.put(source, sealed)

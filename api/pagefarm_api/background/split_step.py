@@ -41,8 +41,11 @@ def _split(step: LeasedStep, splitter: Splitter) -> None:
         with scratch_folder() as scratch:
             source = _fetch_source(step, scratch / "source")
             sha256 = known_sha256 or file_sha256(source)
-            if not known_sha256 and reuse_result(step, sha256):
-                return
+            if not known_sha256:
+                if not step.job.source.key:  # a missing password is said before any reuse
+                    splitter.inspect(source, step.job.source.name, None, scratch / "unused")
+                if reuse_result(step, sha256):
+                    return
             plan = splitter.split(step.job, source, sha256, step.store, step.checkpoint)
     _commit(step, plan)
 
