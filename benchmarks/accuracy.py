@@ -28,7 +28,6 @@ from accuracy_truth import (
     language_of,
     number_grid,
     numbers_in_place,
-    without_pictures,
 )
 
 from pagefarm_core.pdf.slicing import slice_pdf
@@ -113,11 +112,6 @@ def languages(bench: Bench) -> Iterator[Result]:
         for page, score in scores.items():
             yield f"  {page.stem}", score, None
         yield f"agreement with the text layer, 10 {language} pages", mean(scores.values()), 0.9
-        # OCR rightly reads the text in a picture, which the text layer lacks.
-        bare = {page: copy for page in pages if (copy := without_pictures(page))}
-        if bare:
-            scores |= zip(bare, _against_text_layer(bench, [*bare.values()]).values(), strict=True)
-            yield "  the same, with the pages' pictures removed", mean(scores.values()), None
 
 
 def _against_text_layer(bench: Bench, pages: list[Path]) -> dict[Path, float]:

@@ -23,19 +23,6 @@ def language_of(path: Path) -> str:
     return max(SCRIPTS, key=lambda language: len(re.findall(SCRIPTS[language], text)))
 
 
-def without_pictures(path: Path) -> Path | None:
-    """A copy of a one-page PDF with its raster images shrunk out of sight; None if it has none."""
-    document = pypdfium2.PdfDocument(path)
-    page = document[0]
-    pictures = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
-    for picture in pictures:
-        picture.set_matrix(pypdfium2.PdfMatrix().scale(0.001, 0.001))
-    page.gen_content()
-    copy = path.with_stem(f"{path.stem}-bare")
-    document.save(copy)
-    return copy if pictures else None
-
-
 def column_texts(path: Path) -> dict[int, str]:
     """For each page with two full columns, by index: the left one's text, then the right one's."""
     texts = {}
