@@ -1,0 +1,128 @@
+"""Runs Pagefarm and its peers in turn on the same files and cores, and prints ratios.
+
+python -m benchmarks.speed --scans A.pdf B.pdf --digital FOLDER --long 120-PAGES.pdf [--only NAME]
+
+Needs Linux, redis-server and weed, and a quiet machine. A ratio above 1 means Pagefarm is faster.
+"""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import pypdfium2
+
+from benchmarks import peers, scaling
+from benchmarks.rig import running_farm, seconds_of
+from pagefarm_core.options import JobOptions
+from pagefarm_core.plan import PlannedPage
+from pagefarm_core.settings import Settings
+from pagefarm_workers.engines.base import ReadRequest
+from pagefarm_workers.engines.text import TextEngine
+from pagefarm_workers.slot_plan import SlotPlan
+from tests.support.documents import text_pdf
+from tests.support.farm import PAGEFARM
+
+SCANNED_PAGES = 20
+
+
+def show(work, ours, peer, theirs):
+    ratio = f"{theirs:.1f} s, ratio {theirs / ours:.2f}" if theirs else "not installed"
+    print(f"{work}: {ours:.1f} s; {peer}: {ratio}", flush=True)
+
+
+def scanned_document(given, folder):
+    """An equal share of pages from the start of each scan."""
+    document = pypdfium2.PdfDocument.new()
+    sources = [pypdfium2.PdfDocument(path) for path in given.scans]
+    pages = [(s, n) for n in range(SCANNED_PAGES) for s in sources if n < len(s)]
+    for source, number in pages[:SCANNED_PAGES]:
+        document.import_pages(source, [number])
+    document.save(folder / "scan.pdf")
+    return folder / "scan.pdf"
+
+
+def farm_seconds(farm, document, **options):
+    return seconds_of(
+        lambda: farm.client.result(farm.client.submit(document, force=True, **options))
+    )
+
+
+def start_on_core(farm, core):
+    everywhere = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {core})
+    worker = farm.start_worker(wait=False)
+    os.sched_setaffinity(0, everywhere)
+    farm.await_worker(worker)
+
+
+def scans(given, folder):
+    scan = scanned_document(given, folder)
+    work = f"{SCANNED_PAGES} scanned pages"
+    local = peers.convert_seconds([scan], folder / "out", "--ocr", "always")
+    show(f"{work}, convert", local, "RapidOCR's defaults", peers.rapidocr_seconds(scan))
+    show(f"{work}, convert", local, "Tesseract", peers.tesseract_seconds(scan, folder))
+    with running_farm(engine="lite") as farm:
+        cores = sorted(os.sched_getaffinity(0))
+        start_on_core(farm, cores[0])
+        one = farm_seconds(farm, scan, ocr="always", chunk_pages=1)
+        start_on_core(farm, cores[1])
+        two = farm_seconds(farm, scan, ocr="always", chunk_pages=1)
+        show(f"{work} in chunks of 1, 2 workers", two, "1 worker", one)
+        show(f"{work}, farm", farm_seconds(farm, scan, ocr="always"), "convert", local)
+
+
+def text(given, folder):
+    documents = sorted(given.digital.glob("*.pdf"))
+    ours = peers.convert_seconds(documents, folder / "out", "--ocr", "never")
+    theirs = peers.mineru_seconds(documents, folder / "mineru")
+    show(f"{len(documents)} digital documents, convert", ours, "mineru-kit", theirs)
+    theirs = peers.mineru_seconds([given.long], folder / "mineru")
+    with running_farm(engine="lite") as farm:
+        farm.start_worker(slots=2)
+        show(f"{given.long.name}, warm farm", farm_seconds(farm, given.long), "mineru-kit", theirs)
+
+
+def latency(given, folder):
+    page = folder / "page.pdf"
+    page.write_bytes(text_pdf([[f"Line {number} of a short letter." for number in range(20)]]))
+    engine = TextEngine("text", Settings(), SlotPlan(queues=["text"]))
+    engine.warm_up()
+    request = ReadRequest(page, [PlannedPage(page=1, route="text")], JobOptions())
+    parsing = statistics.median(seconds_of(lambda: engine.read(request)) for _ in range(9))
+    with running_farm(engine="lite") as farm:
+        farm.start_worker()
+        whole = []
+        for _ in range(9):
+            time.sleep(1)
+            whole.append(farm_seconds(farm, page))
+    print(f"1 page, upload to result: {statistics.median(whole):.2f} s; parsing: {parsing:.2f} s")
+    starts = [seconds_of(lambda: peers.run(*PAGEFARM, "--help")) for _ in range(5)]
+    print(f"pagefarm --help: {statistics.median(starts):.2f} s", flush=True)
+
+
+def slots(given, folder):
+    few, many = scaling.measure()
+    print(
+        f"{scaling.SLOTS} slots: {few:.1%} of the ideal rate with {scaling.REAL_JOBS} jobs waiting"
+    )
+    print(f"with 10,000 jobs waiting: {many / few:.1%} of that", flush=True)
+
+
+def main():
+    parts = {part.__name__: part for part in (scans, text, latency, slots)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scans", type=Path, nargs="+", required=True)
+    parser.add_argument("--digital", type=Path, required=True)
+    parser.add_argument("--long", type=Path, required=True)
+    parser.add_argument("--only", choices=parts, nargs="+", default=[*parts])
+    given = parser.parse_args()
+    for name in given.only:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](given, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
