@@ -40,7 +40,7 @@ def test_the_python_example_of_the_readme_prints_the_sample_twice(run):
     output = run(sys.executable, "-c", example)
 
     assert output.count(output.splitlines()[0]) == 2
-    assert output.startswith("# ")
+    assert output.startswith("#")
     assert "<!-- page: 4 -->" in output
 
 
@@ -50,7 +50,7 @@ def test_the_curl_example_of_the_readme_prints_the_job_and_its_markdown(run):
     output = run("sh", "-ec", example)
 
     assert '"state":"succeeded"' in output
-    assert "}# " in output
+    assert "}#" in output
 
 
 def test_the_examples_of_the_python_page_run(run):

@@ -1,7 +1,8 @@
 """Pages with a text layer that the analyser alone gets wrong."""
 
+from pagefarm_workers.engines.geometry import Box
 from pagefarm_workers.engines.text_layer.aligned_text import laid_out
-from pagefarm_workers.engines.text_layer.geometry import Box, PageInk
+from pagefarm_workers.engines.text_layer.ink import PageInk
 from pagefarm_workers.engines.text_layer.margins import restore_body_text
 from tests.support.reducing import text_block
 

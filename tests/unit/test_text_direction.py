@@ -1,7 +1,8 @@
 import pytest
 
+from pagefarm_workers.engines.geometry import Box
 from pagefarm_workers.engines.text_layer.direction import is_right_to_left, reading_order
-from pagefarm_workers.engines.text_layer.geometry import Box, PageInk
+from pagefarm_workers.engines.text_layer.ink import PageInk
 from pagefarm_workers.engines.text_layer.mends import mend_page
 
 FIRST, SECOND, THIRD = "שלום", "עולם", "ספר"

@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL import Image
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
+from pagefarm_workers.engines.geometry import Box, Pixels, union
 from pagefarm_workers.engines.lite.layout.elements import Element, Figure, Paragraph, Table
 from pagefarm_workers.engines.lite.layout.prose import is_wordy
 from pagefarm_workers.engines.lite.lines import merged, rows_of

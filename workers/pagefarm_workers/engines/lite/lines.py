@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from pagefarm_workers.engines.lite.geometry import Box, union
+from pagefarm_workers.engines.geometry import Box, union
 from pagefarm_workers.engines.lite.wording import join_words
 
 

@@ -11,8 +11,8 @@ from pagefarm_core.errors import EngineBroken, Notice
 from pagefarm_core.parts import PageResult
 from pagefarm_core.pdf.render import render_page
 from pagefarm_core.settings.lite import LiteSettings
+from pagefarm_workers.engines.geometry import Box, Pixels
 from pagefarm_workers.engines.lite.blocks import blocks_of
-from pagefarm_workers.engines.lite.geometry import Box, Pixels
 from pagefarm_workers.engines.lite.layout.elements import Element, Figure, Paragraph
 from pagefarm_workers.engines.lite.layout.page import lay_out
 from pagefarm_workers.engines.lite.model_files import REMEDY, find_models

@@ -5,7 +5,7 @@ That is either a table with few rules, or columns of prose that lie between two 
 
 from typing import Any
 
-from pagefarm_workers.engines.lite import geometry as pixels
+from pagefarm_workers.engines.geometry import Box, runs
 from pagefarm_workers.engines.lite.layout.columns import columns_of
 from pagefarm_workers.engines.lite.layout.elements import Figure, Item, Paragraph, Table
 from pagefarm_workers.engines.lite.layout.flow import column_elements
@@ -17,7 +17,7 @@ from pagefarm_workers.engines.lite.layout.table_grid import build_grid
 from pagefarm_workers.engines.lite.lines import Line, Word, rows_of
 from pagefarm_workers.engines.lite.ocr.rules import Rules
 from pagefarm_workers.engines.text_layer.direction import RIGHT_TO_LEFT
-from pagefarm_workers.engines.text_layer.geometry import Box, Glyph, PageInk
+from pagefarm_workers.engines.text_layer.ink import Glyph, PageInk
 from pagefarm_workers.engines.text_layer.lines import set_lines
 
 Block = dict[str, Any]
@@ -47,8 +47,8 @@ def laid_out(block: Block, ink: PageInk) -> list[Block]:
     return [block]
 
 
-def _in_pixels(box: Box) -> pixels.Box:
-    return pixels.Box(*box).scaled(_SCALE)
+def _in_pixels(box: Box) -> Box:
+    return box.scaled(_SCALE)
 
 
 def _lines(glyphs: list[Glyph]) -> list[Line]:
@@ -64,14 +64,14 @@ def _lines(glyphs: list[Glyph]) -> list[Line]:
         return not is_spaced and other.box.left - one.box.right < 0.12 * other.box.height
 
     lines = []
-    for line in (line for stretch in pixels.runs(glyphs, follows) for line in set_lines(stretch)):
+    for line in (line for stretch in runs(glyphs, follows) for line in set_lines(stretch)):
         top, bottom = line.baseline - 0.7 * line.size, line.baseline + 0.15 * line.size
         words = [
             Word(
                 "".join(glyph.text if glyph.text.isprintable() else "-" for glyph in word),
                 _in_pixels(Box(word[0].box.left, top, word[-1].box.right, bottom)),
             )
-            for word in pixels.runs(line.glyphs, touches)
+            for word in runs(line.glyphs, touches)
             if not word[0].text.isspace()
         ]
         lines.append(Line(words, max(line.size, 1) * _SCALE))
@@ -79,7 +79,7 @@ def _lines(glyphs: list[Glyph]) -> list[Line]:
 
 
 def _block(element: Paragraph | Table, ink: PageInk) -> Block:
-    def bbox(box: pixels.Box) -> list[float]:
+    def bbox(box: Box) -> list[float]:
         return ink.bbox_of(Box(*box.scaled(1 / _SCALE)))
 
     if isinstance(element, Table):

@@ -9,8 +9,9 @@ from unittest.mock import patch
 from docvortex.analyzers.native.pdf import graphics, pipeline, table_detection, table_filled_grid
 from mineru.backend.analysis.pdf import window
 
+from pagefarm_workers.engines.geometry import Box
 from pagefarm_workers.engines.text_layer.figures import attach_figures
-from pagefarm_workers.engines.text_layer.geometry import Box, PageInk
+from pagefarm_workers.engines.text_layer.ink import PageInk
 from pagefarm_workers.engines.text_layer.margins import restore_body_text
 from pagefarm_workers.engines.text_layer.mends import mend_page
 

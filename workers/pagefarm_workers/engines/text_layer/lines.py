@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
+from pagefarm_workers.engines.geometry import Box, union
 from pagefarm_workers.engines.text_layer.direction import is_right_to_left, reading_order
-from pagefarm_workers.engines.text_layer.geometry import Box, Glyph
+from pagefarm_workers.engines.text_layer.ink import Glyph
 
 _WORD_GAP = 0.12  # of a line's height
 _UNSPACED = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")
@@ -73,7 +74,7 @@ def _line(row: list[Glyph]) -> Line | None:
     ink = [row[number] for number in inked]
     return Line(
         row[inked[0] : inked[-1] + 1],
-        Box.around(glyph.box for glyph in ink),
+        union(glyph.box for glyph in ink),
         median(glyph.baseline for glyph in ink),
         median(glyph.box.height for glyph in ink),
     )

@@ -4,9 +4,11 @@ import re
 import unicodedata
 from typing import Any
 
+from pagefarm_workers.engines.geometry import Box, union
 from pagefarm_workers.engines.text_layer.aligned_text import laid_out
+from pagefarm_workers.engines.text_layer.column_order import put_left_column_first
 from pagefarm_workers.engines.text_layer.direction import RIGHT_TO_LEFT, is_right_to_left
-from pagefarm_workers.engines.text_layer.geometry import Box, Glyph, PageInk
+from pagefarm_workers.engines.text_layer.ink import Glyph, PageInk
 from pagefarm_workers.engines.text_layer.lines import Line, running_text, set_lines
 from pagefarm_workers.engines.text_layer.number_tables import number_rows
 from pagefarm_workers.engines.text_layer.ruled_tables import Table, find_tables
@@ -32,6 +34,8 @@ def mend_page(blocks: list[Block], ink: PageInk, keeps_pictures: bool) -> None:
             block["type"] = "text"  # a scroll or a well log has no running lines
     if any(RIGHT_TO_LEFT.search(str(block["content"])) for block in blocks):
         _mend_right_to_left(blocks, ink)
+    else:
+        put_left_column_first(blocks)
 
 
 def _cut_numbers_into_cells(block: Block, ink: PageInk) -> None:
@@ -39,7 +43,7 @@ def _cut_numbers_into_cells(block: Block, ink: PageInk) -> None:
     box = ink.box_of(block)
     if block["content"].startswith("<table") and len(_CRAMMED.findall(block["content"])) < 2:
         return
-    if any(box.holds_centre(line) for line in ink.turned_lines):
+    if any(box.holds(line) for line in ink.turned_lines):
         return
     if rows := number_rows(set_lines(ink.glyphs_in(box))):
         block["content"] = Table(box, [[(text, 1) for text in row] for row in rows]).html()
@@ -104,7 +108,7 @@ def _paragraphs(glyphs: list[Glyph], ink: PageInk) -> list[Block]:
 def _text_block(lines: list[Line], ink: PageInk) -> Block:
     return {
         "type": "text",
-        "bbox": ink.bbox_of(Box.around(line.box for line in lines)),
+        "bbox": ink.bbox_of(union(line.box for line in lines)),
         "lines": [{"bbox": ink.bbox_of(line.box)} for line in lines],
         "content": [{"type": "text", "content": running_text(lines)}],
     }
@@ -144,7 +148,7 @@ def _mend_right_to_left(blocks: list[Block], ink: PageInk) -> None:
             continue
         box = prose.pop(id(block))
         while pieces := [key for key, other in prose.items() if _is_piece_of(other, box)]:
-            box = Box.around([box, *map(prose.pop, pieces)])
+            box = union([box, *map(prose.pop, pieces)])
             absorbed.update(pieces)
         if lines := set_lines(ink.take(box)):
             make = _index_block if block["type"] == "index" else _text_block

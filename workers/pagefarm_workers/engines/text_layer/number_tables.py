@@ -3,7 +3,8 @@
 import re
 from bisect import bisect
 
-from pagefarm_workers.engines.text_layer.geometry import Box, Glyph
+from pagefarm_workers.engines.geometry import Box, union
+from pagefarm_workers.engines.text_layer.ink import Glyph
 from pagefarm_workers.engines.text_layer.lines import Line, running_text, set_lines
 
 _NUMBER = re.compile(r"[-+(\u2212$€£]{0,2}\d[\d.,]*%?\)?\**|[-\u2013\u2014]")
@@ -42,7 +43,7 @@ def _words(line: Line, phrase: Box) -> list[tuple[str, Box]]:
         if text.isspace() or not phrase.left <= box.x <= phrase.right:
             continue
         if words and box.left - words[-1][1].right < 0.12 * line.size:
-            words[-1] = words[-1][0] + text, Box.around([words[-1][1], box])
+            words[-1] = words[-1][0] + text, union([words[-1][1], box])
         else:
             words.append((text, box))
     return words
@@ -68,7 +69,7 @@ def _columns(boxes: list[Box]) -> list[Box]:
     columns: list[Box] = []
     for box in sorted(boxes):
         if columns and box.left < columns[-1].right:
-            columns[-1] = Box.around([columns[-1], box])
+            columns[-1] = union([columns[-1], box])
         else:
             columns.append(box)
     return columns

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from pagefarm_workers.engines.geometry import Box, union
 from pagefarm_workers.engines.text_layer.direction import is_right_to_left
-from pagefarm_workers.engines.text_layer.geometry import Box, Glyph, PageInk
+from pagefarm_workers.engines.text_layer.ink import Glyph, PageInk
 from pagefarm_workers.engines.text_layer.lines import Line, running_text, set_lines
 
 _NEAR = 3  # points
@@ -42,7 +43,7 @@ def find_tables(ink: PageInk, settled: list[Box]) -> list[Table]:
     tables = []
 
     def is_free(area: Box) -> bool:
-        is_upright = not any(area.holds_centre(line) for line in ink.turned_lines)
+        is_upright = not any(area.holds(line) for line in ink.turned_lines)
         return is_upright and all(area.share_in(box) < 0.2 for box in taken)
 
     for stack in _stacks(ink):
@@ -100,12 +101,12 @@ def _gridded_runs(
 ) -> Iterator[list[Box]]:
     for is_walled, group in groupby(bands, key=lambda band: bool(_walls(band, uprights))):
         run = list(group)
-        if is_walled and is_free(Box.around(run)):
+        if is_walled and is_free(union(run)):
             yield run
 
 
 def _grid(ink: PageInk, bands: list[Box], uprights: list[Box]) -> Table | None:
-    box = Box.around(bands)
+    box = union(bands)
     if not _is_whole_grid(bands, ink.rules, uprights):
         return None
     walls = [_distinct([box.left, *_walls(band, uprights), box.right]) for band in bands]
@@ -123,14 +124,14 @@ def _grid(ink: PageInk, bands: list[Box], uprights: list[Box]) -> Table | None:
 
 def _is_whole_grid(bands: list[Box], rules: list[Box], uprights: list[Box]) -> bool:
     """Not if a wall runs on to further rows, or a short rule shows that cells span rows."""
-    box = Box.around(bands)
+    box = union(bands)
     floors = [y for band in bands for y in (band.top, band.bottom)]
     for rule in rules:
         if not box.left + _NEAR < rule.x < box.right - _NEAR:
             continue
         if any(rule.top + 2 * _NEAR < y < rule.bottom - 2 * _NEAR for y in (box.top, box.bottom)):
             return False
-        is_between_rows = box.holds_centre(rule) and all(abs(rule.y - y) > _NEAR for y in floors)
+        is_between_rows = box.holds(rule) and all(abs(rule.y - y) > _NEAR for y in floors)
         if is_between_rows and len(_walls(rule, uprights)) > 1:
             return False
     return True

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels
+from pagefarm_workers.engines.geometry import Box, Pixels
 from pagefarm_workers.engines.lite.lines import Line
 from pagefarm_workers.engines.lite.ocr.ink import blot_boxes, ink_of, paper_of
 from pagefarm_workers.engines.lite.ocr.rules import Rules

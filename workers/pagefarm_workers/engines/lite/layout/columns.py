@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import spans, union
+from pagefarm_workers.engines.geometry import spans, union
 from pagefarm_workers.engines.lite.layout.elements import Item
 from pagefarm_workers.engines.lite.layout.prose import Prose, is_wordy
 from pagefarm_workers.engines.lite.lines import Line

@@ -2,7 +2,7 @@
 
 import re
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels, runs, union
+from pagefarm_workers.engines.geometry import Box, Pixels, runs, union
 from pagefarm_workers.engines.lite.layout.art import clusters, off_the_edges
 from pagefarm_workers.engines.lite.layout.elements import Figure, Item
 from pagefarm_workers.engines.lite.layout.prose import Prose, is_wordy

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from pagefarm_workers.engines.lite.geometry import Box, union
+from pagefarm_workers.engines.geometry import Box, union
 from pagefarm_workers.engines.lite.lines import Line
 from pagefarm_workers.engines.lite.wording import join_lines
 

@@ -1,6 +1,6 @@
 """Finds pictures, charts and drawings."""
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
+from pagefarm_workers.engines.geometry import Box, Pixels, union
 from pagefarm_workers.engines.lite.layout.art import clusters, tones
 from pagefarm_workers.engines.lite.layout.elements import Figure
 from pagefarm_workers.engines.lite.layout.prose import Prose, is_wordy

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from pagefarm_workers.engines.lite.geometry import T
+from pagefarm_workers.engines.geometry import T
 from pagefarm_workers.engines.lite.layout.diagrams import lift_formulas
 from pagefarm_workers.engines.lite.layout.elements import Element, Figure, Item, Table
 from pagefarm_workers.engines.lite.layout.paragraphs import paragraphs_of

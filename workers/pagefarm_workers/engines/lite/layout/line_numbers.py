@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from pagefarm_workers.engines.lite.geometry import runs
+from pagefarm_workers.engines.geometry import runs
 from pagefarm_workers.engines.lite.lines import Line, Word
 from pagefarm_workers.engines.lite.wording import is_number, word_count
 

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise, takewhile
 
-from pagefarm_workers.engines.lite.geometry import Box, runs, union
+from pagefarm_workers.engines.geometry import Box, runs, union
 from pagefarm_workers.engines.lite.layout.elements import Paragraph
 from pagefarm_workers.engines.lite.layout.prose import Prose
 from pagefarm_workers.engines.lite.lines import Line, merged, rows_of

@@ -1,6 +1,6 @@
 """The steps from a page's lines and rules to its elements in reading order."""
 
-from pagefarm_workers.engines.lite.geometry import Box, union
+from pagefarm_workers.engines.geometry import Box, union
 from pagefarm_workers.engines.lite.layout.art import art_of
 from pagefarm_workers.engines.lite.layout.columns import columns_of
 from pagefarm_workers.engines.lite.layout.diagrams import drawing_sheet

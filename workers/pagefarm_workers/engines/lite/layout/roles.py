@@ -2,7 +2,7 @@
 
 import re
 
-from pagefarm_workers.engines.lite.geometry import Box
+from pagefarm_workers.engines.geometry import Box
 from pagefarm_workers.engines.lite.layout.elements import Element, Paragraph
 from pagefarm_workers.engines.lite.layout.paragraphs import is_display_type
 from pagefarm_workers.engines.lite.layout.prose import Prose, is_wordy

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from itertools import groupby, pairwise
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
+from pagefarm_workers.engines.geometry import Box, Pixels, union
 from pagefarm_workers.engines.lite.layout.diagrams import is_diagram
 from pagefarm_workers.engines.lite.layout.elements import Table
 from pagefarm_workers.engines.lite.layout.prose import Prose

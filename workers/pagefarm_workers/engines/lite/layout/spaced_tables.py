@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, runs, union
+from pagefarm_workers.engines.geometry import Box, runs, union
 from pagefarm_workers.engines.lite.layout.elements import Table
 from pagefarm_workers.engines.lite.layout.prose import Prose, is_wordy
 from pagefarm_workers.engines.lite.layout.table_columns import (

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, runs, spans
+from pagefarm_workers.engines.geometry import Box, runs, spans
 from pagefarm_workers.engines.lite.lines import Line, Word, merged
 from pagefarm_workers.engines.lite.wording import is_number
 

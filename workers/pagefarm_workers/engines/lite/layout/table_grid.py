@@ -6,7 +6,7 @@ from bisect import bisect
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pagefarm_workers.engines.lite.geometry import Box, runs, union
+from pagefarm_workers.engines.geometry import Box, runs, union
 from pagefarm_workers.engines.lite.layout.table_columns import cut_at, phrases_of, separators_of
 from pagefarm_workers.engines.lite.layout.table_rows import Cell, TextRow, group_rows
 from pagefarm_workers.engines.lite.lines import Line, rows_of, typical_size

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, runs, spans
+from pagefarm_workers.engines.geometry import Box, runs, spans
 from pagefarm_workers.engines.lite.lines import Line
 from pagefarm_workers.engines.lite.ocr.rules import Rules
 from pagefarm_workers.engines.lite.wording import is_number, starts_mid_sentence

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Pixels, spans
+from pagefarm_workers.engines.geometry import Pixels, spans
 from pagefarm_workers.engines.lite.ocr.ink import blots
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels
+from pagefarm_workers.engines.geometry import Box, Pixels
 from pagefarm_workers.engines.lite.ocr.network import load_network
 
 GLYPH_PIXELS = 8  # the height of small letters at which the network still parts lines

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels, runs, spans, union
+from pagefarm_workers.engines.geometry import Box, Pixels, runs, spans, union
 from pagefarm_workers.engines.lite.ocr.detector import Strip
 from pagefarm_workers.engines.lite.ocr.ink import line_ink
 from pagefarm_workers.engines.lite.ocr.rules import Rules

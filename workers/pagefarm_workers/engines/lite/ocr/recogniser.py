@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from pagefarm_core.errors import EngineBroken
-from pagefarm_workers.engines.lite.geometry import Pixels
+from pagefarm_workers.engines.geometry import Pixels
 from pagefarm_workers.engines.lite.model_files import REMEDY, ModelFiles
 from pagefarm_workers.engines.lite.ocr.network import load_network
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
+from pagefarm_workers.engines.geometry import Box, Pixels, union
 from pagefarm_workers.engines.lite.ocr.ink import blot_boxes, paper_of
 
 CONTRAST = 32

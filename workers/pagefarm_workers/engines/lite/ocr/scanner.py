@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import median
 
-from pagefarm_workers.engines.lite.geometry import Pixels
+from pagefarm_workers.engines.geometry import Pixels
 from pagefarm_workers.engines.lite.lines import Line
 from pagefarm_workers.engines.lite.model_files import ModelFiles
 from pagefarm_workers.engines.lite.ocr.detector import Detector

@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Pixels
+from pagefarm_workers.engines.geometry import Pixels
 from pagefarm_workers.engines.lite.ocr.recogniser import HEIGHT, STEP, Reading, Recogniser
 
 LONG = 8  # times its height; shorter lines are cells, and are never narrowed

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels, union
+from pagefarm_workers.engines.geometry import Box, Pixels, union
 from pagefarm_workers.engines.lite.ocr.detector import Strip
 from pagefarm_workers.engines.lite.ocr.ink import blot_boxes
 from pagefarm_workers.engines.lite.ocr.rules import Rules

@@ -10,7 +10,7 @@ from statistics import median
 import cv2
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels, spans
+from pagefarm_workers.engines.geometry import Box, Pixels, spans
 from pagefarm_workers.engines.lite.lines import Line, Word
 from pagefarm_workers.engines.lite.ocr.corrections import corrected
 from pagefarm_workers.engines.lite.ocr.detector import Strip

@@ -7,7 +7,7 @@ from statistics import mean, median
 import cv2
 import numpy as np
 
-from pagefarm_workers.engines.lite.geometry import Box, Pixels
+from pagefarm_workers.engines.geometry import Box, Pixels
 from pagefarm_workers.engines.lite.ocr.detector import Strip
 from pagefarm_workers.engines.lite.ocr.recogniser import Recogniser
 

@@ -1,45 +1,9 @@
-"""Boxes, and what the text analyser extracted from a page. Points from the top left."""
+"""What the text analyser extracted from a page. Points from the top left."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-
-class Box(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @classmethod
-    def around(cls, boxes: Iterable["Box"]) -> "Box":
-        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-        return cls(min(lefts), min(tops), max(rights), max(bottoms))
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
-
-    @property
-    def x(self) -> float:
-        return (self.left + self.right) / 2
-
-    @property
-    def y(self) -> float:
-        return (self.top + self.bottom) / 2
-
-    def holds_centre(self, other: "Box") -> bool:
-        return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom
-
-    def share_in(self, other: "Box") -> float:
-        """How much of this box lies in the other."""
-        width = min(self.right, other.right) - max(self.left, other.left)
-        height = min(self.bottom, other.bottom) - max(self.top, other.top)
-        return width * height / (self.width * self.height) if min(width, height) > 0 else 0
+from pagefarm_workers.engines.geometry import Box
 
 
 class Glyph(NamedTuple):
@@ -64,7 +28,7 @@ class PageInk:
             for number, (box, _) in enumerate(self.lines)
             if box.share_in(area)
             for glyph in self._glyphs(number)
-            if area.holds_centre(glyph.box)
+            if area.holds(glyph.box)
         ]
 
     def take(self, area: Box) -> list[Glyph]:
@@ -72,7 +36,7 @@ class PageInk:
         taken = self.glyphs_in(area)
         for number, glyphs in self._made.items():
             if self.lines[number][0].share_in(area):
-                glyphs[:] = [glyph for glyph in glyphs if not area.holds_centre(glyph.box)]
+                glyphs[:] = [glyph for glyph in glyphs if not area.holds(glyph.box)]
         return taken
 
     def box_of(self, block: dict[str, Any]) -> Box:

@@ -1,4 +1,4 @@
-"""Upright rectangles, in pixels."""
+"""Upright rectangles, in pixels or points from the top left."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
@@ -52,6 +52,11 @@ class Box(NamedTuple):
 
     def shared_area(self, other: "Box") -> float:
         return max(0, self.shared_width(other)) * max(0, self.shared_height(other))
+
+    def share_in(self, other: "Box") -> float:
+        """How much of this box lies in the other."""
+        shared = self.shared_area(other)
+        return shared / self.area if shared else 0
 
     def touches(self, other: "Box") -> bool:
         return self.shared_width(other) >= 0 and self.shared_height(other) >= 0
