@@ -8,7 +8,7 @@ import random
 import textwrap
 from pathlib import Path
 
-from benchmarks.rig import peak_memory, running_farm, seconds_of
+from benchmarks.rig import cpu_seconds, peak_memory, running_farm, seconds_of
 from tests.support.documents import text_pdf
 
 WORDS = ["river", "stone", "market", "window", "letter", "garden", "the", "and", "of", "with"]
@@ -20,17 +20,13 @@ def prose_pdf(pages):
     return text_pdf([textwrap.wrap(text, 80) for text in texts])
 
 
-def cpu_seconds(farm):
-    return sum(sum(each.cpu_times()[:4]) for root in farm.processes for each in root.tree())
-
-
 def measure(farm, name, document):
-    before = cpu_seconds(farm)
+    before = cpu_seconds(farm.processes)
     with peak_memory(farm.processes) as peak:
         job = farm.client.submit(document)
         seconds = seconds_of(lambda: farm.client.wait(job))
     job = farm.client.status(job)
-    per_page = (cpu_seconds(farm) - before) / job.pages.total
+    per_page = (cpu_seconds(farm.processes) - before) / job.pages.total
     print(
         f"{name}: {job.state}, {job.pages.total} pages in {seconds:.0f} s, "
         f"{1000 * per_page:.0f} CPU ms a page, largest process {peak['megabytes']} MB",

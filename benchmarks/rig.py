@@ -26,6 +26,10 @@ def running_farm(**settings):
         yield farm
 
 
+def cpu_seconds(processes):
+    return sum(sum(each.cpu_times()[:4]) for root in processes for each in root.tree())
+
+
 def seconds_of(work) -> float:
     started = time.perf_counter()
     work()

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pypdfium2
 
-from benchmarks import peers, scaling
+from benchmarks import costs, peers, scaling
 from benchmarks.rig import running_farm, seconds_of
 from pagefarm_core.options import JobOptions
 from pagefarm_core.plan import PlannedPage
@@ -111,8 +111,13 @@ def slots(given, folder):
     print(f"with 10,000 jobs waiting: {many / few:.1%} of that", flush=True)
 
 
+def overhead(given, folder):
+    for name, amount in costs.measure().items():
+        print(f"for each chunk, {name}: {amount:.1f}", flush=True)
+
+
 def main():
-    parts = {part.__name__: part for part in (scans, text, latency, slots)}
+    parts = {part.__name__: part for part in (scans, text, latency, slots, overhead)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scans", type=Path, nargs="+", required=True)
     parser.add_argument("--digital", type=Path, required=True)

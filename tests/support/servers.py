@@ -182,6 +182,7 @@ class Gateway:
 
     def __init__(self, target_port):
         self.port, self._target = free_port(), target_port
+        self.http_requests = 0
         self.open()
 
     def open(self):
@@ -202,15 +203,15 @@ class Gateway:
                 sockets += [near, far]
                 for ends in ((near, far), (far, near)):
                     ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=_relay, args=ends, daemon=True).start()
+                    threading.Thread(target=self._relay, args=ends, daemon=True).start()
 
-
-def _relay(source, target):
-    with contextlib.suppress(OSError):
-        while block := source.recv(65536):
-            target.sendall(block)
-    with contextlib.suppress(OSError):
-        target.shutdown(socket.SHUT_RDWR)
+    def _relay(self, source, target):
+        with contextlib.suppress(OSError):
+            while block := source.recv(65536):
+                self.http_requests += block.count(b" HTTP/1.1\r\n")
+                target.sendall(block)
+        with contextlib.suppress(OSError):
+            target.shutdown(socket.SHUT_RDWR)
 
 
 def _address(uri):

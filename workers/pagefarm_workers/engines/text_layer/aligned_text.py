@@ -27,7 +27,7 @@ _SCALE = 200 / 72  # that layout measures in pixels
 def laid_out(block: Block, ink: PageInk) -> list[Block]:
     """The blocks that replace it: itself, if it is neither."""
     box = ink.box_of(block)
-    if RIGHT_TO_LEFT.search(block["content"]) or any(map(box.holds_centre, ink.turned_lines)):
+    if RIGHT_TO_LEFT.search(block["content"]) or any(map(box.holds, ink.turned_lines)):
         return [block]
     lines = _lines(ink.glyphs_in(box))
     edges = [_in_pixels(rule) for rule in ink.rules]
