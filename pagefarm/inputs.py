@@ -8,12 +8,11 @@ from pathlib import Path
 
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.manifest import MANIFEST_FILE, MARKDOWN_FILE
-from pagefarm_core.names import digest, printable, safe_path
+from pagefarm_core.names import digest, is_named_like_a_document, printable, safe_path
 from pagefarm_core.publishing import is_result_file, read_manifest
 from pagefarm_core.store import FolderStore
 
 WORK_FOLDER = ".pagefarm-work"
-_SUFFIXES = (".pdf", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 _SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
 
 
@@ -66,10 +65,6 @@ def _walk(root: Path, others: list[Path]) -> Iterator[Input]:
                 others.append(path)
 
 
-def is_named_like_a_document(name: str) -> bool:
-    return name.lower().endswith(_SUFFIXES)
-
-
 def _is_document(path: Path) -> bool:
     """A file named like a document counts too, so that a broken one gets its error."""
     if is_named_like_a_document(path.name):
@@ -88,6 +83,12 @@ class Destinations:
     """Gives each document a folder that holds no input and no other document's result."""
 
     def __init__(self, output: Path, inputs: Iterable[Input] = ()) -> None:
+        if output.parts[:1] == ("s3:",):
+            raise SettingsError(
+                "bad_output",
+                "The output must be a folder on this machine.",
+                "To put results in a bucket, use `pagefarm submit -o s3://…`.",
+            )
         output = output.expanduser()
         if output.exists() and not output.is_dir():
             raise SettingsError("bad_output", f"{output} is a file.", "Give -o a folder.")

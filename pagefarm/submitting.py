@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from pagefarm.client import Client
-from pagefarm.inputs import Destinations, Input, is_named_like_a_document
+from pagefarm.inputs import Destinations, Input
 from pagefarm.report import DocumentReport, Watcher
 from pagefarm.transport import FarmError
 from pagefarm_core.errors import PagefarmError, SettingsError, is_usage_error
 from pagefarm_core.jobs import JobState
 from pagefarm_core.manifest import MANIFEST_FILE, Manifest
+from pagefarm_core.names import is_named_like_a_document
+from pagefarm_core.publishing import lies_in_a_result
 from pagefarm_core.status import JobStatus
 from pagefarm_core.store import open_store
 from pagefarm_core.store.uri import S3Uri
@@ -41,7 +43,8 @@ def objects_at(text: str) -> list[Outgoing]:
         raise SettingsError("invalid_options", f"{text} is wrong: {error}.") from None
     if is_named_like_a_document(uri.key):
         return [Outgoing(text, uri.key.rpartition("/")[2])]
-    keys = [found.key for found in open_store(text).list("") if is_named_like_a_document(found.key)]
+    listed = (found.key for found in open_store(text).list(""))
+    keys = [key for key in listed if is_named_like_a_document(key) and not lies_in_a_result(key)]
     if keys:
         return [Outgoing(str(uri.joined(key)), key) for key in keys]
     if not uri.key or uri.key.endswith("/"):
@@ -76,6 +79,8 @@ def follow(
 ) -> None:
     """Report each job as it ends, with its result downloaded if there are `destinations`."""
     waiting = {job.id: job for job in jobs}
+    for job in jobs:
+        watcher.pages(job.id, job.pages.done, job.pages.total)
     while waiting:
         started, before = time.monotonic(), len(waiting)
         for number, job_id in enumerate([*waiting][:_POLLED_AT_ONCE]):

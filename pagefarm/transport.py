@@ -78,7 +78,7 @@ class Transport:
         self._retried(send, repeat=True)
 
     def _retried(self, send: Callable[[], httpx.Response], repeat: bool) -> httpx.Response:
-        failing_since, seconds = None, 0.2
+        failing_since, seconds, was_full = None, 0.2, False
         while True:
             try:
                 response = send()
@@ -92,7 +92,9 @@ class Transport:
                 error, again = _refusal(response), response.status_code in _RETRIED_STATUSES
                 with contextlib.suppress(KeyError, ValueError):
                     seconds = float(response.headers["Retry-After"])
-            failing_since = failing_since or time.monotonic()
+            is_full = error.status == 429
+            if failing_since is None or is_full != was_full:  # each has a patience of its own
+                failing_since, was_full = time.monotonic(), is_full
             if not again or time.monotonic() - failing_since + seconds > self._patience(error):
                 raise error
             time.sleep(seconds * random.uniform(1, 1.25))

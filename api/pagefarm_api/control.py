@@ -59,6 +59,12 @@ def retry_job(farm: Farm, caller: Caller, job_id: str) -> JobEntry:
                 f"The job is {entry.state}; only partial, failed and cancelled jobs are retried.",
                 "To convert a document again, send it with `force`.",
             )
+        if not entry.outcome.can_be_retried:
+            raise Conflict(
+                "nothing_to_retry",
+                "The job is partial because its source is damaged; every page left was read.",
+                "Its warnings say what was lost. Send a whole copy of the document.",
+            )
         settle_locked(farm, job_id)  # the last run's tidying must not meet this run's files
         job = entry.job.retried(entry.outcome)
         farm.records.mark_open(job_id)

@@ -103,7 +103,7 @@ class Intake:
 
     def accept_job(self, job: Job, password: SecretStr | None = None) -> Job:
         """A password is never stored, so an object that needs one is copied, decrypted."""
-        if not password:
+        if not password or job.source.size > self._farm.settings.max_bytes:  # the split refuses it
             return self._record(job)
         with scratch_folder() as scratch:
             download_object(job.source, scratch / "source", lambda: None)

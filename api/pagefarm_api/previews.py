@@ -8,13 +8,12 @@ from pathlib import Path
 from anyio import CapacityLimiter
 
 from pagefarm_api.source_cache import SourceCache
-from pagefarm_api.sources import download_object
+from pagefarm_api.sources import download_source
 from pagefarm_core.child import Child, ChildFault
 from pagefarm_core.errors import DocumentError, disk_fault
 from pagefarm_core.farm import Farm
 from pagefarm_core.jobs import Job
 from pagefarm_core.settings.limits import Limits
-from pagefarm_core.store import MissingObject
 
 _PROCESSES = 2
 _REQUESTS_AT_ONCE = 8
@@ -70,17 +69,7 @@ class Previews:
         return current is not None and current.created_at == job.created_at
 
     def _fetch(self, job: Job, target: Path) -> None:
-        if job.source.key is None:
-            download_object(job.source, target, lambda: None)
-        else:
-            try:
-                self._farm.store.download(job.source.key, target)
-            except MissingObject:
-                raise DocumentError(
-                    "source_lost",
-                    f"The store no longer has {job.source.name}.",
-                    "Send the document again.",
-                ) from None
+        download_source(job.source, self._farm.store, target, lambda: None)
         self._call("make_drawable", job, target)
 
     def _call(self, function: str, job: Job, source: Path, **more: object) -> None:

@@ -1,11 +1,11 @@
-"""Documents that lie in a user's bucket."""
+"""Finding and fetching a job's document."""
 
 from pathlib import Path
 
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.jobs import Source
 from pagefarm_core.outages import Checkpoint
-from pagefarm_core.store import MissingObject, StoredObject, StoreRefused
+from pagefarm_core.store import MissingObject, Store, StoredObject, StoreRefused
 from pagefarm_core.store.s3 import S3Store
 from pagefarm_core.store.uri import S3Uri
 
@@ -46,3 +46,16 @@ def download_object(source: Source, target: Path, checkpoint: Checkpoint) -> Non
 
 def source_refused(uri: S3Uri, refused: StoreRefused) -> DocumentError:
     return DocumentError("source_refused", f"Reading {uri}: {refused.message}", refused.remedy)
+
+
+def download_source(source: Source, store: Store, target: Path, checkpoint: Checkpoint) -> None:
+    """From the farm's `store`, or from where the object lies."""
+    if source.key is None:
+        download_object(source, target, checkpoint)
+        return
+    try:
+        store.download(source.key, target)
+    except MissingObject:
+        raise DocumentError(
+            "source_lost", f"The store no longer has {source.name}.", "Send the document again."
+        ) from None

@@ -46,6 +46,7 @@ _BUILT_IN = (
     EngineSpec("surya", f"{_ENGINES}.vision.engine:SuryaEngine", 16, False, 600, remote=True),
     EngineSpec("vlm", f"{_ENGINES}.vision.engine:VlmEngine", 16, False, 600, remote=True),
 )
+MINERU_READERS = tuple(spec.name for spec in _BUILT_IN if spec.name.startswith("mineru."))
 
 
 @cache

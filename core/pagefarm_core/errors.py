@@ -107,6 +107,9 @@ _USAGE_CODES = (
     "invalid_options",
     "invalid_request",
     "key_required",
+    "prefix_not_allowed",
     "unknown_engine",
+    "webhook_not_allowed",
+    "webhooks_not_set_up",
     "wrong_key",
 )

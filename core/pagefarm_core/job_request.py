@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationError
 
-from pagefarm_core.engine_specs import spec_for
+from pagefarm_core.engine_specs import MINERU_READERS, spec_for
 from pagefarm_core.errors import BadRequest
 from pagefarm_core.jobs import Priority
 from pagefarm_core.options import JobOptions, Tier, describe_invalid
@@ -60,6 +60,8 @@ class FarmOptions(JobOptions):
         fields = self.model_dump(include=set(JobOptions.model_fields))
         if self.engine == "auto":
             fields["engine"] = default_engine
+        if fields["engine"] in MINERU_READERS:  # as workers and listings name it
+            fields["engine"], _, default_tier = fields["engine"].partition(".")
         if fields["engine"] == "mineru":
             fields["tier"] = self.tier or default_tier
         options = JobOptions(**fields)

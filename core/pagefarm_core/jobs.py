@@ -77,6 +77,19 @@ class Outcome(BaseModel):
     reuse_key: str | None = None
     reused_from: str | None = None
 
+    @property
+    def can_be_retried(self) -> bool:
+        """A result that is partial only because its source is damaged would come out the same."""
+        if self.state is JobState.PARTIAL:
+            return bool(self.failed_pages or self.degraded_pages)
+        return self.state is not JobState.SUCCEEDED
+
+    @property
+    def partial_code(self) -> str:
+        if self.failed_pages:
+            return "pages_failed"
+        return "pages_degraded" if self.degraded_pages else "source_damaged"
+
     @classmethod
     def of(cls, manifest: Manifest, result: str, parts: list[str]) -> "Outcome":
         failed, degraded, total = (

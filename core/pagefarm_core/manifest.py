@@ -64,7 +64,11 @@ class Manifest(BaseModel):
         )
         if same_source and other.state == "failed" != self.state:
             return True
-        return bool(self.order and other.order and self.order > other.order)
+        if not (self.order and other.order):
+            return False
+        if mine.origin != theirs.origin:  # the ages of two different objects say nothing
+            return self.order[1] > other.order[1]
+        return self.order > other.order
 
     def was_made_with(self, versions: dict[str, dict[str, str]]) -> bool:
         """Whether its readers and its reducer had the versions given under their queues' names."""

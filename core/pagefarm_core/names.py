@@ -9,6 +9,7 @@ from pathlib import Path
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$')
 _MAX_PART_BYTES = 240  # file systems allow 255; the rest is room for a suffix
+_DOCUMENT_SUFFIXES = (".pdf", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
 
 def printable(text: str) -> str:
@@ -45,3 +46,7 @@ def new_token() -> str:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_named_like_a_document(name: str) -> bool:
+    return name.lower().endswith(_DOCUMENT_SUFFIXES)

@@ -16,13 +16,15 @@ PART_FILE = "part.json"
 PAGES_FOLDER = "pages"
 IMAGES_FOLDER = "images"
 
+Block = dict[str, Any]
+
 
 class PageResult(BaseModel):
     page: int
     route: Route
     engine: str | None = None
     """The reader that produced the blocks."""
-    blocks: list[dict[str, Any]] = []
+    blocks: list[Block] = []
     """MinerU's raw blocks for the page: one item of `ModelJson.pages`."""
     layout: dict[str, Any] = {}
     """The page's item of `extensions.docvortex_layout`, less `page_idx`. Empty: the plan's size."""

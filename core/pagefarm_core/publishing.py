@@ -14,6 +14,7 @@ from pagefarm_core.manifest import (
     MIDDLE_FILE,
     Manifest,
 )
+from pagefarm_core.names import is_named_like_a_document
 from pagefarm_core.outages import Checkpoint
 from pagefarm_core.parts import IMAGES_FOLDER
 from pagefarm_core.records import read_model
@@ -30,6 +31,16 @@ def is_result_file(path: str) -> bool:
     if folder:
         return folder == IMAGES_FOLDER and bool(_FIGURE_NAME.fullmatch(name))
     return name in (MARKDOWN_FILE, CONTENT_FILE, MIDDLE_FILE, MANIFEST_FILE)
+
+
+def lies_in_a_result(key: str) -> bool:
+    """Whether a key is a file of some document's result: its figures are not scans to convert."""
+    parts = key.split("/")
+    return any(
+        is_named_like_a_document(re.sub(r"-\d+$", "", folder))
+        and is_result_file("/".join(parts[depth:]))
+        for depth, folder in enumerate(parts[:-1], 1)
+    )
 
 
 def locate(result: str, farm_store: Store) -> tuple[Store, str]:

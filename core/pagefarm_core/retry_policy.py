@@ -44,6 +44,8 @@ class ChunkRecovery:
     readers: set[str] = field(default_factory=set)
     degraded: list[int] = field(default_factory=list)
     failed: list[PageResult] = field(default_factory=list)
+    declined: int = 0
+    """Pages that the reader didn't try, which say nothing of its health."""
 
     def read(self, pages: list[int]) -> None:
         has_context = pages != self.chunk.file_pages and self.chunk.reader == TEXT_QUEUE
@@ -71,6 +73,7 @@ class ChunkRecovery:
         if isinstance(outcome, ChildFault):
             return outcome
         for unread in outcome:
+            self.declined += unread.details.get("attempts") == 0
             self._fall_back(unread)
         return None
 

@@ -75,8 +75,7 @@ class Batch:
             sha256, size = file_sha256(document.path), document.path.stat().st_size
             found = self._splitter.inspect(document.path, document.name, password, spare)
         except OSError as error:
-            why = f"{document.name} can't be read: {error.strerror}."
-            self._fail(document, Notice(code="unreadable_input", message=why))
+            self._fail(document, _unreadable(document, error).notice)
             return []
         except DocumentError as error:
             self._fail(document, error.notice)
@@ -97,6 +96,10 @@ class Batch:
 
     def _split(self, conversion: Conversion) -> None:
         with self._failing(conversion):
+            try:  # it was opened long ago, and may have been moved since
+                conversion.readable.stat()
+            except OSError as error:
+                raise _unreadable(conversion.input, error) from None
             conversion.resume_or_start(self._versions, self._request.force)
             job, store = conversion.job, self._work
             plan = resumable_plan(store, job) or self._splitter.split(
@@ -165,3 +168,7 @@ class Batch:
     def _remove_empty_work_folder(self) -> None:
         with contextlib.suppress(OSError):
             self._work.root.rmdir()
+
+
+def _unreadable(document: Input, error: OSError) -> DocumentError:
+    return DocumentError("unreadable_input", f"{document.name} can't be read: {error.strerror}.")

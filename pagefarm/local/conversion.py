@@ -58,7 +58,8 @@ class Conversion:
         manifest = read_manifest(FolderStore(self.folder))
         if (
             manifest
-            and manifest.state == "succeeded"
+            and manifest.state != "failed"
+            and not (manifest.failed_pages or manifest.degraded_pages)
             and manifest.source.sha256 == self.job.source.sha256
             and manifest.options == self.job.options
             and manifest.was_made_with(versions)

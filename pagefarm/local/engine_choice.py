@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from pagefarm_core.engine_specs import MINERU_READERS
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.mineru.weights import download_weights, weights_present
 
@@ -18,8 +19,9 @@ def choose_engine(
             "For MinerU's models run: pagefarm models download"
         )
         return "lite"
-    tier = tier or settings.tier
-    if engine == "mineru" and not weights_present(settings, tier):
+    named_tier = engine.partition(".")[2] if engine in MINERU_READERS else None
+    tier = tier or named_tier or settings.tier
+    if (engine == "mineru" or named_tier) and not weights_present(settings, tier):
         tell(f"Downloading MinerU's weights for tier {tier} to {settings.model_dir} ...")
         download_weights(settings, tier)
     return engine

@@ -9,12 +9,15 @@ from pagefarm_core.engine_specs import REDUCE_QUEUE
 from pagefarm_core.errors import EngineUnavailable
 from pagefarm_core.outages import pause
 from pagefarm_core.settings import Settings
+from pagefarm_workers.engines.vision.serving.verdicts import LOADING
 from pagefarm_workers.reader.handle import Reader
 from pagefarm_workers.slot_plan import SlotPlan
 
 _PATIENCE_SECONDS = 30
 _PATIENCE_WHILE_LOADING_SECONDS = 900
 _PAUSE_SECONDS = 2
+_MOST_RESTARTS = 8
+"""Of one task, on a server that passes each warm-up and is then lost again."""
 
 
 class Stopped(Exception):
@@ -102,15 +105,22 @@ class LocalPool:
 
     def _run_patiently(self, task: LocalTask, reader: Reader, name: str) -> None:
         away_since: dict[bool, float] = {}  # by whether the server said that it is loading
+        starts = 0
         while True:
+            asked_at = time.monotonic()
             try:
                 reader.warm_up(task.queue, self.checkpoint)
                 away_since.clear()
+                starts += 1
                 return task.run(reader, name)
             except EngineUnavailable as error:
                 self._tell(f"Waiting: {error.message}")
-                loading = error.code == "engine_loading"
+                if starts > _MOST_RESTARTS:
+                    raise
+                if not away_since and starts:  # the task's own time was no outage
+                    asked_at = time.monotonic()
+                loading = error.code == LOADING
                 patience = _PATIENCE_WHILE_LOADING_SECONDS if loading else _PATIENCE_SECONDS
-                if time.monotonic() - away_since.setdefault(loading, time.monotonic()) > patience:
+                if time.monotonic() - away_since.setdefault(loading, asked_at) > patience:
                     raise
             pause(_PAUSE_SECONDS, self.checkpoint)

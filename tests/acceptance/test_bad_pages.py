@@ -113,3 +113,14 @@ def test_convert_marks_a_bad_page_and_redoes_only_that_page_when_run_again(tmp_p
     assert script.pages_read() == [5]
     assert (tmp_path / "out/a.pdf/document.md").read_text() == calm_markdown(PAGES)
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["a.pdf"]
+
+
+def test_a_broken_fallback_costs_its_page_and_not_the_worker(farm):
+    farm.script.set(3, "raise")
+    farm.script.set("broken", "yes", "spare")
+
+    job = convert(farm)
+
+    assert (job.state, job.failed_pages) == ("partial", [3])
+    assert any("the device is gone" in warning.message for warning in job.warnings)
+    assert farm.worker.popen.poll() is None

@@ -63,6 +63,16 @@ def test_a_finished_document_is_skipped_until_something_changes(tmp_path, conver
     assert "Edited" in (tmp_path / "out/a.pdf/document.md").read_text()
 
 
+def test_a_source_that_is_cut_off_is_partial_and_is_not_read_again(tmp_path, convert, script):
+    whole = numbered_pdf(3)
+    write(tmp_path / "a.pdf", whole.replace(b"/Pages", b"/Gone ").partition(b"xref")[0])
+
+    first, second = convert("a.pdf"), convert("a.pdf")
+
+    assert (first.returncode, second.returncode) == (3, 3), first.stderr
+    assert script.pages_read() == [1, 2, 3]
+
+
 def test_an_interrupted_run_resumes_and_leaves_no_process(tmp_path, convert, script):
     write(tmp_path / "a.pdf", numbered_pdf(6))
     script.set(5, "gate")
@@ -111,6 +121,7 @@ def test_a_result_never_overwrites_an_input(tmp_path, convert):
         (["a.pdf", "--pages", "5-2"], "runs backwards"),
         (["a.pdf", "--engine", "tesseract"], "no engine 'tesseract'"),
         (["a.pdf", "--engine", "lite", "-o", "a.pdf"], "a.pdf is a file"),
+        (["a.pdf", "--engine", "lite", "-o", "s3://scans/out"], "a folder on this machine"),
     ],
 )
 def test_bad_usage_exits_with_2_and_the_cause(tmp_path, arguments, cause):

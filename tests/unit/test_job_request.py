@@ -26,3 +26,10 @@ def test_defaults_are_filled_in_so_that_equal_jobs_have_equal_options():
     assert JobRequest(pages="1-2,5").options("mineru", "flash") == spelled_out.options(
         "lite", "basic"
     )
+
+
+def test_an_engine_may_be_named_with_its_tier_as_listings_show_it():
+    spelled_out = JobRequest(engine="mineru", tier="flash").options("lite", "basic")
+
+    assert JobRequest(engine="mineru.flash").options("lite", "basic") == spelled_out
+    assert JobRequest().options("mineru.flash", "basic") == spelled_out

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
+from pagefarm_workers.engines.geometry import Box
+from pagefarm_workers.engines.lite.lines import Line, Word
 from pagefarm_workers.engines.lite.ocr.corrections import corrected
+from pagefarm_workers.engines.lite.ocr.look_alikes import with_signs
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading
 from pagefarm_workers.engines.lite.wording import join_lines, join_words
 
@@ -31,3 +34,10 @@ def test_a_point_that_hangs_below_the_digits_is_a_comma(foot, expected):
 def test_a_long_dash_that_the_recogniser_left_out_is_put_back():
     ink = line_of([(40, 15, 60, 17), *((x, 10, x + 12, 24) for x in (4, 24, 64, 84))])
     assert corrected(Reading("soon", [0.1, 0.3, 0.7, 0.9], 1, 0), ink).text == "so—on"
+
+
+def test_on_a_latin_page_a_lone_ideograph_is_a_sign_but_a_name_stays():
+    texts = ["word"] * 100 + ["井12", "藤井一郎"]
+    line = Line([Word(text, Box(n, 0, n + 1, 1)) for n, text in enumerate(texts)], 1, 1, 1)
+
+    assert [word.text for word in with_signs([line])[0].words[-2:]] == ["#12", "藤井一郎"]

@@ -5,14 +5,14 @@ from pagefarm_core.errors import DocumentError
 from pagefarm_core.manifest import Manifest, ManifestSource
 from pagefarm_core.names import safe_path
 from pagefarm_core.options import JobOptions
-from pagefarm_core.publishing import replace_result
+from pagefarm_core.publishing import lies_in_a_result, replace_result
 from pagefarm_core.store import FolderStore
 
 OLD_FIGURE = f"images/{'a' * 24}.jpg"
 
 
-def manifest(state="succeeded", sha256="1", order=(1, 1)):
-    source = ManifestSource(name="a.pdf", sha256=sha256)
+def manifest(state="succeeded", sha256="1", order=(1, 1), origin=None):
+    source = ManifestSource(name="a.pdf", sha256=sha256, origin=origin)
     return Manifest(state=state, source=source, options=JobOptions(), order=order)
 
 
@@ -53,6 +53,20 @@ def test_a_result_gives_way_to_a_newer_one_but_not_to_a_failure_on_its_own_sourc
     assert present.outranks(manifest("failed", order=(3, 3)))
     assert not present.outranks(manifest(order=(3, 3)))
     assert not present.outranks(manifest("failed", sha256="2", order=(3, 3)))
+
+
+def test_of_two_different_objects_the_later_job_wins_whatever_their_ages():
+    present = manifest(order=(5, 6), origin="s3://b/2025/a.pdf")
+
+    assert not present.outranks(manifest(order=(1, 7), origin="s3://b/2024/a.pdf"))
+    assert present.outranks(manifest(order=(9, 5), origin="s3://b/2026/a.pdf"))
+
+
+def test_the_figures_of_a_result_are_told_from_scans():
+    assert lies_in_a_result(f"out/a.pdf/{OLD_FIGURE}")
+    assert lies_in_a_result(f"out/a.pdf-2/{OLD_FIGURE}")
+    assert not lies_in_a_result(f"holiday/{OLD_FIGURE}")
+    assert not lies_in_a_result("out/a.pdf/images/scan.jpg")
 
 
 def test_equal_names_are_numbered():

@@ -39,6 +39,12 @@ def test_the_file_is_read_as_windows_and_people_write_it(env_file, encoding):
     assert settings.max_bytes == 5 * 1024**2
 
 
+def test_the_lines_of_other_programs_are_passed_over(env_file):
+    env_file.write_text("HTTP_PROXY\ndb: x y\nPAGEFARM_ENGINE=lite\n")
+
+    assert load_settings().engine == "lite"
+
+
 def test_a_line_that_cannot_be_read_is_named_without_its_secret(env_file):
     env_file.write_text("PAGEFARM_ENGINE=lite\n\nPAGEFARM_SERVER_KEYS: hunter2\n")
 

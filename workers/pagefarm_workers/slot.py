@@ -124,11 +124,11 @@ class Slot:
             run_reduce(step, self.reader)
             return
         started = time.monotonic()
-        read, unread = run_chunk(step, self.reader, self.worker)
-        self.presence.count_pages(read + unread, time.monotonic() - started)
-        if read:
+        tally = run_chunk(step, self.reader, self.worker)
+        self.presence.count_pages(tally.pages, time.monotonic() - started)
+        if tally.read:
             self._failures_in_a_row = 0
-        elif not step.job.redo:  # those pages are known to be bad
+        elif tally.tried and not step.job.redo:  # pages to redo are known to be bad
             self._failures_in_a_row += 1
 
     def _rest_if_suspect(self, failures_before: int) -> None:

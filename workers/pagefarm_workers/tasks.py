@@ -1,5 +1,7 @@
 """What a slot does with a task that it has claimed."""
 
+from typing import NamedTuple
+
 from pagefarm_core import records
 from pagefarm_core.leased_step import LeasedStep
 from pagefarm_core.scratch import scratch_folder
@@ -8,8 +10,14 @@ from pagefarm_workers.reader.handle import Reader
 from pagefarm_workers.steps import parse_chunk, reduce_job
 
 
-def run_chunk(step: LeasedStep, reader: Reader, worker: str) -> tuple[int, int]:
-    """Returns how many of its pages the reader read itself, and how many it could not."""
+class Tally(NamedTuple):
+    pages: int
+    tried: int
+    read: int
+    """By the chunk's own reader, not by a fallback."""
+
+
+def run_chunk(step: LeasedStep, reader: Reader, worker: str) -> Tally:
     claim, ledger = step.claim, step.farm.ledger
     assert claim.task.spec
     work = ChunkWork.model_validate_json(claim.task.spec)
@@ -38,7 +46,7 @@ def run_chunk(step: LeasedStep, reader: Reader, worker: str) -> tuple[int, int]:
             - out_of_memory_before,
         }
     )
-    return read, degraded + failed
+    return Tally(len(work.wanted), len(work.wanted) - recovery.declined, read)
 
 
 def run_reduce(step: LeasedStep, reader: Reader) -> None:

@@ -33,7 +33,8 @@ def rebuild_if_due(farm: Farm, checkpoint: Checkpoint) -> None:
         # Set first: a wipe during the scan removes the mark, and so brings another scan.
         seconds = round(_SCAN_EVERY_LEASES * farm.settings.lease_seconds)
         redis.set(key("rebuilt"), server, ex=seconds)
-        wiped = redis.set(key("history_rebuilt"), "no", nx=True, get=True) != "yes"
+        redis.set(key("history_rebuilt"), "no", nx=True)
+        wiped = redis.get(key("history_rebuilt")) != "yes"
     try:
         _restore_open_jobs(farm, checkpoint)
         if wiped:

@@ -4,7 +4,7 @@ import socket
 from pathlib import Path
 
 from pagefarm_api.background.reuse import reuse_result
-from pagefarm_api.sources import download_object
+from pagefarm_api.sources import download_source
 from pagefarm_api.uploads import too_large
 from pagefarm_core.engine_specs import SPLIT_QUEUE
 from pagefarm_core.errors import DocumentError
@@ -17,7 +17,6 @@ from pagefarm_core.outages import Checkpoint, wait_out
 from pagefarm_core.plan import Plan
 from pagefarm_core.scratch import scratch_folder
 from pagefarm_core.splitting import Splitter, chunk_work, resumable_plan, stored_parts
-from pagefarm_core.store import MissingObject
 
 
 def split_next(farm: Farm, splitter: Splitter, checkpoint: Checkpoint) -> bool:
@@ -52,18 +51,11 @@ def _split(step: LeasedStep, splitter: Splitter) -> None:
 
 def _fetch_source(step: LeasedStep, target: Path) -> Path:
     source = step.job.source
-    if source.key is None:
-        if source.size > (max_bytes := step.farm.settings.max_bytes):  # ingestion accepts any size
-            refusal = too_large(max_bytes)
-            raise DocumentError(refusal.code, refusal.message, refusal.remedy)
-        step.patiently(lambda: download_object(source, target, step.checkpoint))
-        return target
-    try:
-        step.store.download(source.key, target)
-    except MissingObject:
-        raise DocumentError(
-            "source_lost", f"The store no longer has {source.name}.", "Send the document again."
-        ) from None
+    max_bytes = step.farm.settings.max_bytes
+    if source.key is None and source.size > max_bytes:  # ingestion accepts any size
+        refusal = too_large(max_bytes)
+        raise DocumentError(refusal.code, refusal.message, refusal.remedy)
+    step.patiently(lambda: download_source(source, step.farm.store, target, step.checkpoint))
     return target
 
 

@@ -5,14 +5,10 @@ from dataclasses import dataclass
 
 from pagefarm_core.errors import BadRequest
 from pagefarm_core.ingest_request import IngestOptions, Verdict
-from pagefarm_core.names import digest, safe_path
-from pagefarm_core.publishing import is_result_file
+from pagefarm_core.names import digest, is_named_like_a_document, safe_path
+from pagefarm_core.publishing import lies_in_a_result
 from pagefarm_core.settings import Settings
 from pagefarm_core.store.uri import S3Uri, is_s3_uri
-
-_SUFFIX = r"\.(?:pdf|png|jpe?g|webp|bmp|tiff?)"
-_DOCUMENT = re.compile(rf".*{_SUFFIX}", re.IGNORECASE | re.DOTALL)
-_BELOW_A_DOCUMENT = re.compile(rf".*{_SUFFIX}/(.+)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Prefixes:
             return Verdict.OUTSIDE_SOURCE
         if not uri.key or uri.key.endswith("/"):
             return Verdict.FOLDER
-        return None if _DOCUMENT.fullmatch(uri.key) else Verdict.OTHER_TYPE
+        return None if is_named_like_a_document(uri.key) else Verdict.OTHER_TYPE
 
     def name_of(self, uri: S3Uri) -> str:
         """Its path below the source. `a//b.pdf` must not share a result with `a/b.pdf`."""
@@ -57,7 +53,7 @@ class Prefixes:
         if safe == name:
             return name
         stem, _, suffix = safe.rpartition(".")
-        return f"{stem}-{digest(name)[:8]}.{suffix}" if _DOCUMENT.fullmatch(safe) else safe
+        return f"{stem}-{digest(name)[:8]}.{suffix}" if is_named_like_a_document(safe) else safe
 
     @property
     def batch_name(self) -> str:
@@ -70,6 +66,4 @@ class Prefixes:
             return True
         if uri.is_under(self.output) and not self.source.is_under(self.output):
             return True
-        # A result under some other output: its figures must not be taken for scans.
-        below = _BELOW_A_DOCUMENT.fullmatch(uri.key)
-        return below is not None and is_result_file(below[1])
+        return lies_in_a_result(uri.key)  # under some other output

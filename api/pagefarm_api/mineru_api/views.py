@@ -92,11 +92,14 @@ def _file_result(farm: Farm, state: ParseState, number: int) -> FileResult:
 def _bad_pages(job_id: str, outcome: Outcome) -> ErrorDetail | None:
     if outcome.state is not JobState.PARTIAL:
         return None
+    if not outcome.can_be_retried:
+        losses = " ".join(warning.message for warning in outcome.warnings[:3])
+        return _detail(Notice(code=outcome.partial_code, message=losses))
     kinds = {"not read": outcome.failed_pages, "read by a fallback": outcome.degraded_pages}
     faults = [f"Pages {how}: {format_pages(pages)}." for how, pages in kinds.items() if pages]
     return _detail(
         Notice(
-            code="pages_failed" if outcome.failed_pages else "pages_degraded",
+            code=outcome.partial_code,
             message=" ".join(faults),
             remedy=f"POST /v1/jobs/{job_id}/retry reads only those again.",
         )

@@ -159,7 +159,7 @@ def _ended_fields(outcome: Outcome) -> dict[str, Any]:
     if outcome.error:
         fields["code"] = outcome.error.code
     elif outcome.state is JobState.PARTIAL:
-        fields["code"] = "pages_failed" if outcome.pages.failed else "pages_degraded"
+        fields["code"] = outcome.partial_code
     return fields
 
 

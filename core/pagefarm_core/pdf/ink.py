@@ -18,7 +18,7 @@ _PIXELS = 750_000
 _MIN_DPI = 60
 _MAX_PIXELS = 12_000_000
 _SCANNER_EDGE = 0.02
-_FAINTEST_INK = 24
+FAINTEST_INK = 24
 _WIDEST_DUST = 5
 _SMALLEST_MARK = 800
 """Summed contrast of pixels close together; dust has less, and the shortest word has more."""
@@ -44,7 +44,7 @@ def has_ink(grey: Grey, scanned: bool) -> bool:
     paper = np.partition(cells, _CELL**2 // 2, axis=2)[..., _CELL**2 // 2, None]
     contrast = np.abs(cells.astype(np.int16) - paper)
     grain = float(np.median(contrast[..., ::16]))
-    contrast[contrast <= max(_FAINTEST_INK, min(6 * grain, 64))] = 0
+    contrast[contrast <= max(FAINTEST_INK, min(6 * grain, 64))] = 0
     return _has_mark(contrast)
 
 
@@ -62,7 +62,7 @@ def _has_mark(contrast: NDArray[np.int16]) -> bool:
 
 
 def changed_cells(one: Grey, other: Grey) -> Mask:
-    differs = np.abs(one.astype(np.int16) - other) > _FAINTEST_INK
+    differs = np.abs(one.astype(np.int16) - other) > FAINTEST_INK
     return np.asarray(_cells(differs.view(np.uint8)).any(axis=2))
 
 

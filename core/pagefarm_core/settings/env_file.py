@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -10,6 +11,7 @@ from dotenv.parser import parse_stream
 from pagefarm_core.errors import SettingsError
 
 _PATH = Path(".env")
+_OURS = re.compile("PAGEFARM_|AWS_", re.IGNORECASE)  # other programs may share the file
 
 
 def read_env_file() -> dict[str, str]:
@@ -25,7 +27,8 @@ def read_env_file() -> dict[str, str]:
         raise SettingsError("invalid_settings", why, "Save it as readable UTF-8.") from None
     values = {}
     for line in parse_stream(io.StringIO(text, newline=None)):
-        if line.error or (line.key and line.value is None):
+        is_faulty = line.error or (line.key and line.value is None)
+        if is_faulty and _OURS.search(line.original.string):
             blank_lines = line.original.string.split(line.original.string.lstrip()[:1])[0]
             number = line.original.line + blank_lines.count("\n")
             raise SettingsError(

@@ -5,12 +5,11 @@ from typing import Any
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.options import JobOptions
-from pagefarm_core.parts import PageResult
+from pagefarm_core.parts import Block, PageResult
 from pagefarm_workers.finishing.blocks import VISUAL_TYPES, mend_block, unwrap_lists
 from pagefarm_workers.finishing.figures import FigureFolder
 from pagefarm_workers.finishing.markup import figure_text, is_table, safe_latex, sanitise_table
 from pagefarm_workers.reduce import docvortex_calls
-from pagefarm_workers.reduce.docvortex_calls import Block
 
 
 def finish_page(result: PageResult, options: JobOptions, images: Path) -> PageResult:

@@ -6,8 +6,8 @@ from typing import Any
 
 from docvortex.schema import INLINE_STYLE_ORDER, parse_inline_span
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.finishing.markup import safe_latex
-from pagefarm_workers.reduce.docvortex_calls import Block
 
 VISUAL_TYPES = ("image", "chart", "table")
 _STRING_TYPES = (*VISUAL_TYPES, "equation", "code")

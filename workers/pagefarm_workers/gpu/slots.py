@@ -5,13 +5,12 @@ import math
 from pagefarm_core.engine_specs import REDUCE_QUEUE, TEXT_QUEUE, engine_specs
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.settings import Settings
+from pagefarm_workers.engines.mineru.weights import VLM_TIERS
 from pagefarm_workers.gpu.cards import Card, usable_cards
 from pagefarm_workers.gpu.machine import usable_cores, usable_memory_gb
 from pagefarm_workers.gpu.sizing import card_ratio, card_slots
 from pagefarm_workers.slot_plan import SlotPlan
 
-_VISION_CHUNK_PAGES = 16
-_VLM_READERS = ("mineru.standard", "mineru.advanced")
 _SLOT_GB = 1.5
 _MINERU_SLOT_GB = 6
 _MINERU_SLOT_CORES = 4
@@ -40,7 +39,8 @@ def plan_slots(
     for number, card in enumerate(cards):
         plans += _card_slots(settings, on_cards, slots, card, number)
     if on_server:
-        count = slots or math.ceil(settings.vlm_concurrency / _VISION_CHUNK_PAGES)
+        chunk_pages = min(engine_specs()[queue].chunk_pages for queue in on_server)
+        count = slots or math.ceil(settings.vlm_concurrency / chunk_pages)
         plans += _sized_slots(settings, on_server, count, settings.vram_gb, shares=count)
     if on_cpu and (cards or (on_server and not _has_reader(on_cpu))):
         plans.append(SlotPlan(queues=on_cpu))
@@ -121,4 +121,4 @@ def _has_reader(queues: list[str]) -> bool:
 
 
 def _loads_vlm(settings: Settings, queues: list[str]) -> bool:
-    return not settings.mineru_vlm_url and any(queue in _VLM_READERS for queue in queues)
+    return not settings.mineru_vlm_url and any(f"mineru.{tier}" in queues for tier in VLM_TIERS)

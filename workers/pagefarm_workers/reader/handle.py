@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
 import structlog
 
@@ -48,22 +49,18 @@ class Reader:
             on_output=lambda line: log.debug("reader_output", line=line),
         )
 
-    def preload(self, queue: str) -> None:
-        """Start the imports of a queue's code, without waiting for them."""
-        self._forget_if_dead()
-        factory = _REDUCER if queue == REDUCE_QUEUE else engine_specs()[queue].factory
-        self._child.preload(host.__name__, factory.partition(":")[0])
-
     def warm_up(self, queue: str, checkpoint: Checkpoint) -> None:
         """Make sure that the queue's engine is loaded and has passed its own check."""
         self._forget_if_dead()
         if queue in self._warm:
             return
         if queue == REDUCE_QUEUE:
-            self.preload(queue)
+            self._load(queue, f"{_REDUCER}:prove", {}, checkpoint)
         else:
             started = time.monotonic()
-            status = self._load(queue, checkpoint)
+            given = {"reader": queue, "settings": self.settings.with_secrets(), "slot": self.slot}
+            answer = self._load(queue, f"{host.__name__}:warm_up", given, checkpoint)
+            status = EngineStatus.model_validate(answer)
             if queue in self.slot.queues and status.device == "cpu" != self.slot.device:
                 log.warning("gpu_not_used", reader=queue, output=self._child.recent_output)
             self.statuses.pop(queue, None)  # its counts were those of another process
@@ -81,7 +78,13 @@ class Reader:
         checkpoint: Checkpoint,
     ) -> list[PageResult]:
         """Returns the pages that the engine gave up on."""
-        self.warm_up(attempt.reader, checkpoint)
+        try:
+            self.warm_up(attempt.reader, checkpoint)
+        except EngineBroken as error:
+            if not attempt.after:
+                raise
+            # Handed back, the chunk would end one worker after another.
+            raise ChildFault("raised", error.message.rstrip(".")) from error
         pages = len(planned) if attempt.with_context else len(attempt.pages)
         seconds = _BASE_SECONDS + pages * engine_specs()[attempt.reader].seconds_per_page
         arguments = {"pdf": pdf, "planned": planned, "options": options, "folder": folder}
@@ -148,15 +151,13 @@ class Reader:
     def close(self, grace: float = 0) -> None:
         self._child.stop(grace)
 
-    def _load(self, reader: str, checkpoint: Checkpoint) -> EngineStatus:
-        arguments = {"reader": reader, "settings": self.settings.with_secrets(), "slot": self.slot}
+    def _load(
+        self, reader: str, function: str, arguments: dict[str, Any], checkpoint: Checkpoint
+    ) -> Any:
         for _ in range(2):  # the first process may have been killed from outside
             self._forget_if_dead()
             try:
-                answer = self._child.call(
-                    f"{host.__name__}:warm_up", arguments, _WARM_UP_SECONDS, checkpoint
-                )
-                return EngineStatus.model_validate(answer)
+                return self._child.call(function, arguments, _WARM_UP_SECONDS, checkpoint)
             except ChildFault as fault:
                 cause = fault
         raise EngineBroken(

@@ -1,4 +1,4 @@
-"""All that is used of docvortex below its public interface, which only takes whole documents.
+"""docvortex's post-processing, below its public interface, which only takes whole documents.
 
 Its steps are called a page or a pair of pages at a time, so that time stays linear and memory flat.
 """
@@ -20,9 +20,9 @@ from docvortex.render.contracts import RenderMode
 from docvortex.schema import PageInfo
 from pydantic_core import from_json, to_json
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.reduce.table_rows import abridge, body
 
-Block = dict[str, Any]
 Page = dict[str, Any]
 """`page_idx` and `blocks`, as in a middle JSON."""
 

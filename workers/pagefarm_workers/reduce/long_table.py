@@ -6,8 +6,8 @@ last row. So it gets an excerpt of those, and the rows between are set aside as 
 
 from typing import Any
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.reduce import docvortex_calls
-from pagefarm_workers.reduce.docvortex_calls import Block
 from pagefarm_workers.reduce.table_rows import (
     HEAD_ROWS,
     ROW,

@@ -10,9 +10,10 @@ from docvortex.options import LatexDelimitersConfig
 from docvortex.render.fragments import render_inline_content
 from docvortex.schema import PAGE_AUXILIARY_BLOCK_TYPES, BlockType, TextBlock, parse_inline_spans
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.finishing.blocks import plain_text
 from pagefarm_workers.reduce import docvortex_calls
-from pagefarm_workers.reduce.docvortex_calls import Block, Page
+from pagefarm_workers.reduce.docvortex_calls import Page
 from pagefarm_workers.reduce.escaping import shield, unshield
 from pagefarm_workers.reduce.long_table import LongTable
 from pagefarm_workers.reduce.table_rows import body

@@ -3,7 +3,7 @@
 from pathlib import Path
 from zipfile import ZipFile
 
-from pagefarm_core.errors import PagefarmError
+from pagefarm_core.errors import DocumentError
 from pagefarm_core.parts import IMAGES_FOLDER, PAGES_FOLDER, PART_FILE, PageResult, Part
 from pagefarm_core.plan import PlannedPage
 
@@ -26,7 +26,7 @@ class PartReader:
             return PageResult.model_validate_json(stored)
         if planned.route in ("blank", "failed"):
             return PageResult(page=planned.page, route=planned.route)
-        raise PagefarmError(
+        raise DocumentError(
             "page_missing",
             f"Page {planned.page} was planned, but no stored part holds it.",
             "Convert the document again with `--force`.",

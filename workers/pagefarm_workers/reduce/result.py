@@ -56,6 +56,20 @@ def build_result(
     )
 
 
+def prove() -> None:
+    """The warm-up, so that a broken install stops its worker and fails no job."""
+    block = {
+        "type": "text",
+        "bbox": [0, 0, 1, 1],
+        "content": [{"type": "text", "content": "Ready"}],
+    }
+    markdown = MarkdownBuilder(page_markers=False)
+    page = docvortex_calls.mark_continuations(None, docvortex_calls.group_blocks([block], 0))
+    markdown.add_page(page, None)
+    if (text := markdown.text().strip()) != "Ready":
+        raise ValueError(f"it made {text!r} of a test page")
+
+
 def _write_files(
     plan: Plan, reader: PartReader, options: JobOptions, folder: Path
 ) -> list[PageResult]:

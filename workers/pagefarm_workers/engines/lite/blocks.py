@@ -1,13 +1,11 @@
 """A page's elements as MinerU's raw blocks."""
 
-import base64
-import io
 from collections.abc import Callable
 from itertools import groupby
-from typing import Any
 
 from PIL import Image
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.engines.geometry import Box, Pixels, union
 from pagefarm_workers.engines.lite.layout.elements import Element, Figure, Paragraph, Table
 from pagefarm_workers.engines.lite.layout.prose import is_wordy
@@ -19,8 +17,8 @@ from pagefarm_workers.engines.lite.wording import (
     opens_item,
     starts_mid_sentence,
 )
+from pagefarm_workers.engines.pictures import picture_url
 
-Block = dict[str, Any]
 MAX_FIGURE_SIDE = 3000
 SURE_LABEL = 0.9
 
@@ -64,9 +62,7 @@ def _jpeg(page: Pixels, box: Box) -> str:
     shorter = min(picture.size) / max(picture.size)
     side = min(round(MAX_FIGURE_SIDE / shorter), 60_000)  # JPEG holds nothing longer
     picture.thumbnail((side, side))
-    buffer = io.BytesIO()
-    picture.save(buffer, "JPEG", quality=85)
-    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return picture_url(picture, "jpeg", quality=85)
 
 
 def _mark_continuations(blocks: list[Block], elements: list[Element]) -> None:

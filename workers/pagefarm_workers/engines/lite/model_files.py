@@ -41,6 +41,7 @@ def find_models(folder: Path | None) -> ModelFiles:
     bundled = bundled_models()
     if folder is None:
         return bundled
+    folder = folder.expanduser()
     if not folder.is_dir():
         raise EngineBroken("bad_lite_models", f"The model folder {folder} is missing.", REMEDY)
     detector, recogniser = _only(folder, "*det*.onnx"), _only(folder, "*rec*.onnx")

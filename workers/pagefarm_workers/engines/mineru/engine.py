@@ -7,6 +7,7 @@ from pathlib import Path
 import structlog
 
 from pagefarm_core.errors import EngineBroken, Notice, PagefarmError
+from pagefarm_core.names import digest
 from pagefarm_core.options import JobOptions
 from pagefarm_core.parts import PageResult
 from pagefarm_core.plan import PlannedPage
@@ -69,8 +70,10 @@ class MinerUEngine(Engine):
             except Exception as error:
                 if self._uses_server and not is_device_fault(error):
                     check_server(self.settings, error)
-                if not is_out_of_memory(error) or self._ratio == 1:
+                if not is_out_of_memory(error):
                     raise
+                if self._ratio == 1:
+                    raise MemoryError(f"{error}, even at batch ratio 1") from error
             # Only here: until its handler ends, the error's traceback holds the tensors.
             cuda.free_cache()
             self._ratio //= 2
@@ -81,10 +84,11 @@ class MinerUEngine(Engine):
         fell_back = self.slot.device != "cpu" and not self._on_gpu
         return EngineStatus(
             device="cpu" if fell_back else self.slot.device,
-            vram_gb=None if fell_back else self.slot.vram_gb,
+            vram_gb=self.slot.vram_gb,
             batch_ratio=self._ratio,
             out_of_memory_events=self._out_of_memory_events,
-            versions=self.versions(self.name, self.settings),
+            versions=self.versions(self.name, self.settings)
+            | {"mineru.backend": self._weights.backend},
         )
 
     def close(self) -> None:
@@ -93,7 +97,11 @@ class MinerUEngine(Engine):
 
     @classmethod
     def versions(cls, name: str, settings: Settings) -> dict[str, str]:
-        return {package: version(package) for package in ("mineru", "docvortex")}
+        known = {package: version(package) for package in ("mineru", "docvortex")}
+        if name.removeprefix("mineru.") in VLM_TIERS:
+            url, model = settings.mineru_vlm_url, settings.mineru_vlm_model or ""
+            known["mineru.vlm"] = f"server {digest(url)[:8]} {model}".strip() if url else "local"
+        return known
 
     def _warm_up_here(self) -> None:
         models = self._load()

@@ -1,4 +1,4 @@
-"""Every touch of MinerU's internals. If they have moved, a reader fails as it starts."""
+"""Every touch of the internals of MinerU's models. If they have moved, a reader fails as it starts."""
 
 import os
 import pkgutil
@@ -31,6 +31,12 @@ _NAMES_IN_USE = {
     f"{_PDF}.tables:_prepare_medium_table_ocr_results": {"get_ocr_model", "ocr"},
     f"{_PDF}.tables:_fill_flash_ocr_table_contents": {"get_ocr_model", "ocr"},
 }
+# What `mineru_call` and `text_layer.hooks` replace for the length of a call.
+_REPLACED_IN_WINDOW = (
+    "get_document_render_session",
+    "load_images_from_pdf_bytes_range",
+    "attach_visual_block_images_from_pdf",
+)
 _TABLE_OCR = {"det_db_box_thresh": 0.5, "det_db_unclip_ratio": 1.6, "enable_merge_det_boxes": False}
 _DETECTOR_IMAGES_PER_RATIO = 8
 _RECOGNISER_LINES_PER_RATIO = 3  # MinerU's fixed 6, at its fixed ratio of 2
@@ -52,6 +58,8 @@ def check() -> None:
     import mineru.config  # noqa: F401 (a fault in the user's own MinerU file is not a move)
 
     with _expected_shape():
+        for name in _REPLACED_IN_WINDOW:
+            pkgutil.resolve_name(f"{_PDF}.window:{name}")
         for step, names in _NAMES_IN_USE.items():
             if unused := names - set(pkgutil.resolve_name(step).__code__.co_names):
                 raise AttributeError(f"{step} no longer uses {', '.join(sorted(unused))}")

@@ -6,13 +6,14 @@ from pagefarm_core.errors import EngineBroken, EngineUnavailable
 from pagefarm_core.settings import Settings
 
 _TIMEOUT_SECONDS = 10
-_BUSY = (408, 429, 502, 503, 504)
+_BUSY = (429, 503)
+"""A timeout or a broken connection may come of one page, so the server is asked how it is."""
 
 
 def check_server(settings: Settings, failure: Exception | None = None) -> None:
     """Returns only if the server is well, so that `failure` may be held against a page."""
     url, key = settings.mineru_vlm_url, settings.mineru_vlm_api_key
-    if isinstance(failure, httpx.NetworkError) or getattr(failure, "status_code", 0) in _BUSY:
+    if getattr(failure, "status_code", 0) in _BUSY:
         raise _away(url, str(failure) or type(failure).__name__)
     headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
     try:

@@ -3,8 +3,7 @@
 That is either a table with few rules, or columns of prose that lie between two rules.
 """
 
-from typing import Any
-
+from pagefarm_core.parts import Block
 from pagefarm_workers.engines.geometry import Box, runs
 from pagefarm_workers.engines.lite.layout.columns import columns_of
 from pagefarm_workers.engines.lite.layout.elements import Figure, Item, Paragraph, Table
@@ -20,7 +19,6 @@ from pagefarm_workers.engines.text_layer.direction import RIGHT_TO_LEFT
 from pagefarm_workers.engines.text_layer.ink import Glyph, PageInk
 from pagefarm_workers.engines.text_layer.lines import set_lines
 
-Block = dict[str, Any]
 _SCALE = 200 / 72  # that layout measures in pixels
 
 

@@ -1,11 +1,10 @@
 """The analyser can read a right column first when that starts a little higher than the left."""
 
 from itertools import pairwise
-from typing import Any
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.engines.geometry import Box, runs, union
 
-Block = dict[str, Any]
 _MARGINAL = ("header", "footer", "page_number", "aside_text", "page_footnote")
 _LEAST_SHARED_HEIGHT = 0.3  # of the page
 _LEAST_WIDTH_RATIO = 0.7  # a narrow sidebar may well come after the text

@@ -1,11 +1,11 @@
 """Pictures for the text analyser's blocks: only those that a result links, and only their area."""
 
-import base64
-import io
 from contextlib import closing
 from typing import Any
 
 import pypdfium2
+
+from pagefarm_workers.engines.pictures import picture_url
 
 _SCALE = 200 / 72
 _LONGEST_SIDE = 3500
@@ -39,6 +39,4 @@ def _picture(page: pypdfium2.PdfPage, block: dict[str, Any]) -> str | None:
     picture = page.render(scale=scale, crop=margins).to_pil().convert("RGB")
     if angle := block.get("angle"):
         picture = picture.rotate(angle, expand=True)
-    buffer = io.BytesIO()
-    picture.save(buffer, "JPEG", quality=_JPEG_QUALITY)
-    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return picture_url(picture, "jpeg", quality=_JPEG_QUALITY)

@@ -3,6 +3,7 @@
 Those are left out of the Markdown, so a mistake loses text.
 """
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -13,6 +14,7 @@ _EDGE = 0.08
 _DEEPEST = 0.22
 _SAME_HEIGHT = 0.008
 _FEWEST_PAGES = 6
+_PAGE_NUMBER = re.compile(r"[1-9]\d{0,2}")  # a longer one is more likely a total or an invoice's
 
 
 def restore_body_text(pages: list[list[dict[str, Any]]]) -> None:
@@ -41,7 +43,7 @@ def restore_body_text(pages: list[list[dict[str, Any]]]) -> None:
 def _mark_numbered_rows(page: list[dict[str, Any]]) -> None:
     """With too few pages to see what repeats, a page number marks its line at the page's edge."""
     texts = [block for block in page if block["type"] == "text"]
-    for number in (block for block in texts if plain_text(block["content"]).strip().isdecimal()):
+    for number in (x for x in texts if _PAGE_NUMBER.fullmatch(plain_text(x["content"]).strip())):
         _, top, _, bottom = number["bbox"]
         row = [x for x in texts if abs(x["bbox"][1] - top) + abs(x["bbox"][3] - bottom) < 0.01]
         rest = [x["bbox"] for x in page if x not in row and x["type"] not in _MARGINAL]

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from typing import Any
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.engines.geometry import Box, union
 from pagefarm_workers.engines.text_layer.aligned_text import laid_out
 from pagefarm_workers.engines.text_layer.column_order import put_left_column_first
@@ -13,7 +13,6 @@ from pagefarm_workers.engines.text_layer.lines import Line, running_text, set_li
 from pagefarm_workers.engines.text_layer.number_tables import number_rows
 from pagefarm_workers.engines.text_layer.ruled_tables import Table, find_tables
 
-Block = dict[str, Any]
 _DOT_LEADER = re.compile(r"(?:\. ?){10}")
 _CRAMMED = re.compile(r">(?:[-\d.,%]+ ){4}[-\d.,% ]+</td>")
 _PICTURES = ("image", "chart")

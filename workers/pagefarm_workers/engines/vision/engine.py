@@ -5,6 +5,7 @@ import time
 from abc import abstractmethod
 
 from pagefarm_core.errors import EngineBroken, EngineUnavailable, Notice
+from pagefarm_core.names import digest
 from pagefarm_core.parts import PageResult
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
@@ -89,6 +90,10 @@ class VisionEngine(Engine):
         known = {"seed": str(settings.vlm_seed)}
         with contextlib.suppress(EngineBroken):  # warming up will say so
             known |= cls.profile(settings).versions()
+        if settings.vlm_model:
+            known["model_asked_for"] = settings.vlm_model
+        if settings.vlm_url:  # a digest, since the owners of jobs read it
+            known["address"] = digest(_address(settings).url)[:8]
         if settings.llama_model and settings.llama_mmproj:
             known["files"] = f"{settings.llama_model.name} {settings.llama_mmproj.name}"
         return _named(name, known)

@@ -1,17 +1,17 @@
 """A page as the picture that a model sees."""
 
-import base64
-import io
 import zlib
 from dataclasses import dataclass
 
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
+from pagefarm_core.pdf.ink import FAINTEST_INK
+from pagefarm_workers.engines.pictures import picture_url
+
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, from 0 to 1."""
 WHOLE_PAGE: Box = (0, 0, 1, 1)
 
-_INK_CONTRAST = 48
 _INK_SHARE = 0.0002  # more than specks or a page number, less than a word or two
 
 
@@ -44,7 +44,7 @@ def data_url(image: Image.Image) -> str:
         red, green, blue = image.split()
         if not any(ImageChops.difference(red, other).getbbox() for other in (green, blue)):
             image = red
-    return _encode(image, "png", compress_level=1, compress_type=zlib.Z_RLE)
+    return picture_url(image, "png", compress_level=1, compress_type=zlib.Z_RLE)
 
 
 def figure_url(image: Image.Image, box: Box) -> str | None:
@@ -52,13 +52,13 @@ def figure_url(image: Image.Image, box: Box) -> str | None:
     left, top, right, bottom = edges
     if right - left < 2 or bottom - top < 2:
         return None
-    return _encode(image.crop((left, top, right, bottom)), "jpeg", quality=90)
+    return picture_url(image.crop((left, top, right, bottom)), "jpeg", quality=90)
 
 
 def has_ink(image: Image.Image) -> bool:
     shades = image.convert("L").histogram()
     paper = shades.index(max(shades))
-    ink = sum(count for shade, count in enumerate(shades) if abs(shade - paper) > _INK_CONTRAST)
+    ink = sum(count for shade, count in enumerate(shades) if abs(shade - paper) > FAINTEST_INK)
     return ink > _INK_SHARE * image.width * image.height
 
 
@@ -67,9 +67,3 @@ def sample_page(size: tuple[int, int]) -> Image.Image:
     font = ImageFont.load_default(size[0] / 20)
     ImageDraw.Draw(image).text((size[0] / 8, size[1] / 8), "This is a test page.", "black", font)
     return image
-
-
-def _encode(image: Image.Image, kind: str, **options: int) -> str:
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

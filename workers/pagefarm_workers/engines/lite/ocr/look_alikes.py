@@ -15,10 +15,12 @@ def with_signs(lines: list[Line]) -> list[Line]:
     text = "".join(line.text for line in lines)
     if len(IDEOGRAPH.findall(text.translate(_SIGNS))) > 0.01 * len(text):
         return lines
-    return [
-        line.with_words([Word(word.text.translate(_SIGNS), word.box) for word in line.words])
-        for line in lines
-    ]
+    return [line.with_words([*map(_as_signs, line.words)]) for line in lines]
+
+
+def _as_signs(word: Word) -> Word:
+    signs = word.text.translate(_SIGNS)
+    return word if IDEOGRAPH.search(signs) else Word(signs, word.box)
 
 
 def with_digits(lines: list[Line]) -> list[Line]:

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any
 
 from PIL import Image
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.engines.vision.page_image import Box, figure_url
 from pagefarm_workers.engines.vision.replies.drafts import Draft
-
-Block = dict[str, Any]
 
 _THINNEST = 0.002  # post-processing rounds to thousandths, and rejects a box with no area
 _LINE_HEIGHT = 0.01
