@@ -19,7 +19,7 @@ from pagefarm_core.manifest import ManifestSource
 from pagefarm_core.options import JobOptions
 from pagefarm_core.parts import PAGES_FOLDER, PART_FILE, ChunkRecord, PageResult, Part
 from pagefarm_core.plan import Plan, PlannedPage
-from pagefarm_workers.finishing import finish_page
+from pagefarm_workers.finishing.page import finish_page
 from pagefarm_workers.reduce.result import build_result
 
 Blocks = list[dict[str, Any]]

@@ -19,7 +19,7 @@ from pagefarm_core.settings import Settings
 from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.base import ReadRequest
 from pagefarm_workers.engines.text import TextEngine
-from pagefarm_workers.finishing import finish_page
+from pagefarm_workers.finishing.page import finish_page
 from pagefarm_workers.reduce.result import build_result
 from pagefarm_workers.slot_plan import SlotPlan
 

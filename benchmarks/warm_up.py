@@ -25,10 +25,10 @@ from pagefarm_core.plan import PlannedPage
 from pagefarm_core.scratch import scratch_folder
 from pagefarm_core.settings import Settings, load_settings
 from pagefarm_workers.engines.base import ReadRequest
-from pagefarm_workers.gpu.slots import plan_slots
 from pagefarm_workers.reader.handle import Reader
 from pagefarm_workers.reader.host import engine_class
 from pagefarm_workers.slot_plan import SlotPlan
+from pagefarm_workers.slot_planning import plan_slots
 
 ROOT = Path(__file__).parents[1]
 TARGET = 1.2

@@ -61,7 +61,7 @@ def worker(
     from pagefarm_core.engine_specs import REDUCE_QUEUE, TEXT_QUEUE, checked_readers
     from pagefarm_core.logs import configure_logs
     from pagefarm_core.settings import load_settings
-    from pagefarm_workers.gpu.slots import plan_slots
+    from pagefarm_workers.slot_planning import plan_slots
     from pagefarm_workers.worker import Worker
 
     settings = load_settings(engine=engine)

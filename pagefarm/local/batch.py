@@ -22,8 +22,8 @@ from pagefarm_core.scratch import clear_abandoned_scratch, scratch_folder
 from pagefarm_core.settings import Settings
 from pagefarm_core.splitting import ChunkWork, Splitter, chunk_work, resumable_plan, stored_parts
 from pagefarm_core.store import FolderStore
-from pagefarm_workers.gpu.slots import plan_slots
 from pagefarm_workers.reader.handle import Reader
+from pagefarm_workers.slot_planning import plan_slots
 from pagefarm_workers.steps import parse_chunk, reduce_job
 
 

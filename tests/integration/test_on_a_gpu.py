@@ -16,7 +16,7 @@ from pagefarm_workers.engines.mineru.shapes import detector_shapes
 from pagefarm_workers.engines.mineru.weights import weights_present
 from pagefarm_workers.gpu import cuda
 from pagefarm_workers.gpu.cards import visible_cards
-from pagefarm_workers.gpu.slots import plan_slots
+from pagefarm_workers.slot_planning import plan_slots
 from tests.support.documents import scanned, text_pdf
 
 pytestmark = [pytest.mark.gpu, pytest.mark.timeout(1800)]

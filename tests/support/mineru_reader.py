@@ -15,7 +15,7 @@ from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import ReadRequest
 from pagefarm_workers.engines.mineru import internals
 from pagefarm_workers.engines.mineru.engine import MinerUEngine
-from pagefarm_workers.gpu.slots import plan_slots
+from pagefarm_workers.slot_planning import plan_slots
 from tests.support import mineru_stand_ins
 
 WORDS = ["apple", "bread", "cloud", "delta", "eagle", "frost", "grape", "house", "ivory", "jelly"]

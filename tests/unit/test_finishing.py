@@ -6,7 +6,7 @@ from PIL import Image
 
 from pagefarm_core.options import JobOptions
 from pagefarm_core.parts import PageResult
-from pagefarm_workers.finishing import finish_page
+from pagefarm_workers.finishing.page import finish_page
 from tests.support.reducing import picture_uri, table_block, text_block
 
 

@@ -2,7 +2,7 @@ import pytest
 from docvortex.render.markdown import render_markdown
 from docvortex.schema import MiddleJson
 
-from pagefarm_workers.reduce import docvortex_calls, long_table, table_rows
+from pagefarm_workers.finishing import docvortex_calls, long_table, table_rows
 from tests.support.reducing import markdown_of, reduce_pages, table_block, text_block
 
 HEADER = ["Name", "Count", "Note"]

@@ -2,9 +2,9 @@ import pytest
 
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.settings import Settings, load_settings
-from pagefarm_workers.gpu import slots
+from pagefarm_workers import slot_planning
 from pagefarm_workers.gpu.sizing import card_ratio, card_slots
-from pagefarm_workers.gpu.slots import plan_slots
+from pagefarm_workers.slot_planning import plan_slots
 from tests.support.fake_nvml import A100, T4, install_gpus
 
 BASIC = ["mineru.basic"]
@@ -12,8 +12,8 @@ BASIC = ["mineru.basic"]
 
 @pytest.fixture(autouse=True)
 def twelve_cores_and_no_gpu(monkeypatch):
-    monkeypatch.setattr(slots, "usable_cores", lambda: 12)
-    monkeypatch.setattr(slots, "usable_memory_gb", lambda: 64)
+    monkeypatch.setattr(slot_planning, "usable_cores", lambda: 12)
+    monkeypatch.setattr(slot_planning, "usable_memory_gb", lambda: 64)
     install_gpus(monkeypatch)
 
 
@@ -104,7 +104,7 @@ def test_lite_takes_a_slot_for_each_core_that_memory_allows_and_leaves_the_gpu(m
         (slot.device, slot.threads, slot.queues) for slot in plan_slots(Settings(), ["lite"])
     ]
     assert planned == [("cpu", 1, ["lite", "text", "reduce"])] * 12
-    monkeypatch.setattr(slots, "usable_memory_gb", lambda: 6)
+    monkeypatch.setattr(slot_planning, "usable_memory_gb", lambda: 6)
     assert [slot.threads for slot in plan_slots(Settings(), ["lite"])] == [3] * 4
 
 

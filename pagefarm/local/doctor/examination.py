@@ -10,8 +10,8 @@ from pagefarm_workers.engines.mineru.vlm_server import check_server
 from pagefarm_workers.engines.mineru.weights import VLM_TIERS, require_weights, weights_for
 from pagefarm_workers.gpu import cuda
 from pagefarm_workers.gpu.cards import Card, required_cards
-from pagefarm_workers.gpu.slots import plan_slots
 from pagefarm_workers.slot_plan import SlotPlan
+from pagefarm_workers.slot_planning import plan_slots
 
 _CARD_CHECK_SECONDS = 300
 

@@ -20,8 +20,8 @@ from pagefarm_core.retry_policy import Attempt
 from pagefarm_core.scratch import scratch_folder
 from pagefarm_core.settings import Settings
 from pagefarm_workers.gpu.cards import Card, used_vram_gb
-from pagefarm_workers.gpu.slots import plan_slots
 from pagefarm_workers.reader.handle import Reader
+from pagefarm_workers.slot_planning import plan_slots
 
 _STOCK = "pagefarm_workers.engines.mineru.stock:time_reading"
 _STOCK_START_SECONDS = 1800

@@ -44,7 +44,7 @@ def read(
     attempt: Attempt, pdf: Path, planned: list[PlannedPage], options: JobOptions, folder: Path
 ) -> ReadReply:
     """Write the attempt's pages and figures into `folder`, laid out as a part."""
-    from pagefarm_workers.finishing import finish_page
+    from pagefarm_workers.finishing.page import finish_page
 
     engine = _engines[attempt.reader]
     request = _request(attempt, pdf, planned, options)
@@ -75,7 +75,7 @@ def _prepare_process() -> None:
     # MinerU changes pdfium's fonts for the whole process. Doing that before any engine loads
     # makes a page look the same whichever engines a slot has, and in whichever order.
     initialize_pdfium_runtime()
-    importlib.import_module("pagefarm_workers.finishing")  # so that the first chunk needn't
+    importlib.import_module("pagefarm_workers.finishing.page")  # so that the first chunk needn't
 
 
 def _request(

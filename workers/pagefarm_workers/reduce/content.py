@@ -7,8 +7,8 @@ from typing import Any
 
 from pagefarm_core.parts import Block
 from pagefarm_workers.finishing.blocks import plain_text
+from pagefarm_workers.finishing.docvortex_calls import Page
 from pagefarm_workers.finishing.markup import is_table
-from pagefarm_workers.reduce.docvortex_calls import Page
 
 FORMAT_VERSION = 1
 _NAMES = {

@@ -7,8 +7,8 @@ last row. So it gets an excerpt of those, and the rows between are set aside as 
 from typing import Any
 
 from pagefarm_core.parts import Block
-from pagefarm_workers.reduce import docvortex_calls
-from pagefarm_workers.reduce.table_rows import (
+from pagefarm_workers.finishing import docvortex_calls
+from pagefarm_workers.finishing.table_rows import (
     HEAD_ROWS,
     ROW,
     abridge,

@@ -11,12 +11,12 @@ from docvortex.render.fragments import render_inline_content
 from docvortex.schema import PAGE_AUXILIARY_BLOCK_TYPES, BlockType, TextBlock, parse_inline_spans
 
 from pagefarm_core.parts import Block
+from pagefarm_workers.finishing import docvortex_calls
 from pagefarm_workers.finishing.blocks import plain_text
-from pagefarm_workers.reduce import docvortex_calls
-from pagefarm_workers.reduce.docvortex_calls import Page
+from pagefarm_workers.finishing.docvortex_calls import Page
+from pagefarm_workers.finishing.table_rows import body
 from pagefarm_workers.reduce.escaping import shield, unshield
 from pagefarm_workers.reduce.long_table import LongTable
-from pagefarm_workers.reduce.table_rows import body
 
 _BULLET = re.compile(r"\A[•●▪◦■\uf0a7\uf0b7]\s*(?=\S)")
 

@@ -20,9 +20,10 @@ from pagefarm_core.manifest import (
 from pagefarm_core.options import JobOptions
 from pagefarm_core.parts import IMAGES_FOLDER, PageResult
 from pagefarm_core.plan import Plan, PlannedPage
+from pagefarm_workers.finishing import docvortex_calls
 from pagefarm_workers.finishing.figures import FIGURE_PATH
 from pagefarm_workers.finishing.markup import is_table
-from pagefarm_workers.reduce import content, docvortex_calls
+from pagefarm_workers.reduce import content
 from pagefarm_workers.reduce.json_list import JsonListWriter
 from pagefarm_workers.reduce.markdown import MarkdownBuilder
 from pagefarm_workers.reduce.part_reader import PartReader

@@ -6,7 +6,7 @@ from docvortex.schema import MERGE_TRANSPARENT_BLOCK_TYPES
 
 from pagefarm_core.parts import Block
 from pagefarm_workers.finishing.blocks import plain_text
-from pagefarm_workers.reduce.docvortex_calls import Page
+from pagefarm_workers.finishing.docvortex_calls import Page
 
 _SECTION_NUMBER = re.compile(r"[A-Z]?\d{1,2}((?:\.\d{1,2})+)\.?\s")
 _UNFINISHED = re.compile(r"[^\W\d_][-\u2010\u2011,]?\Z")

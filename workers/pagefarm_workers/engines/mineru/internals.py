@@ -1,4 +1,4 @@
-"""Every touch of the internals of MinerU's models. If they have moved, a reader fails as it starts."""
+"""Every touch of the insides of MinerU's models. If they have moved, a reader fails to start."""
 
 import os
 import pkgutil

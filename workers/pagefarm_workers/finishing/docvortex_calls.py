@@ -21,7 +21,7 @@ from docvortex.schema import PageInfo
 from pydantic_core import from_json, to_json
 
 from pagefarm_core.parts import Block
-from pagefarm_workers.reduce.table_rows import abridge, body
+from pagefarm_workers.finishing.table_rows import abridge, body
 
 Page = dict[str, Any]
 """`page_idx` and `blocks`, as in a middle JSON."""

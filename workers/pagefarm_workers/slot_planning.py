@@ -7,8 +7,8 @@ from pagefarm_core.errors import SettingsError
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.mineru.weights import VLM_TIERS
 from pagefarm_workers.gpu.cards import Card, usable_cards
-from pagefarm_workers.gpu.machine import usable_cores, usable_memory_gb
 from pagefarm_workers.gpu.sizing import card_ratio, card_slots
+from pagefarm_workers.machine import usable_cores, usable_memory_gb
 from pagefarm_workers.slot_plan import SlotPlan
 
 _SLOT_GB = 1.5
