@@ -25,12 +25,14 @@ class Program:
     without_it: str = "the tests that need it are skipped"
     debian_archives: tuple[str, ...] = ()
     """Packages to unpack into .tools/, since installing one would start a server."""
+    companions: tuple[str, ...] = ()
 
 
 PROGRAMS = {
     "redis-server": Program(
         "redis-server",
         {"brew": "redis", "apt-get": "redis-server", "dnf": "redis", "pacman": "valkey"},
+        companions=("redis-cli",),
     ),
     "weed": Program(
         "seaweedfs", {"brew": "seaweedfs"}, "the tests use moto's S3 server, not SeaweedFS"
@@ -59,7 +61,7 @@ def from_conda_forge(name: str) -> bool:
     shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted run left
     channel = ["--override-channels", "--channel", "conda-forge"]
     made = run(client, "create", "--yes", "--quiet", "--prefix", str(prefix), *channel, package)
-    return made and link(prefix / "bin" / name)
+    return made and all(link(prefix / "bin" / each) for each in (name, *PROGRAMS[name].companions))
 
 
 def from_debian_archive(name: str) -> bool:

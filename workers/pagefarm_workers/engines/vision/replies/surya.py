@@ -5,10 +5,11 @@ import re
 from lxml.html import HtmlElement
 from PIL import Image
 
+from pagefarm_core.parts import Block
 from pagefarm_workers.engines.vision.page_image import WHOLE_PAGE, Box
 from pagefarm_workers.engines.vision.replies.drafts import Draft, code_draft, drafts_of
 from pagefarm_workers.engines.vision.replies.markup import ACTIVE_ELEMENT, Unparsable, parse_html
-from pagefarm_workers.engines.vision.replies.placing import Block, Reading, place
+from pagefarm_workers.engines.vision.replies.placing import Reading, place
 from pagefarm_workers.engines.vision.replies.spans import children, plain_text, spans_of
 
 _FIGURES = ("Image", "Figure", "Diagram", "Chemical-Block")
