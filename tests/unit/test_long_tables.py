@@ -2,7 +2,8 @@ import pytest
 from docvortex.render.markdown import render_markdown
 from docvortex.schema import MiddleJson
 
-from pagefarm_workers.finishing import docvortex_calls, long_table, table_rows
+from pagefarm_workers.finishing import docvortex_calls, table_rows
+from pagefarm_workers.reduce import long_table
 from tests.support.reducing import markdown_of, reduce_pages, table_block, text_block
 
 HEADER = ["Name", "Count", "Note"]

@@ -60,7 +60,7 @@ def parse_chunk(
             seconds=round(time.monotonic() - started, 3),
         )
         versions: dict[str, str] = {}
-        for name in sorted(recovery.readers):
+        for name in sorted(recovery.readers & reader.statuses.keys()):  # a fallback may not start
             versions |= reader.statuses[name].versions
         part = Part(chunk=record, pages=work.wanted, versions=versions)
         store.put(key, _pack(part, folder, scratch / "part.zip"))
