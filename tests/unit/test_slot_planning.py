@@ -127,7 +127,7 @@ def test_vision_slots_follow_the_requests_in_flight():
     planned = plan_slots(Settings(vlm_concurrency=40), ["olmocr"])
 
     assert [(slot.queues, slot.shares) for slot in planned] == [
-        *[(["olmocr"], 3)] * 3,
+        *[(["olmocr"], 5)] * 5,
         (["text", "reduce"], 1),
     ]
 

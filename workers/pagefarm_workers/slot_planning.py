@@ -11,6 +11,7 @@ from pagefarm_workers.gpu.sizing import card_ratio, card_slots
 from pagefarm_workers.machine import usable_cores, usable_memory_gb
 from pagefarm_workers.slot_plan import SlotPlan
 
+_ROUNDS_PER_CHUNK = 2  # of replies: a slot sends nothing between two chunks
 _SLOT_GB = 1.5
 _MINERU_SLOT_GB = 6
 _MINERU_SLOT_CORES = 4
@@ -40,7 +41,7 @@ def plan_slots(
         plans += _card_slots(settings, on_cards, slots, card, number)
     if on_server:
         chunk_pages = min(engine_specs()[queue].chunk_pages for queue in on_server)
-        count = slots or math.ceil(settings.vlm_concurrency / chunk_pages)
+        count = slots or math.ceil(settings.vlm_concurrency * _ROUNDS_PER_CHUNK / chunk_pages)
         plans += _sized_slots(settings, on_server, count, settings.vram_gb, shares=count)
     if on_cpu and (cards or (on_server and not _has_reader(on_cpu))):
         plans.append(SlotPlan(queues=on_cpu))
