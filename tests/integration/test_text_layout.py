@@ -1,9 +1,11 @@
 """Pages with a text layer that the analyser alone gets wrong."""
 
-from pagefarm_workers.engines.geometry import Box
+from pagefarm_workers.engines.geometry import Box, union
 from pagefarm_workers.engines.text_layer.aligned_text import laid_out
 from pagefarm_workers.engines.text_layer.ink import PageInk
 from pagefarm_workers.engines.text_layer.margins import restore_body_text
+from pagefarm_workers.engines.text_layer.paragraphs import mend_paragraphs
+from pagefarm_workers.finishing.blocks import plain_text
 from tests.support.reducing import text_block
 
 UNCUT = {"type": "table", "bbox": [0, 0, 1, 1], "content": "aligned text"}
@@ -44,3 +46,58 @@ def test_on_a_lone_page_the_line_with_the_page_number_is_a_footer():
     page = [text_block("Some text."), *(text_block(x, top=0.95, lines=1) for x in ("Gazette", "4"))]
     restore_body_text([page])
     assert [block["type"] for block in page] == ["text", "footer", "page_number"]
+
+
+def test_a_long_number_at_the_foot_of_a_lone_page_is_no_page_number():
+    page = [text_block("Some text."), *(text_block(x, top=0.95, lines=1) for x in ("Sum", "1500"))]
+    restore_body_text([page])
+    assert {block["type"] for block in page} == {"text"}
+
+
+def mended(*blocks):
+    """Each block is a list of (y, text) lines; a text in stars is bold."""
+    ink = ink_of(*((72, y, text.strip("*")) for lines in blocks for y, text in lines))
+    boxes = iter(box for box, _ in ink.lines)
+    page = []
+    for lines in blocks:
+        own = [next(boxes) for _ in lines]
+        text = " ".join(text for _, text in lines)
+        span = {"type": "text", "content": text.strip("*"), "styles": ["bold"] * (text[0] == "*")}
+        edges = [{"bbox": ink.bbox_of(box)} for box in own]
+        page.append(
+            {"type": "text", "bbox": ink.bbox_of(union(own)), "lines": edges, "content": [span]}
+        )
+    mend_paragraphs(page, ink)
+    return [(block["type"], plain_text(block["content"])) for block in page]
+
+
+def test_lines_that_were_each_made_a_paragraph_are_joined_up_to_a_gap():
+    page = mended(
+        [(100, "The ferry leaves the north quay at seven, and it re-")],
+        [(112, "turns before dark on every day of the summer season.")],
+        [(124, "Tickets are sold on board by the mate, who also does")],
+        [(136, "the cooking.")],
+        [(156, "In winter the boat is laid up in the inner harbour.")],
+    )
+    assert [text.split()[-1] for _, text in page] == ["cooking.", "harbour."]
+    assert "it returns before" in page[0][1]
+
+
+def test_short_lines_and_items_stay_apart():
+    lines = ["Harbour Office", "north quay", "1. Bring a ticket and some warm clothes for the trip"]
+    lines.append("2. Leave your bicycle at the rack behind the office.")
+    page = mended(*([(100 + 12 * row, line)] for row, line in enumerate(lines)))
+    assert [text for _, text in page] == lines
+
+
+def test_a_block_is_cut_where_bullets_open_its_lines_and_not_between_words():
+    assert mended([(100, "Bring:"), (112, "• a coat"), (124, "• a map")]) == [
+        ("text", text) for text in ("Bring:", "• a coat", "• a map")
+    ]
+    assert len(mended([(100, "Tea • Coffee"), (112, "and more")])) == 1
+
+
+def test_a_bold_line_is_a_heading_above_prose_but_not_above_a_value():
+    prose = "The ferry leaves the north quay at seven and returns before dark."
+    page = mended([(100, "*Timetable*")], [(120, prose)], [(150, "*Name*")], [(162, "Seagull")])
+    assert [kind for kind, _ in page] == ["paragraph_title", "text", "text", "text"]

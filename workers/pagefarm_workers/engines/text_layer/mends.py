@@ -11,6 +11,7 @@ from pagefarm_workers.engines.text_layer.direction import RIGHT_TO_LEFT, is_righ
 from pagefarm_workers.engines.text_layer.ink import Glyph, PageInk
 from pagefarm_workers.engines.text_layer.lines import Line, running_text, set_lines
 from pagefarm_workers.engines.text_layer.number_tables import number_rows
+from pagefarm_workers.engines.text_layer.paragraphs import mend_paragraphs
 from pagefarm_workers.engines.text_layer.ruled_tables import Table, find_tables
 
 _DOT_LEADER = re.compile(r"(?:\. ?){10}")
@@ -35,6 +36,7 @@ def mend_page(blocks: list[Block], ink: PageInk, keeps_pictures: bool) -> None:
         _mend_right_to_left(blocks, ink)
     else:
         put_left_column_first(blocks)
+        mend_paragraphs(blocks, ink)
 
 
 def _cut_numbers_into_cells(block: Block, ink: PageInk) -> None:
