@@ -23,7 +23,7 @@ KEPT_OBJECT = re.compile(
 )
 KEPT_KEY = re.compile(
     r"pf:(job:\w+|list:.*:succeeded|history|history_rebuilt|rebuilt|watched|grace|turn|counters"
-    r"|versions|slots|slots:alive|idle:\w+)|_kombu\.binding\.\w+|unacked(_index|_mutex)?"
+    r"|versions|slots|slots:alive|idle:\w+)|_kombu\.binding\w*\.\w+|unacked(_index|_mutex)?"
 )
 
 
