@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from pagefarm_core.store import open_store
 from tests.support.farm import Farm
 from tests.support.servers import S3Server
 
@@ -23,6 +24,9 @@ def running_farm(**settings):
         farm = Farm(Path(name, "farm"), s3, **{"lease_seconds": 30, **settings})
         stack.callback(farm.close)
         farm.api = farm.start_api()
+        store = open_store(farm.env["PAGEFARM_STORE"])
+        store.put("first", b"x" * 100_000)  # a new SeaweedFS takes seconds over its first write
+        store.delete(["first"])
         yield farm
 
 

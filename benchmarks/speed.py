@@ -26,6 +26,7 @@ from tests.support.documents import text_pdf
 from tests.support.farm import PAGEFARM
 
 SCANNED_PAGES = 20
+ROUNDS = 3
 
 
 def show(work, ours, peer, theirs):
@@ -79,10 +80,14 @@ def text(given, folder):
     ours = peers.convert_seconds(documents, folder / "out", "--ocr", "never")
     theirs = peers.mineru_seconds(documents, folder / "mineru")
     show(f"{len(documents)} digital documents, convert", ours, "mineru-kit", theirs)
-    theirs = peers.mineru_seconds([given.long], folder / "mineru")
     with running_farm(engine="lite") as farm:
         farm.start_worker(slots=2)
-        show(f"{given.long.name}, warm farm", farm_seconds(farm, given.long), "mineru-kit", theirs)
+        rounds = [
+            (farm_seconds(farm, given.long), peers.mineru_seconds([given.long], folder / str(n)))
+            for n in range(ROUNDS)
+        ]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    show(f"{given.long.name}, warm farm, median of {ROUNDS}", ours, "mineru-kit", theirs)
 
 
 def latency(given, folder):
