@@ -9,7 +9,6 @@ from pathlib import Path
 
 import psutil
 
-from pagefarm_core.store import open_store
 from tests.support.farm import Farm
 from tests.support.servers import S3Server
 
@@ -24,9 +23,7 @@ def running_farm(**settings):
         farm = Farm(Path(name, "farm"), s3, **{"lease_seconds": 30, **settings})
         stack.callback(farm.close)
         farm.api = farm.start_api()
-        store = open_store(farm.env["PAGEFARM_STORE"])
-        store.put("first", b"x" * 100_000)  # a new SeaweedFS takes seconds over its first write
-        store.delete(["first"])
+        s3.put("s3://tests/first", b"x" * 100_000)  # a new SeaweedFS takes seconds over this
         yield farm
 
 

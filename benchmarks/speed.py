@@ -26,7 +26,6 @@ from tests.support.documents import text_pdf
 from tests.support.farm import PAGEFARM
 
 SCANNED_PAGES = 20
-ROUNDS = 3
 
 
 def show(work, ours, peer, theirs):
@@ -51,43 +50,71 @@ def farm_seconds(farm, document, **options):
     )
 
 
+def in_turn(rounds, *contenders):
+    """Each one's median seconds. Taking turns spreads a machine's slow minutes over all of them."""
+    laps = [[contender() for contender in contenders] for _ in range(rounds)]
+    print("seconds in each round:", *([round(each or 0, 1) for each in lap] for lap in laps))
+    return [statistics.median(times) if all(times) else None for times in zip(*laps, strict=True)]
+
+
 def start_on_core(farm, core):
     everywhere = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {core})
     worker = farm.start_worker(wait=False)
     os.sched_setaffinity(0, everywhere)
     farm.await_worker(worker)
+    return worker
 
 
 def scans(given, folder):
     scan = scanned_document(given, folder)
-    work = f"{SCANNED_PAGES} scanned pages"
-    local = peers.convert_seconds([scan], folder / "out", "--ocr", "always")
-    show(f"{work}, convert", local, "RapidOCR's defaults", peers.rapidocr_seconds(scan))
-    show(f"{work}, convert", local, "Tesseract", peers.tesseract_seconds(scan, folder))
+    ours, rapidocr, tesseract = in_turn(
+        given.rounds,
+        lambda: peers.convert_seconds([scan], folder / "out", "--ocr", "always"),
+        lambda: peers.rapidocr_seconds(scan),
+        lambda: peers.tesseract_seconds(scan, folder),
+    )
+    show(f"{SCANNED_PAGES} scanned pages, convert", ours, "RapidOCR's defaults", rapidocr)
+    show(f"{SCANNED_PAGES} scanned pages, convert", ours, "Tesseract", tesseract)
+
+
+def workers(given, folder):
+    scan, cores = scanned_document(given, folder), sorted(os.sched_getaffinity(0))
     with running_farm(engine="lite") as farm:
-        cores = sorted(os.sched_getaffinity(0))
+
+        def with_two():
+            second = start_on_core(farm, cores[1])
+            seconds = farm_seconds(farm, scan, ocr="always")
+            second.stop()
+            return seconds
+
         start_on_core(farm, cores[0])
-        one = farm_seconds(farm, scan, ocr="always", chunk_pages=1)
-        start_on_core(farm, cores[1])
-        two = farm_seconds(farm, scan, ocr="always", chunk_pages=1)
-        show(f"{work} in chunks of 1, 2 workers", two, "1 worker", one)
-        show(f"{work}, farm", farm_seconds(farm, scan, ocr="always"), "convert", local)
+        one, two, local = in_turn(
+            given.rounds,
+            lambda: farm_seconds(farm, scan, ocr="always"),
+            with_two,
+            lambda: peers.convert_seconds([scan], folder / "out", "--ocr", "always", "--slots", 2),
+        )
+    show(f"{SCANNED_PAGES} scanned pages, 2 workers", two, "1 worker", one)
+    show(f"{SCANNED_PAGES} scanned pages, 2 workers", two, "convert", local)
 
 
 def text(given, folder):
     documents = sorted(given.digital.glob("*.pdf"))
-    ours = peers.convert_seconds(documents, folder / "out", "--ocr", "never")
-    theirs = peers.mineru_seconds(documents, folder / "mineru")
+    ours, theirs = in_turn(
+        given.rounds,
+        lambda: peers.convert_seconds(documents, folder / "out", "--ocr", "never"),
+        lambda: peers.mineru_seconds(documents, tempfile.mkdtemp(dir=folder)),
+    )
     show(f"{len(documents)} digital documents, convert", ours, "mineru-kit", theirs)
     with running_farm(engine="lite") as farm:
         farm.start_worker(slots=2)
-        rounds = [
-            (farm_seconds(farm, given.long), peers.mineru_seconds([given.long], folder / str(n)))
-            for n in range(ROUNDS)
-        ]
-    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-    show(f"{given.long.name}, warm farm, median of {ROUNDS}", ours, "mineru-kit", theirs)
+        ours, theirs = in_turn(
+            given.rounds,
+            lambda: farm_seconds(farm, given.long),
+            lambda: peers.mineru_seconds([given.long], tempfile.mkdtemp(dir=folder)),
+        )
+    show(f"{given.long.name}, warm farm", ours, "mineru-kit", theirs)
 
 
 def latency(given, folder):
@@ -122,12 +149,13 @@ def overhead(given, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (scans, text, latency, slots, overhead)}
+    parts = {part.__name__: part for part in (scans, workers, text, latency, slots, overhead)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scans", type=Path, nargs="+", required=True)
     parser.add_argument("--digital", type=Path, required=True)
     parser.add_argument("--long", type=Path, required=True)
     parser.add_argument("--only", choices=parts, nargs="+", default=[*parts])
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     for name in given.only:
         with tempfile.TemporaryDirectory() as folder:

@@ -30,6 +30,8 @@ class EngineSpec:
     """The reader that gets a page which this one can't read."""
     remote: bool = False
     """Whether it waits on a server, so that `PAGEFARM_VLM_CONCURRENCY` sets its slots."""
+    lone_pages: int = 0
+    """How many of a document's last pages get a task each, so that its slots end together."""
 
 
 _FIXED_PROMPT = ("lite", "mineru", "olmocr", "surya")
@@ -37,7 +39,7 @@ _ENGINES = "pagefarm_workers.engines"
 _MINERU = EngineSpec("mineru", f"{_ENGINES}.mineru.engine:MinerUEngine", 16, True, 180)
 _BUILT_IN = (
     EngineSpec(TEXT_QUEUE, f"{_ENGINES}.text:TextEngine", 64, True, 20),
-    EngineSpec("lite", f"{_ENGINES}.lite.engine:LiteEngine", 4, False, 180, fallback=None),
+    EngineSpec("lite", f"{_ENGINES}.lite.engine:LiteEngine", 4, False, 180, None, lone_pages=4),
     replace(_MINERU, name="mineru.flash", reads_text_layer=False),
     replace(_MINERU, name="mineru.basic"),
     replace(_MINERU, name="mineru.standard", seconds_per_page=600),

@@ -97,3 +97,13 @@ def test_any_text_gives_forward_ranges_or_a_value_error(text):
 def test_a_range_that_starts_past_the_end_is_refused():
     with pytest.raises(DocumentError, match="ends at page 3"):
         select_pages("1,4-", 3)
+
+
+@pytest.mark.parametrize(
+    ("pages", "chunk_pages", "sizes"),
+    [(10, None, [4, 2, 1, 1, 1, 1]), (2, None, [1, 1]), (10, 4, [4, 4, 2])],
+)
+def test_the_last_pages_for_lite_go_one_by_one_unless_a_size_is_given(pages, chunk_pages, sizes):
+    planned = [PlannedPage(page=number, route="ocr") for number in range(1, pages + 1)]
+    chunks = plan_chunks(planned, JobOptions(engine="lite", chunk_pages=chunk_pages))
+    assert [len(chunk.pages) for chunk in chunks] == sizes

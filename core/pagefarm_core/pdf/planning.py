@@ -14,7 +14,9 @@ def plan_chunks(pages: list[PlannedPage], options: JobOptions) -> list[Chunk]:
     model_size = options.chunk_pages or spec.chunk_pages
     text = [page.page for page in pages if page.route == "text"]
     ocr = [page.page for page in pages if page.route == "ocr"]
-    chunks = _model_chunks(spec.name, "ocr", ocr, model_size)
+    grouped = len(ocr) if options.chunk_pages else max(len(ocr) - spec.lone_pages, 0)
+    chunks = _model_chunks(spec.name, "ocr", ocr[:grouped], model_size)
+    chunks += _model_chunks(spec.name, "ocr", ocr[grouped:], 1)
     if spec.reads_text_layer:
         chunks += _model_chunks(spec.name, "text", text, model_size)
     else:
