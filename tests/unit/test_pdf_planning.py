@@ -56,15 +56,16 @@ def test_chunks_go_to_the_right_reader_within_its_size(pages, options):
 
 @seeded
 @given(documents(), job_options)
-def test_only_a_models_last_chunk_is_short(pages, options):
+def test_only_a_models_last_chunks_are_short(pages, options):
     sizes = [len(chunk.pages) for chunk in plan_chunks(pages, options) if chunk.route == "ocr"]
-    assert set(sizes[:-1]) <= {options.chunk_pages or spec_for(options).chunk_pages}
+    spec = spec_for(options)
+    assert set(sizes[: -1 - spec.lone_pages]) <= {options.chunk_pages or spec.chunk_pages}
 
 
 def test_a_scan_between_text_pages_does_not_cut_their_range():
     routes = ["text", "ocr", "text", "blank", "ocr"]
     pages = [PlannedPage(page=n, route=route) for n, route in enumerate(routes, 1)]
-    assert [chunk.pages for chunk in plan_chunks(pages, JobOptions())] == [[1, 3], [2, 5]]
+    assert [chunk.pages for chunk in plan_chunks(pages, JobOptions())] == [[1, 3], [2], [5]]
 
 
 @seeded
