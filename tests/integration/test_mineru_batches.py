@@ -139,7 +139,7 @@ def test_running_out_of_memory_inside_a_table_does_not_lose_the_table(bench, tie
 def test_running_out_of_memory_at_ratio_one_is_raised(bench):
     bench.fault = lambda network, shape: out_of_memory()
 
-    with pytest.raises(torch.OutOfMemoryError):
+    with pytest.raises(MemoryError, match=r"CUDA out of memory.*even at batch ratio 1"):
         bench.read(bench.engine(), cards_pdf(["a"]))
     assert len(bench.calls) == 2
 

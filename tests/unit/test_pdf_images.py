@@ -95,7 +95,7 @@ def three_frames():
 def test_each_frame_of_a_tiff_is_a_page_that_can_be_selected(tmp_path):
     frames, data = three_frames()
     split = Split(tmp_path, data, pages="2-")
-    assert (split.plan.source_pages, split.plan.chunks[0].pages) == (3, [2, 3])
+    assert (split.plan.source_pages, [page.page for page in split.plan.pages]) == (3, [2, 3])
     assert all(looks_like(split.page(n), frames[n - 1].convert("L")) for n in (2, 3))
 
 

@@ -84,7 +84,7 @@ class MinerUEngine(Engine):
         fell_back = self.slot.device != "cpu" and not self._on_gpu
         return EngineStatus(
             device="cpu" if fell_back else self.slot.device,
-            vram_gb=self.slot.vram_gb,
+            vram_gb=None if fell_back else self.slot.vram_gb,
             batch_ratio=self._ratio,
             out_of_memory_events=self._out_of_memory_events,
             versions=self.versions(self.name, self.settings)
