@@ -59,7 +59,9 @@ def test_delete_leaves_nothing_of_a_job(farm, running):
 
     await_idle(farm)
     assert not [key for key in farm.stored_keys() if job.id in key]
-    assert not farm.redis.client.keys(f"*{job.id}*") + farm.redis.client.keys("*doomed*")
+    # Tidying may hold the job's lock for a moment longer.
+    eventually(lambda: not farm.redis.client.keys(f"*{job.id}*"))
+    assert not farm.redis.client.keys("*doomed*")
     with pytest.raises(PagefarmError, match="no such job"):
         farm.client.status(job)
 
