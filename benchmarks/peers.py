@@ -23,7 +23,8 @@ for page in pypdfium2.PdfDocument(sys.argv[1]):
 
 
 def run(*command, **variables):
-    done = subprocess.run([*map(str, command)], env=os.environ | variables, capture_output=True)
+    env = os.environ | {"ORT_DISABLE_TELEMETRY": "1"} | variables
+    done = subprocess.run([*map(str, command)], env=env, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()[-2000:]
 
 

@@ -7,7 +7,9 @@ from tests.support.servers import RedisServer, S3Server
 
 for name in [name for name in os.environ if name.startswith(("PAGEFARM_", "AWS_"))]:
     del os.environ[name]
-os.environ.update(AWS_EC2_METADATA_DISABLED="true", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true", HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1"
+)
 
 
 @pytest.fixture(scope="session")

@@ -144,3 +144,17 @@ def test_the_python_function_reads_a_scan_and_raises_for_a_bad_file(tmp_path):
     assert json.loads((tmp_path / "kept/manifest.json").read_text())["state"] == "succeeded"
     with pytest.raises(pagefarm.PagefarmError, match="empty"):
         pagefarm.convert(tmp_path / "empty.pdf", engine="lite")
+
+
+def test_reading_a_scan_leaves_no_telemetry_id_in_the_home_folder(tmp_path, monkeypatch):
+    write(tmp_path / "scan.pdf", scanned(text_pdf(["The harbour opens at seven."])))
+    home = tmp_path / "home"
+    home.mkdir()
+    for name in ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI"):
+        monkeypatch.delenv(name, raising=False)
+
+    command = ("convert", "scan.pdf", "--engine", "lite", "--slots", 1)
+    run = run_pagefarm(*command, cwd=tmp_path, env={"HOME": str(home)})
+
+    assert run.returncode == 0, run.stderr
+    assert not list(home.rglob("*onnxruntime*"))
