@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import warnings
@@ -17,13 +18,17 @@ import redis
 from botocore.config import Config
 
 HOST = "127.0.0.1"
+_ports_given = set()
 
 
 def free_port():
     """Below the range that the system gives to outgoing connections, so a restart finds it free."""
     while True:
         port = 12_000 + secrets.randbelow(18_000)
+        if port in _ports_given:  # its server may not be listening yet
+            continue
         with contextlib.suppress(OSError), socket.create_server((HOST, port)):
+            _ports_given.add(port)
             return port
 
 
@@ -118,6 +123,15 @@ class S3Server:
     """SeaweedFS, or moto's server where that isn't installed."""
 
     def __init__(self, folder):
+        try:
+            self._start(folder)
+        except AssertionError:
+            # Another process can take one of its ports before it binds them.
+            self.kill()
+            warnings.warn(f"Restarting the S3 server:\n{self.process.output[-2000:]}", stacklevel=1)
+            self._start(folder)
+
+    def _start(self, folder):
         self.port = free_port()
         self.env = {
             "AWS_ACCESS_KEY_ID": "test-key",
@@ -165,11 +179,12 @@ class S3Server:
         if not shutil.which("weed"):
             warnings.warn("SeaweedFS is not on PATH: testing against moto's server", stacklevel=1)
             return [sys.executable, "-m", "moto.server", "-H", HOST, "-p", self.port]
+        data = tempfile.mkdtemp(dir=folder)  # it records its ports there
         ports = ["s3.port.grpc"] + [
             f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")
         ]
         return [
-            *("weed", "server", f"-dir={folder}", f"-ip={HOST}", f"-ip.bind={HOST}"),
+            *("weed", "server", f"-dir={data}", f"-ip={HOST}", f"-ip.bind={HOST}"),
             *("-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=256"),
             *("-volume.max=100", "-volume.preStopSeconds=0"),
             *("-s3", f"-s3.port={self.port}", "-s3.port.iceberg=0"),
