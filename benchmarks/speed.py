@@ -25,8 +25,6 @@ from pagefarm_workers.slot_plan import SlotPlan
 from tests.support.documents import text_pdf
 from tests.support.farm import PAGEFARM
 
-SCANNED_PAGES = 20
-
 
 def show(work, ours, peer, theirs):
     ratio = f"{theirs:.1f} s, ratio {theirs / ours:.2f}" if theirs else "not installed"
@@ -37,8 +35,8 @@ def scanned_document(given, folder):
     """An equal share of pages from the start of each scan."""
     document = pypdfium2.PdfDocument.new()
     sources = [pypdfium2.PdfDocument(path) for path in given.scans]
-    pages = [(s, n) for n in range(SCANNED_PAGES) for s in sources if n < len(s)]
-    for source, number in pages[:SCANNED_PAGES]:
+    pages = [(s, n) for n in range(given.pages) for s in sources if n < len(s)]
+    for source, number in pages[: given.pages]:
         document.import_pages(source, [number])
     document.save(folder / "scan.pdf")
     return folder / "scan.pdf"
@@ -74,8 +72,8 @@ def scans(given, folder):
         lambda: peers.rapidocr_seconds(scan),
         lambda: peers.tesseract_seconds(scan, folder),
     )
-    show(f"{SCANNED_PAGES} scanned pages, convert", ours, "RapidOCR's defaults", rapidocr)
-    show(f"{SCANNED_PAGES} scanned pages, convert", ours, "Tesseract", tesseract)
+    show(f"{given.pages} scanned pages, convert", ours, "RapidOCR's defaults", rapidocr)
+    show(f"{given.pages} scanned pages, convert", ours, "Tesseract", tesseract)
 
 
 def workers(given, folder):
@@ -95,8 +93,8 @@ def workers(given, folder):
             with_two,
             lambda: peers.convert_seconds([scan], folder / "out", "--ocr", "always", "--slots", 2),
         )
-    show(f"{SCANNED_PAGES} scanned pages, 2 workers", two, "1 worker", one)
-    show(f"{SCANNED_PAGES} scanned pages, 2 workers", two, "convert", local)
+    show(f"{given.pages} scanned pages, 2 workers", two, "1 worker", one)
+    show(f"{given.pages} scanned pages, 2 workers", two, "convert", local)
 
 
 def text(given, folder):
@@ -152,6 +150,7 @@ def main():
     parts = {part.__name__: part for part in (scans, workers, text, latency, slots, overhead)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scans", type=Path, nargs="+", required=True)
+    parser.add_argument("--pages", type=int, default=20, help="how many to take from the scans")
     parser.add_argument("--digital", type=Path, required=True)
     parser.add_argument("--long", type=Path, required=True)
     parser.add_argument("--only", choices=parts, nargs="+", default=[*parts])
