@@ -16,7 +16,6 @@ from pagefarm_workers.engines.lite import doubts
 from pagefarm_workers.engines.lite.ocr.pixels.ink import SMALL_GLYPH, Raster, glyph_height
 from pagefarm_workers.engines.lite.ocr.recogniser import Recogniser
 from pagefarm_workers.engines.lite.ocr.scanner import Scanner
-from pagefarm_workers.inference.model_files import find_models
 from pagefarm_workers.layout.order.words import placed_lines
 from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.frame import Frame
@@ -46,8 +45,7 @@ class SpotOcr:
     def _networks(self) -> "Networks":
         from pagefarm_workers.inference.onnx_backend.networks import OnnxNetworks
 
-        files = find_models(self._settings.lite_model_dir)
-        return OnnxNetworks(files, self._threads, self._settings.lite_precision == "int8")
+        return OnnxNetworks(self._settings, self._threads)
 
     def with_garbled_words_read(self, page: Page, shown: pypdfium2.PdfPage) -> Page:
         """Words that OCR is unsure of stay garbled."""
@@ -88,7 +86,7 @@ class SpotOcr:
         box = union(word.box for word in words).grown(0.15 * size, 0.15 * size)
         picture = view.gray(box, _LINE_PIXELS / box.height)
         padded = np.pad(picture, ((0, 0), (8, 8)), constant_values=int(np.median(picture)))
-        [reading] = Recogniser(self._networks).read([padded], [1])
+        [reading] = Recogniser(self._networks, "careful").read([padded], [1])
         given, seen = "".join(word.text for word in words), "".join(reading.text.split())
         if reading.confidence < _SURE or not re.fullmatch(_pattern(words), seen):
             return words

@@ -7,37 +7,44 @@ from multiprocessing.connection import Client, Connection
 import numpy as np
 
 from pagefarm_core.errors import EngineUnavailable
-from pagefarm_workers.inference.messages import Greeting, Reply
-from pagefarm_workers.inference.networks import STEP, Pixels, Steps
-from pagefarm_workers.inference.shapes import LINE_WIDTHS, TILE_SIDES, Shape, round_up
+from pagefarm_workers.inference.messages import OVERFLOW, Greeting, Reply
+from pagefarm_workers.inference.networks import STEP, Pixels, RecogniserName, Steps
+from pagefarm_workers.inference.shapes import Network, Shape, pack, padded_tile
 from pagefarm_workers.slot_plan import ServerAddress
 
 _SECONDS_TO_LISTEN = 60
 _RETRY_SECONDS = 0.1
+_OVERFLOWED = "the network overflowed; set PAGEFARM_LITE_PRECISION=float32"
 
 
 class ServedNetworks:
     def __init__(self, connection: Connection, greeting: Greeting) -> None:
         self._connection = connection
-        self.alphabet, self.precision = greeting
+        self.traits, self.precision, self.last_fault = greeting
         self.batch_ratio: int | None = None
         self.out_of_memory_events = 0
 
     def detect(self, tiles: list[Pixels]) -> list[Pixels]:
-        padded = [_padded(tile) for tile in tiles]
-        maps = self._ask([Shape("detector", *tile.shape) for tile in padded], padded)
+        maps = self._ask("detector", [*map(padded_tile, tiles)])
+        if any(x.max() == OVERFLOW for x in maps):
+            raise OverflowError(_OVERFLOWED)
         return [x[: tile.shape[0], : tile.shape[1]] for x, tile in zip(maps, tiles, strict=True)]
 
-    def line_width(self, wanted: float) -> int:
-        return round_up(LINE_WIDTHS, wanted - STEP / 2)
+    def recognise(self, name: RecogniserName, lines: list[Pixels]) -> list[Steps]:
+        strips, places = pack(lines)
+        tables = self._ask(name, strips)
+        if not all(np.isfinite(table).all() for table in tables):
+            raise OverflowError(_OVERFLOWED)
+        own = (
+            tables[strip][left // STEP : (left + line.shape[1]) // STEP]
+            for line, (strip, left) in zip(lines, places, strict=True)
+        )
+        return [Steps(x[:, :2].astype(int), x[:, 2:4], x[:, 4:]) for x in own]
 
-    def recognise(self, lines: list[Pixels]) -> list[Steps]:
-        tables = self._ask([Shape("recogniser", *line.shape) for line in lines], lines)
-        return [Steps(table[:, 0].astype(int), table[:, 1], table[:, 2:]) for table in tables]
-
-    def _ask(self, shapes: list[Shape], pictures: list[Pixels]) -> list[np.ndarray]:
+    def _ask(self, network: Network, pictures: list[Pixels]) -> list[np.ndarray]:
         if not pictures:
             return []
+        shapes = [Shape(network, *picture.shape) for picture in pictures]
         by_shape = defaultdict(list)
         for shape, picture in zip(shapes, pictures, strict=True):
             by_shape[shape].append(picture)
@@ -50,8 +57,6 @@ class ServedNetworks:
         self.out_of_memory_events += reply.out_of_memory_events
         if reply.error:
             raise RuntimeError(reply.error)
-        if not all(np.isfinite(answers).all() for answers in reply.answers.values()):
-            raise OverflowError("the network overflowed; set PAGEFARM_LITE_PRECISION=float32")
         rows = {shape: iter(answers) for shape, answers in reply.answers.items()}
         return [next(rows[shape]) for shape in shapes]
 
@@ -67,12 +72,6 @@ def connect(address: ServerAddress) -> ServedNetworks | None:
         else:
             return ServedNetworks(connection, greeting) if greeting else None
     raise _away()
-
-
-def _padded(tile: Pixels) -> Pixels:
-    """Pads a tile with copies of itself, since the detector pools over its whole input."""
-    aligned = np.pad(tile, [(0, -side % 32) for side in tile.shape], "edge")
-    return np.pad(aligned, [(0, round_up(TILE_SIDES, x) - x) for x in aligned.shape], "wrap")
 
 
 def _away() -> EngineUnavailable:

@@ -1,21 +1,27 @@
-"""What a slot and its model server say to each other."""
+"""What a model server says to its slots and to its supervisor."""
 
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import BaseModel
 
-from pagefarm_workers.inference.alphabet import Alphabet
+from pagefarm_workers.inference.networks import Traits
 from pagefarm_workers.inference.shapes import Shape
 
 Request = dict[Shape, np.ndarray]
-"""A stack of gray pictures for each shape."""
+"""A stack of tiles or strips for each shape."""
+
+OVERFLOW = 255
+"""A text map has this in place of NaN, and otherwise stays below it."""
 
 
 class Greeting(NamedTuple):
     """Sent to each new connection once the server is warm. None instead means: use your CPU."""
 
-    alphabet: Alphabet
+    traits: Traits
     precision: str
+    last_fault: str | None
+    """What ended the server that this one replaces."""
 
 
 class Reply(NamedTuple):
@@ -26,3 +32,11 @@ class Reply(NamedTuple):
     batch_ratio: int
     out_of_memory_events: int
     """The events that have not been reported to any slot yet."""
+
+
+class Health(BaseModel):
+    batch_ratio: int
+    has_served: bool = False
+    """Whether a slot has had an answer from this process."""
+    fault: str | None = None
+    """Why it can't go on."""

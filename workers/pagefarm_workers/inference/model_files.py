@@ -1,34 +1,56 @@
-"""Which OCR model files to load. Nothing is ever downloaded."""
+"""Finds the OCR model files to load. It downloads nothing."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import distribution
 from pathlib import Path
 
 from pagefarm_core.errors import EngineBroken
 from pagefarm_core.settings import Settings
 
+_FAST_GLYPH_PIXELS = 9
 REMEDY = "Correct or unset PAGEFARM_LITE_MODEL_DIR; see docs/reference/engines.md for its files."
+
+
+@dataclass(frozen=True)
+class RecogniserFiles:
+    model: Path
+    alphabet: Path | None = None
+    """One character a line, for a model that doesn't carry its own."""
 
 
 @dataclass(frozen=True)
 class ModelFiles:
     detector: Path
-    recogniser: Path
-    alphabet: Path | None = None
-    """One character a line, for a recogniser that doesn't carry its own."""
+    careful: RecogniserFiles
+    fast: RecogniserFiles | None
+    """None beside a user's own recogniser, which may be for any script and so reads it all."""
+    glyph_pixels: int = 8
+    """See `Traits`."""
+
+    @property
+    def paths(self) -> list[Path]:
+        recognisers = filter(None, (self.careful, self.fast))
+        files = [path for x in recognisers for path in (x.model, x.alphabet) if path]
+        return list(dict.fromkeys([self.detector, *files]))
+
+    @property
+    def lacks_fast_models(self) -> bool:
+        """Whether the bundled recogniser makes the first reading too."""
+        return self.fast == self.careful
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
-        for path in filter(None, (self.detector, self.recogniser, self.alphabet)):
+        for path in self.paths:
             digest.update(path.read_bytes())
         return digest.hexdigest()[:16]
 
 
 def bundled_models() -> ModelFiles:
     folder = Path(str(distribution("rapidocr").locate_file("rapidocr/models")))
-    files = ModelFiles(folder / "PP-OCRv6_det_small.onnx", folder / "PP-OCRv6_rec_small.onnx")
-    if not (files.detector.is_file() and files.recogniser.is_file()):
+    recogniser = RecogniserFiles(folder / "PP-OCRv6_rec_small.onnx")
+    files = ModelFiles(folder / "PP-OCRv6_det_small.onnx", recogniser, recogniser)
+    if not all(map(Path.is_file, files.paths)):
         raise EngineBroken(
             "lite_models_missing",
             f"RapidOCR's own models are missing from {folder}.",
@@ -37,26 +59,40 @@ def bundled_models() -> ModelFiles:
     return files
 
 
-def find_models(folder: Path | None) -> ModelFiles:
-    """The folder's models, and RapidOCR's own for whichever of the two it lacks."""
-    bundled = bundled_models()
-    if folder is None:
-        return bundled
-    folder = folder.expanduser()
-    if not folder.is_dir():
-        raise EngineBroken("bad_lite_models", f"The model folder {folder} is missing.", REMEDY)
-    detector, recogniser = _only(folder, "*det*.onnx"), _only(folder, "*rec*.onnx")
-    if not detector and not recogniser:
-        message = f"{folder} holds no file named like *det*.onnx or *rec*.onnx."
-        raise EngineBroken("bad_lite_models", message, REMEDY)
-    alphabet = _only(folder, "*.txt") if recogniser else None
-    return ModelFiles(detector or bundled.detector, recogniser or bundled.recogniser, alphabet)
+def fast_folder(settings: Settings) -> Path:
+    return (settings.lite_model_dir or settings.model_dir / "lite").expanduser() / "fast"
+
+
+def find_models(settings: Settings) -> ModelFiles:
+    """The user's models, and RapidOCR's own for those that the user lacks."""
+    files, fast = bundled_models(), fast_folder(settings)
+    if settings.lite_model_dir:
+        folder = fast.parent
+        if not folder.is_dir():
+            raise EngineBroken("bad_lite_models", f"The model folder {folder} is missing.", REMEDY)
+        detector, recogniser = _models_in(folder)
+        if not (detector or recogniser or fast.is_dir()):
+            message = f"{folder} holds no file named like *det*.onnx or *rec*.onnx, and no fast/."
+            raise EngineBroken("bad_lite_models", message, REMEDY)
+        files = replace(files, detector=detector or files.detector)
+        if recogniser:
+            files = replace(files, careful=recogniser, fast=None)
+    detector, recogniser = _models_in(fast)
+    if detector:
+        files = replace(files, detector=detector, glyph_pixels=_FAST_GLYPH_PIXELS)
+    return replace(files, fast=recogniser or files.fast)
 
 
 def ocr_version(settings: Settings) -> str:
     """The models and settings that shape OCR's text. A result made with others is not reused."""
-    models = find_models(settings.lite_model_dir).fingerprint()
+    models = find_models(settings).fingerprint()
     return f"{models} {settings.lite_precision} {settings.lite_min_confidence}"
+
+
+def _models_in(folder: Path) -> tuple[Path | None, RecogniserFiles | None]:
+    recogniser = _only(folder, "*rec*.onnx")
+    files = RecogniserFiles(recogniser, _only(folder, "*.txt")) if recogniser else None
+    return _only(folder, "*det*.onnx"), files
 
 
 def _only(folder: Path, pattern: str) -> Path | None:

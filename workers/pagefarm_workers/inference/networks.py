@@ -1,42 +1,63 @@
 """What OCR asks of its networks, wherever they run."""
 
-from typing import NamedTuple, Protocol
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pagefarm_workers.inference.alphabet import Alphabet
-
 Pixels = NDArray[np.uint8]
+RecogniserName = Literal["fast", "careful"]
 
-LINE_HEIGHT = 48
+LINE_HEIGHTS: dict[RecogniserName, int] = {"fast": 32, "careful": 48}
+"""Both were trained on 48 pixels, a third of which is margin. The fast one goes without it."""
 STEP = 8
-"""The pixels of a line's width behind each output of the recogniser."""
+"""The pixels of a line's width behind each output of a recogniser."""
 MAX_LINE_WIDTH = 4000
 MAX_TILE_SIDE = 1728
 
 
+@dataclass(frozen=True)
+class Alphabet:
+    characters: list[str]
+    """By class. The first is CTC's blank."""
+
+    @cached_property
+    def digits(self) -> list[int]:
+        """The classes of 0 to 9."""
+        return [self.characters.index(x) for x in string.digits if x in self.characters]
+
+
+class Traits(NamedTuple):
+    """What the callers of the networks must know of them."""
+
+    alphabets: Mapping[RecogniserName, Alphabet]
+    """One for each recogniser. There is always a careful one."""
+    glyph_pixels: int
+    """The least height of letters at which the detector still separates lines."""
+
+
 class Steps(NamedTuple):
-    """What the recogniser saw at each step along one line."""
+    """What a recogniser saw at each step along one line."""
 
     classes: NDArray[np.integer]
-    """The most probable class, as an index into the alphabet."""
+    """A row for each step, with the two most probable classes as indices into the alphabet."""
     probabilities: NDArray[np.float32]
-    """The probability of that class."""
+    """The probabilities of those classes."""
     digits: NDArray[np.float32]
-    """A row for each step, with the probabilities of the alphabet's digits."""
+    """A row for each step, with the probabilities of the digits."""
 
 
 class Networks(Protocol):
     """Each call may be a round trip to another process, so ask for much at once."""
 
-    alphabet: Alphabet
+    traits: Traits
 
     def detect(self, tiles: list[Pixels]) -> list[Pixels]:
         """For each pixel of each gray tile, the probability that it is text, from 0 to 255."""
 
-    def line_width(self, wanted: float) -> int:
-        """The width to give a line. It follows from that line alone, never from its batch."""
-
-    def recognise(self, lines: list[Pixels]) -> list[Steps]:
-        """`lines` are gray, `LINE_HEIGHT` high, and as wide as `line_width` said."""
+    def recognise(self, name: RecogniserName, lines: list[Pixels]) -> list[Steps]:
+        """`lines` are gray, as high as `LINE_HEIGHTS` says, and a whole number of steps wide."""

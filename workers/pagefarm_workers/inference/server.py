@@ -4,6 +4,7 @@ It listens before it loads anything, so that slots simply wait for its greeting.
 """
 
 import contextlib
+import os
 import queue
 import threading
 from concurrent.futures import Future
@@ -12,8 +13,9 @@ from multiprocessing.connection import Connection, Listener, answer_challenge, d
 from typing import TYPE_CHECKING, Any
 
 from pagefarm_core.settings import Settings
+from pagefarm_workers.gpu.faults import is_device_fault
 from pagefarm_workers.gpu.sizing import STOCK_RATIO
-from pagefarm_workers.inference.messages import Greeting, Reply, Request
+from pagefarm_workers.inference.messages import Greeting, Health, Reply, Request
 from pagefarm_workers.inference.model_files import find_models
 from pagefarm_workers.slot_plan import ServerAddress, SlotPlan
 
@@ -24,15 +26,21 @@ _BACKLOG = 1024
 _CHECK_SECONDS = 1
 
 _ready: Future[tuple[Greeting, "Batcher"] | None] = Future()
+_served = threading.Event()
 
 
-def start(settings: dict[str, Any], plan: SlotPlan, address: ServerAddress) -> int:
-    """Returns the batch ratio that fits, once every shape is warm."""
+def start(
+    settings: dict[str, Any], plan: SlotPlan, address: ServerAddress, last_fault: str | None
+) -> Health:
+    """Returns once each network has given a right answer."""
     _listen(address)
+    # cuDNN's newer interface takes seconds to plan for each shape.
+    os.environ.setdefault("TORCH_CUDNN_V8_API_DISABLED", "1")
 
     import torch
 
     from pagefarm_workers.inference.batcher import Batcher
+    from pagefarm_workers.inference.self_check import check_networks
     from pagefarm_workers.inference.torch_backend.networks import TorchNetworks
 
     chosen, on_card = Settings(**settings), plan.device != "cpu"
@@ -40,22 +48,24 @@ def start(settings: dict[str, Any], plan: SlotPlan, address: ServerAddress) -> i
     if on_card:
         torch.cuda.init()
     device = torch.device("cuda" if on_card else "cpu")
-    networks = TorchNetworks(find_models(chosen.lite_model_dir), device, getattr(torch, precision))
+    networks = TorchNetworks(find_models(chosen), device, getattr(torch, precision))
     batcher = Batcher(networks, plan.batch_ratio or STOCK_RATIO)
-    _ready.set_result((Greeting(networks.alphabet, precision), batcher))
-    return batcher.batch_ratio
+    check_networks(networks, batcher)
+    _ready.set_result((Greeting(networks.traits, precision, last_fault), batcher))
+    return Health(batch_ratio=batcher.batch_ratio)
 
 
-def check(hang_seconds: float) -> int:
-    """Returns the batch ratio in force, after a second. Raises if the server can't go on."""
+def check(hang_seconds: float) -> Health:
+    """Returns after a second."""
     ready = _ready.result()
     assert ready
     _, batcher = ready
-    with contextlib.suppress(queue.Empty):
-        raise batcher.faults.get(timeout=_CHECK_SECONDS)
-    if batcher.longest_batch_seconds() > hang_seconds:
-        raise TimeoutError(f"a batch has not ended in {hang_seconds:.0f} s")
-    return batcher.batch_ratio
+    try:
+        fault = _described(batcher.faults.get(timeout=_CHECK_SECONDS))
+    except queue.Empty:
+        hangs = batcher.busy_seconds > hang_seconds
+        fault = f"a batch has not ended in {hang_seconds:.0f} s" if hangs else None
+    return Health(batch_ratio=batcher.batch_ratio, has_served=_served.is_set(), fault=fault)
 
 
 def decline(address: ServerAddress) -> None:
@@ -93,5 +103,13 @@ def _answer(request: Request, batcher: "Batcher") -> Reply:
     try:
         answers, cause = {shape: future.result() for shape, future in futures.items()}, None
     except Exception as error:
-        answers, cause = {}, f"{type(error).__name__}: {error}"
+        if is_device_fault(error):  # the slot learns of it as this process ends, and blames no page
+            threading.Event().wait()
+        answers, cause = {}, _described(error)
+    _served.set()
     return Reply(answers, cause, batcher.batch_ratio, batcher.take_out_of_memory_events())
+
+
+def _described(error: Exception) -> str:
+    """CUDA's errors go on with lines of general advice."""
+    return f"{type(error).__name__}: {error}".splitlines()[0]

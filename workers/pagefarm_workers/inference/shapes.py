@@ -1,37 +1,32 @@
-"""The small, fixed set of input shapes that a model server runs."""
+"""The few input shapes that a model server runs, and how pictures are fitted into them."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from pagefarm_workers.inference.networks import LINE_HEIGHT, MAX_LINE_WIDTH, MAX_TILE_SIDE, STEP
+import numpy as np
+
+from pagefarm_workers.inference.networks import MAX_TILE_SIDE, STEP, Pixels, RecogniserName
 
 _PIXELS_PER_RATIO = 1024
-_SMALLEST_BATCH_PIXELS = 1024  # a smaller batch is no faster on a GPU
-_WIDTH_GROWTH = 1.19  # stretching a line by this much costs no accuracy
 
-
-def _line_widths() -> list[int]:
-    widths = [2 * STEP]
-    while widths[-1] < MAX_LINE_WIDTH:
-        grown = int(widths[-1] * _WIDTH_GROWTH / STEP) * STEP
-        widths.append(min(max(grown, widths[-1] + STEP), MAX_LINE_WIDTH))
-    return widths
-
-
-LINE_WIDTHS = _line_widths()
+STRIP_WIDTHS = [512, 1024, 1536, 2048, 3072, 4096]
 TILE_SIDES = [512, 768, 1024, 1280, MAX_TILE_SIDE]
+
+Network = Literal["detector"] | RecogniserName
 
 
 class Shape(NamedTuple):
     """Pictures of one shape can share a batch."""
 
-    network: Literal["detector", "recogniser"]
+    network: Network
     height: int
     width: int
 
 
-TILE_SHAPES = [Shape("detector", height, width) for height in TILE_SIDES for width in TILE_SIDES]
-LINE_SHAPES = [Shape("recogniser", LINE_HEIGHT, width) for width in LINE_WIDTHS]
+class Place(NamedTuple):
+    strip: int
+    left: int
 
 
 def round_up(sizes: list[int], wanted: float) -> int:
@@ -40,26 +35,40 @@ def round_up(sizes: list[int], wanted: float) -> int:
 
 
 def line_batch_pixels(batch_ratio: int) -> int:
-    """The most that the widths of one batch add up to. A wider line goes alone."""
-    return batch_ratio * _PIXELS_PER_RATIO
+    """The most that the widths of one batch of strips add up to."""
+    return max(batch_ratio * _PIXELS_PER_RATIO, STRIP_WIDTHS[-1])
 
 
 def largest_batch(shape: Shape, batch_ratio: int) -> int:
-    """Detector tiles run one at a time, since one already keeps a GPU busy."""
-    if shape.network == "detector":
+    """Tiles run one at a time, since one keeps a GPU busy. So do short strips, which are few."""
+    if shape.network == "detector" or shape.width < STRIP_WIDTHS[-1]:
         return 1
-    return max(1, line_batch_pixels(batch_ratio) // shape.width)
+    return line_batch_pixels(batch_ratio) // shape.width
 
 
-def batch_sizes(shape: Shape, batch_ratio: int) -> list[int]:
-    """Ascending, each a quarter of the next."""
-    sizes = [largest_batch(shape, batch_ratio)]
-    while sizes[0] > 1 and sizes[0] * shape.width >= 2 * _SMALLEST_BATCH_PIXELS:
-        sizes.insert(0, max(1, sizes[0] // 4))
-    return sizes
+def padded_tile(tile: Pixels) -> Pixels:
+    """Pads a tile with copies of itself, since the detector pools over its whole input."""
+    aligned = np.pad(tile, [(0, -side % 32) for side in tile.shape], "edge")
+    return np.pad(aligned, [(0, round_up(TILE_SIDES, x) - x) for x in aligned.shape], "wrap")
 
 
-def next_batch(sizes: list[int], waiting: int) -> int:
-    """The size to run next: one that takes all that is waiting, unless it would be half empty."""
-    size = round_up(sizes, waiting)
-    return size if 2 * waiting > size or size == sizes[0] else sizes[sizes.index(size) - 1]
+def pack(lines: Sequence[Pixels]) -> tuple[list[Pixels], list[Place]]:
+    """Lays lines of one height into strips, a step apart, and says where each is.
+
+    A strip has one more row than its lines, which is 1 under a line and 0 elsewhere.
+    """
+    used: list[int] = []
+    places = {}
+    for n in sorted(range(len(lines)), key=lambda n: -lines[n].shape[1]):
+        width = lines[n].shape[1]
+        fitting = (strip for strip, left in enumerate(used) if left + width <= STRIP_WIDTHS[-1])
+        if (strip := next(fitting, len(used))) == len(used):
+            used.append(0)
+        places[n] = Place(strip, used[strip])
+        used[strip] += width + STEP
+    width = round_up(STRIP_WIDTHS, sum(used) - STEP)
+    strips = [np.zeros((len(lines[0]) + 1, width), np.uint8) for _ in used]
+    for n, (strip, left) in places.items():
+        window = strips[strip][:, left : left + lines[n].shape[1]]
+        window[:-1], window[-1] = lines[n], 1
+    return strips, [places[n] for n in range(len(lines))]

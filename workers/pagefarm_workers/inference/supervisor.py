@@ -12,6 +12,7 @@ from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.settings import Settings
 from pagefarm_workers.gpu import cuda
 from pagefarm_workers.gpu.cards import OnFallback, log_fallback, may_fall_back
+from pagefarm_workers.inference.messages import Health
 from pagefarm_workers.machine import thread_variables
 from pagefarm_workers.slot_plan import ServerAddress, SlotPlan
 
@@ -81,6 +82,7 @@ class _Server:
             thread_variables(threads) | {"OMP_WAIT_POLICY": "passive"} | plan.env,
             on_output=lambda line: self._log.debug("model_server_output", line=line),
         )
+        self._has_served = False
         self._stopping = threading.Event()
         self._once = threading.Lock()
         self._thread = threading.Thread(target=self._supervise, daemon=True)
@@ -108,9 +110,7 @@ class _Server:
 
     def _serve_or_decline(self) -> None:
         try:
-            while True:
-                self._start()
-                self._watch()
+            self._serve()
         except EngineBroken as error:
             if error.code != "gpu_failed" or not may_fall_back(self._settings, self._needs):
                 raise
@@ -121,52 +121,65 @@ class _Server:
             self._stopping.wait(1)
             self._checkpoint()
 
-    def _start(self) -> None:
-        given = {"settings": self._settings.with_secrets(), "address": self.address}
-        for _ in range(_STARTS):
-            started = time.monotonic()
-            try:
-                self._note_ratio(self._call("start", _START_SECONDS, plan=self._plan, **given))
-            except ChildFault as fault:
-                cause = fault
-                if fault.code == "raised":  # the next process would meet the same error
-                    break
-            else:
-                self._log.info("model_server_ready", seconds=round(time.monotonic() - started, 1))
-                return
-        raise self._broken_by(cause)
+    def _serve(self) -> None:
+        """Replaces each process that fails, until several in a row have answered no slot."""
+        fault, in_vain = None, 0
+        while in_vain < _STARTS:
+            self._has_served = False
+            fault = self._start(fault) or self._watch()
+            self._child.stop()
+            self._log.warning("model_server_replaced", cause=fault)
+            in_vain = 0 if self._has_served else in_vain + 1
+        raise self._broken_by(fault)
 
-    def _watch(self) -> None:
-        """Returns once the server has died, hung or lost its card, and has been ended."""
+    def _start(self, last_fault: str | None) -> str | None:
+        """Returns the cause if the process was lost on the way."""
+        given = {"settings": self._settings.with_secrets(), "address": self.address}
+        started = time.monotonic()
+        try:
+            self._ask("start", _START_SECONDS, plan=self._plan, last_fault=last_fault, **given)
+        except ChildFault as fault:
+            if fault.code == "raised":  # the next process would meet the same error
+                self._child.stop()
+                raise self._broken_by(fault) from fault
+            return str(fault)
+        self._log.info("model_server_ready", seconds=round(time.monotonic() - started, 1))
+        return None
+
+    def _watch(self) -> str:
+        """Returns the cause once the server has died, hung or lost its card."""
         seconds = max(_HANG_SECONDS * self._settings.deadline_scale, _SHORTEST_HANG_SECONDS)
         try:
-            while True:
-                self._note_ratio(self._call("check", seconds, hang_seconds=seconds))
-        except ChildFault as fault:
-            self._log.warning("model_server_replaced", cause=str(fault))
+            while not (fault := self._ask("check", seconds, hang_seconds=seconds).fault):
+                pass
+        except ChildFault as lost:
+            return str(lost)
+        return fault
 
-    def _note_ratio(self, ratio: int) -> None:
+    def _ask(self, function: str, deadline: float, **arguments: object) -> Health:
         """Remembers a lowered ratio, so that the next server process starts from it."""
+        health = Health.model_validate(self._call(function, deadline, **arguments))
+        ratio, self._has_served = health.batch_ratio, health.has_served
         if ratio < (self._plan.batch_ratio or ratio):
             self._log.warning("batch_ratio_halved", reader=self._plan.served, batch_ratio=ratio)
         self._plan = self._plan.model_copy(update={"batch_ratio": ratio})
+        return health
 
-    def _call(self, function: str, deadline: float, **arguments: object) -> int:
+    def _call(self, function: str, deadline: float, **arguments: object) -> object:
         name = f"{self._needs.model_server}:{function}"
-        result: int = self._child.call(name, arguments, deadline, self._checkpoint)
-        return result
+        return self._child.call(name, arguments, deadline, self._checkpoint)
 
     def _checkpoint(self) -> None:
         if self._stopping.is_set():
             raise _Stopped
 
-    def _broken_by(self, cause: Exception) -> EngineBroken:
+    def _broken_by(self, cause: object) -> EngineBroken:
         plan, why = self._plan, str(cause).rstrip(".")
         if plan.device == "cpu":
             return EngineBroken(
                 "warm_up_failed",
-                f"The model server of {plan.served} can't start: {why}.",
+                f"The model server of {plan.served} can't work: {why}.",
                 "Run `pagefarm doctor`; PAGEFARM_LOG_LEVEL=debug shows all that it printed.",
             )
-        message = f"The model server can't start on {plan.device} ({plan.gpu_name}): {why}."
+        message = f"The model server can't work on {plan.device} ({plan.gpu_name}): {why}."
         return EngineBroken("gpu_failed", message, cuda.REMEDY)

@@ -9,8 +9,17 @@ from pagefarm_workers.inference.model_files import find_models
 
 
 def weights(settings: Settings, engine: str, on_gpu: bool) -> str:
-    files = find_models(settings.lite_model_dir)
-    return f"Engine lite reads with {files.detector.name} and {files.recogniser.name}."
+    names = ", ".join(path.name for path in find_models(settings).paths if path.suffix == ".onnx")
+    return " ".join(filter(None, [f"Engine lite reads with {names}.", speed_advice(settings)]))
+
+
+def speed_advice(settings: Settings) -> str | None:
+    if not find_models(settings).lacks_fast_models:
+        return None
+    return (
+        "`pagefarm models download --engine lite` fetches 6 MB of fast models, with which a CPU "
+        "reads scans about twice as fast."
+    )
 
 
 def backend(settings: Settings, engine: str, on_gpu: bool) -> str | None:

@@ -1,52 +1,69 @@
 """The `lite` engine."""
 
+from collections.abc import Callable
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import pypdfium2
 
+from pagefarm_core.errors import EngineUnavailable, Notice
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
-from pagefarm_workers.inference.model_files import find_models, ocr_version
+from pagefarm_workers.inference.model_files import ocr_version
 
 if TYPE_CHECKING:
-    from pagefarm_workers.engines.lite.pipeline import PagePipeline
     from pagefarm_workers.inference.client import ServedNetworks
     from pagefarm_workers.inference.networks import Networks
+
+PAGES_AT_ONCE = 4
+_MOST_LOST_SERVERS = 2  # under the same pages; the first may have been another slot's doing
+
+_PageReader = Callable[["Networks"], PageResult]
 
 
 class LiteEngine(Engine):
     """It imports its parts late, so that asking for the versions loads no model runtime."""
 
     _served: "ServedNetworks | None" = None
-    _pipeline: "PagePipeline | None" = None
+    _is_loaded = False
+    _used_the_server = True
+    """Whether it read any page of the last chunk."""
+    _earlier_out_of_memory_events = 0
 
     def warm_up(self) -> None:
-        self._pipeline = self._load()
-        self._pipeline.self_test()
+        from pagefarm_workers.engines.lite.pipeline import self_test
+
+        self._load()
+        self_test(self._served or self._own_networks)
 
     def read(self, request: ReadRequest) -> list[PageResult]:
-        self._pipeline = self._pipeline or self._load()
-        results = []
+        if not self._is_loaded:
+            self._load()
+        self._used_the_server, results = False, []
         with pypdfium2.PdfDocument(request.pdf) as document:
-            for index, planned in enumerate(request.pages):
-                with closing(document[index]) as page:
-                    result = self._pipeline.read(page, planned.page)
-                results.append(result.model_copy(update={"engine": self.name}))
+            pages = [
+                partial(self._read_page, document, index, planned.page)
+                for index, planned in enumerate(request.pages)
+            ]
+            for start in range(0, len(pages), PAGES_AT_ONCE):
+                results += self._read_together(pages[start : start + PAGES_AT_ONCE])
         return results
 
     def status(self) -> EngineStatus:
-        if self._served is None:
-            return EngineStatus(versions=self._versions | {"lite.backend": "onnx"})
+        served = self._served
+        events = self._earlier_out_of_memory_events + (served.out_of_memory_events if served else 0)
+        if not (served and self._used_the_server):
+            versions = self._versions | {"lite.backend": "onnx"}
+            return EngineStatus(out_of_memory_events=events, versions=versions)
         return EngineStatus(
             device=self.slot.device,
             vram_gb=self.slot.vram_gb,
-            batch_ratio=self._served.batch_ratio,
-            out_of_memory_events=self._served.out_of_memory_events,
-            versions=self._versions | {"lite.backend": f"torch {self._served.precision}"},
+            batch_ratio=served.batch_ratio,
+            out_of_memory_events=events,
+            versions=self._versions | {"lite.backend": f"torch {served.precision}"},
         )
 
     @classmethod
@@ -57,16 +74,59 @@ class LiteEngine(Engine):
     def _versions(self) -> dict[str, str]:
         return self.versions(self.name, self.settings)
 
-    def _load(self) -> "PagePipeline":
-        from pagefarm_workers.engines.lite.pipeline import PagePipeline
-        from pagefarm_workers.inference.client import connect
-
-        self._served = connect(self.slot.server) if self.slot.server else None
-        networks = self._served or self._own_networks()
-        return PagePipeline(networks, self.settings.lite_min_confidence, self.slot.threads)
-
+    @cached_property
     def _own_networks(self) -> "Networks":
         from pagefarm_workers.inference.onnx_backend.networks import OnnxNetworks
 
-        files = find_models(self.settings.lite_model_dir)
-        return OnnxNetworks(files, self.slot.threads, self.settings.lite_precision == "int8")
+        return OnnxNetworks(self.settings, self.slot.threads)
+
+    def _load(self) -> None:
+        from pagefarm_workers.engines.lite.pipeline import prepare_process
+        from pagefarm_workers.inference.client import connect
+
+        prepare_process(self.slot.threads)
+        if self.slot.server:
+            served = connect(self.slot.server)
+            self._earlier_out_of_memory_events = self.status().out_of_memory_events
+            self._served = served
+        self._is_loaded = True
+
+    def _read_together(self, pages: list[_PageReader]) -> list[PageResult]:
+        """Pages that end one server after another are read on the CPU."""
+        from pagefarm_workers.inference.lockstep import Lockstep
+
+        lost = 0
+        while self._served and lost < _MOST_LOST_SERVERS:
+            together = Lockstep(self._served)
+            try:
+                results = together.run([partial(page, together) for page in pages])
+            except EngineUnavailable:
+                lost += 1
+                self._load()
+            else:
+                self._used_the_server = True
+                return results
+        results = [page(self._own_networks) for page in pages]
+        if self._served:
+            for result in results:
+                result.warnings.append(_read_on_the_cpu(result.page, self._served.last_fault))
+        return results
+
+    def _read_page(
+        self, document: pypdfium2.PdfDocument, index: int, number: int, networks: "Networks"
+    ) -> PageResult:
+        from pagefarm_workers.engines.lite.pipeline import read_page
+
+        with closing(document[index]) as page:
+            result = read_page(page, number, networks, self.settings.lite_min_confidence)
+        return result.model_copy(update={"engine": self.name})
+
+
+def _read_on_the_cpu(page: int, cause: str | None) -> Notice:
+    return Notice(
+        code="model_server_failed",
+        message=f"Page {page} was read on the CPU, since the model server failed "
+        f"{_MOST_LOST_SERVERS} times while it had the page: {str(cause).rstrip('.')}.",
+        remedy="Nothing is lost. If it happens often, check the card with `pagefarm doctor`.",
+        page=page,
+    )

@@ -33,83 +33,85 @@ PROOF = "Total 1234567890"  # recognisers of other scripts know at least the dig
 _MARGINS = ("header", "footer", "page_number", "aside_text")
 
 
-class PagePipeline:
-    def __init__(self, networks: Networks, min_confidence: float, threads: int) -> None:
-        cv2.setNumThreads(threads)
-        _keep_freed_memory()
-        gc.freeze()  # or every few pages, a full collection walks all the imported modules
-        self._min_confidence = min_confidence
-        self._scanner = Scanner(networks)
+@cache
+def prepare_process(threads: int) -> None:
+    cv2.setNumThreads(threads)
+    _keep_freed_memory()
+    gc.freeze()  # or every few pages, a full collection walks all the imported modules
 
-    def self_test(self) -> None:
-        picture = Image.new("L", (320, 96), "white")
-        ImageDraw.Draw(picture).text((30, 30), PROOF, "black", ImageFont.load_default(28))
-        page = Raster(np.array(picture))
-        try:
-            text = " ".join(line.text for line in self._scanner.scan(page, 20).lines)
-        except PagefarmError:
-            raise
-        except Exception as error:  # models of the wrong kind fail in many ways
-            message = f"The OCR models fail on a test page: {error}"
-            raise EngineBroken("bad_lite_models", message, REMEDY) from error
-        if PROOF.split()[1] not in text:
-            message = f"The OCR models read {text!r} on a test page that says {PROOF!r}."
-            raise EngineBroken("bad_lite_models", message, REMEDY)
 
-    def read(self, page: pypdfium2.PdfPage, number: int) -> PageResult:
-        scan = self._scanner.scan(*_rendered(page))
+def self_test(networks: Networks) -> None:
+    picture = Image.new("L", (320, 96), "white")
+    ImageDraw.Draw(picture).text((30, 30), PROOF, "black", ImageFont.load_default(28))
+    page = Raster(np.array(picture))
+    try:
+        text = " ".join(line.text for line in Scanner(networks).scan(page, 20).lines)
+    except PagefarmError:
+        raise
+    except Exception as error:  # models of the wrong kind fail in many ways
+        message = f"The OCR models fail on a test page: {error}"
+        raise EngineBroken("bad_lite_models", message, REMEDY) from error
+    if PROOF.split()[1] not in text:
+        message = f"The OCR models read {text!r} on a test page that says {PROOF!r}."
+        raise EngineBroken("bad_lite_models", message, REMEDY)
 
-        @cache
-        def colour() -> Pixels:
-            size = (scan.frame.width, scan.frame.height)
-            picture = render_bgr(page, 72 * size[0] / page.get_width(), MAX_PIXELS)
-            if picture.shape[1::-1] != size:  # by a pixel, from rounding
-                picture = cv2.resize(picture, size)
-            return picture
 
-        def figure(box: Box) -> Image.Image:
-            part = scan.frame.upright_part(colour(), box)
-            picture = Image.fromarray(cv2.cvtColor(part, cv2.COLOR_BGR2RGB))
-            return picture.rotate(-90, expand=True) if scan.frame.vertical_writing else picture
+def read_page(
+    page: pypdfium2.PdfPage, number: int, networks: Networks, min_confidence: float
+) -> PageResult:
+    scan = Scanner(networks).scan(*_rendered(page))
 
-        scanned = scan.as_page(page.get_width())
-        elements = lay_out(scanned, number == 1)
-        # What couldn't be read is kept as a picture: all of the page, or those places.
-        whole, unread = Figure(scanned.box, []), []
-        found = doubts.unsure_lines(scan, scanned, elements)
-        if not scan.lines or not _has_body(elements) or scan.confidence is None:
-            elements, warnings = [whole], [doubts.no_text(number)]
-            found.append(Doubt(code="unread_writing"))
-        elif scan.confidence < self._min_confidence:
-            elements, warnings = (
-                [*elements, whole],
-                [doubts.low_confidence(number, scan.confidence)],
-            )
-            found.append(Doubt(code="low_confidence"))
-        else:
-            unread = doubts.unread_places(scan, scanned, elements)
-            warnings = doubts.doubtful_cells(number, elements)
-            found += doubts.unsure_numbers(elements, scanned)
-            elements = doubts.with_pictures_of(unread + scan.unknown_script, elements)
-        blocks = blocks_of(elements, scanned, figure)
-        unknown = accounting.as_shown(scan.unknown_script, scanned)
-        lost = doubts.lost_lines(scanned, elements, blocks) + accounting.as_shown(unread, scanned)
-        warnings += doubts.unknown_script(number, unknown)
-        warnings += accounting.unread_writing(number, lost, doubts.CHECK_THE_PICTURE)
-        found += accounting.doubts_at("unknown_script", unknown)
-        found += accounting.doubts_at("unread_writing", lost)
-        turned = {"rotation": scan.frame.rotation, "skew": scan.frame.skew}
-        return PageResult(
-            page=number,
-            route="ocr",
-            blocks=blocks,
-            confidence=scan.confidence,
-            block_confidences=doubts.block_confidences(elements, scanned),
-            words=placed_lines(scanned, elements) if elements != [whole] else [],
-            warnings=warnings,
-            doubts=found,
-            details={name: degrees for name, degrees in turned.items() if degrees},
+    @cache
+    def colour() -> Pixels:
+        size = (scan.frame.width, scan.frame.height)
+        picture = render_bgr(page, 72 * size[0] / page.get_width(), MAX_PIXELS)
+        if picture.shape[1::-1] != size:  # by a pixel, from rounding
+            picture = cv2.resize(picture, size)
+        return picture
+
+    def figure(box: Box) -> Image.Image:
+        part = scan.frame.upright_part(colour(), box)
+        picture = Image.fromarray(cv2.cvtColor(part, cv2.COLOR_BGR2RGB))
+        return picture.rotate(-90, expand=True) if scan.frame.vertical_writing else picture
+
+    scanned = scan.as_page(page.get_width())
+    elements = lay_out(scanned, number == 1)
+    # What couldn't be read is kept as a picture: all of the page, or those places.
+    whole, unread = Figure(scanned.box, []), []
+    found = doubts.unsure_lines(scan, scanned, elements)
+    if not scan.lines or not _has_body(elements) or scan.confidence is None:
+        elements, warnings = [whole], [doubts.no_text(number)]
+        found.append(Doubt(code="unread_writing"))
+    elif scan.confidence < min_confidence:
+        elements, warnings = (
+            [*elements, whole],
+            [doubts.low_confidence(number, scan.confidence)],
         )
+        found.append(Doubt(code="low_confidence"))
+    else:
+        unread = doubts.unread_places(scan, scanned, elements)
+        warnings = doubts.doubtful_cells(number, elements)
+        found += doubts.unsure_numbers(elements, scanned)
+        elements = doubts.with_pictures_of(unread + scan.unknown_script, elements)
+    blocks = blocks_of(elements, scanned, figure)
+    unknown = accounting.as_shown(scan.unknown_script, scanned)
+    lost = doubts.lost_lines(scanned, elements, blocks) + accounting.as_shown(unread, scanned)
+    warnings += doubts.unknown_script(number, unknown)
+    warnings += accounting.unread_writing(number, lost, doubts.CHECK_THE_PICTURE)
+    found += accounting.doubts_at("unknown_script", unknown)
+    found += accounting.doubts_at("unread_writing", lost)
+    turned = {"rotation": scan.frame.rotation, "skew": scan.frame.skew}
+    return PageResult(
+        page=number,
+        route="ocr",
+        blocks=blocks,
+        confidence=scan.confidence,
+        block_confidences=doubts.block_confidences(elements, scanned),
+        words=placed_lines(scanned, elements) if elements != [whole] else [],
+        warnings=warnings,
+        doubts=found,
+        details={name: degrees for name, degrees in turned.items() if degrees},
+    )
 
 
 def _has_body(elements: list[Element]) -> bool:

@@ -31,15 +31,15 @@ def take_gray_bytes(graph: onnx.GraphProto) -> None:
     _set_nodes(graph, [*front, *graph.node])
 
 
-def add_best_likely_class(graph: onnx.GraphProto) -> None:
+def add_best_likely_classes(graph: onnx.GraphProto) -> None:
     """Adds the inputs `likely` and `digits`, which list classes, and three outputs for each step.
 
-    These are the best of the likely classes, its probability, and the digits' probabilities.
+    These are the two best likely classes, their probabilities, and those of the digits.
     """
-    table, one = graph.output[0].name, _constant(graph, "likely.one", np.array([1], np.int64))
+    table, two = graph.output[0].name, _constant(graph, "likely.two", np.array([2], np.int64))
     graph.node.extend([
         make_node("Gather", [table, "likely"], ["likely.table"], axis=-1),
-        make_node("TopK", ["likely.table", one], ["best.probability", "best.place"]),
+        make_node("TopK", ["likely.table", two], ["best.probability", "best.place"]),
         make_node("Gather", ["likely", "best.place"], ["best.class"]),
         make_node("Gather", [table, "digits"], ["digits.table"], axis=-1),
     ])  # fmt: skip

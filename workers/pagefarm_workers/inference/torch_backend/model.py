@@ -1,6 +1,7 @@
 """Runs an ONNX graph with torch's own operators, so that a card needs no second set of weights."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,7 +31,8 @@ class TorchModel:
     def __init__(self, model: onnx.ModelProto, device: torch.device, dtype: torch.dtype) -> None:
         graph = model.graph
         self._input, self._output = graph.input[0].name, graph.output[0].name
-        constants = {x.name: torch.from_numpy(to_array(x).copy()) for x in graph.initializer}
+        used = {name for node in graph.node for name in node.input}
+        constants = {x.name: torch.tensor(to_array(x)) for x in graph.initializer if x.name in used}
         self._nodes = _with_gelu([_parsed(node) for node in graph.node], constants)
         if unknown := {node.operator for node in self._nodes} - OPERATORS.keys():
             raise NotImplementedError(f"the operator {', '.join(sorted(unknown))}")
@@ -40,13 +42,16 @@ class TorchModel:
         for name, node in last_users.items():
             node.last_uses.append(name)
 
-    def __call__(self, pictures: Tensor) -> Tensor:
+    def __call__(
+        self, pictures: Tensor, stand_ins: dict[str, Callable[..., Any]] | None = None
+    ) -> Tensor:
+        operators = OPERATORS | (stand_ins or {})
         values = self._weights | {self._input: pictures}
         for node in self._nodes:
             on_device = HOST_INPUTS_FROM.get(node.operator, len(node.inputs))
             inputs = [values.get(name) for name in node.inputs[:on_device]]
             inputs += [self._on_host(name, values) for name in node.inputs[on_device:]]
-            result = OPERATORS[node.operator](*inputs, **node.attributes)
+            result = operators[node.operator](*inputs, **node.attributes)
             results = result if isinstance(result, tuple) else [result]
             values.update(zip(node.outputs, results, strict=False))
             for name in node.last_uses:  # so that memory holds a few layers, not all

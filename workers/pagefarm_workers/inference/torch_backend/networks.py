@@ -1,50 +1,95 @@
-"""The two networks on one torch device. Gray bytes go in, and only small answers come out."""
+"""The networks on one torch device. Gray bytes go in, and only small answers come out."""
 
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
+from onnx.numpy_helper import to_array
 from torch import Tensor
+from torch.nn import functional
 
 from pagefarm_core.errors import EngineBroken
-from pagefarm_workers.inference.alphabet import read_alphabet
-from pagefarm_workers.inference.model_files import REMEDY, ModelFiles
-from pagefarm_workers.inference.onnx_backend.session import folded_model
-from pagefarm_workers.inference.shapes import Shape
+from pagefarm_workers.inference.graphs import (
+    RecogniserGraph,
+    folded_model,
+    loading,
+    output_layer,
+    recogniser_graphs,
+)
+from pagefarm_workers.inference.messages import OVERFLOW
+from pagefarm_workers.inference.model_files import ModelFiles
+from pagefarm_workers.inference.networks import STEP, Traits
+from pagefarm_workers.inference.shapes import Network
 from pagefarm_workers.inference.torch_backend.model import TorchModel
+from pagefarm_workers.inference.torch_backend.strips import Strips
+
+_GROUPS = 1024
+_NEVER = -30_000  # the logit of a class that only fills up its group
 
 
 class TorchNetworks:
     def __init__(self, files: ModelFiles, device: torch.device, dtype: torch.dtype) -> None:
         self.device, self.dtype = device, dtype
-        _, self._detector = self._load(files.detector)
-        graph, self._recogniser = self._load(files.recogniser)
-        metadata = {entry.key: entry.value for entry in graph.metadata_props}
-        classes = graph.graph.output[0].type.tensor_type.shape.dim[-1].dim_value
-        self.alphabet = read_alphabet(files, metadata, classes)
-        self._digits = torch.tensor(self.alphabet.digits, device=device)
+        self._detector = _model(files.detector, folded_model(files.detector), device, dtype)
+        graphs = recogniser_graphs(files)
+        self.traits = Traits({name: x.alphabet for name, x in graphs.items()}, files.glyph_pixels)
+        self._recognisers = {name: _Recogniser(x, device, dtype) for name, x in graphs.items()}
 
-    def run(self, shape: Shape, pictures: Tensor) -> Tensor:
-        """For each picture its text map; or for each step, the columns of `networks.Steps`."""
+    def run(self, network: Network, pictures: Tensor) -> Tensor:
+        """For each tile its text map; or for each step of each strip, the columns of `Steps`."""
+        if network != "detector":
+            strips = Strips(pictures[:, -1, ::STEP] > 0, self.dtype)
+            return self._recognisers[network].run(self._in_colour(pictures[:, :-1]), strips)
+        found = self._detector(self._in_colour(pictures))[:, 0].float() * 255
+        return found.round().clamp(max=OVERFLOW - 1).nan_to_num(OVERFLOW).to(torch.uint8)
+
+    def _in_colour(self, pictures: Tensor) -> Tensor:
         gray = (pictures / 127.5 - 1).to(self.dtype)
-        colour = gray[:, None].expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
-        if shape.network == "detector":
-            return (self._detector(colour)[:, 0].float() * 255).round().to(torch.uint8)
-        probabilities = self._recogniser(colour)
-        best, classes = probabilities.max(2, keepdim=True)
-        return torch.cat([classes.float(), best, probabilities.index_select(2, self._digits)], 2)
+        return gray[:, None].expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
 
-    def _load(self, path: Path) -> tuple[onnx.ModelProto, TorchModel]:
-        try:
-            graph = folded_model(path)
-        except Exception as error:  # onnxruntime's errors share no base class
-            message = f"{path} can't be loaded as an ONNX model: {error}"
-            raise EngineBroken("bad_lite_models", message, REMEDY) from error
-        try:
-            return graph, TorchModel(graph, self.device, self.dtype)
-        except NotImplementedError as error:
-            raise EngineBroken(
-                "bad_lite_models",
-                f"{path} uses {error}, which the model server doesn't have.",
-                "Use another export of the model, or set PAGEFARM_LITE_BACKEND=onnx for the CPU.",
-            ) from error
+
+class _Recogniser:
+    def __init__(self, graph: RecogniserGraph, device: torch.device, dtype: torch.dtype) -> None:
+        nodes = graph.model.graph
+        with loading(graph.path):
+            product, bias, _ = layer = output_layer(nodes)
+        constants = {x.name: x for x in nodes.initializer}
+        weights, biases = (to_array(constants[node.input[1]]) for node in (product, bias))
+        more = -len(biases) % _GROUPS
+        self._weights = torch.tensor(np.pad(weights.T, ((0, more), (0, 0)))).to(device, dtype)
+        self._biases = torch.tensor(np.pad(biases, (0, more), constant_values=_NEVER))
+        self._biases = self._biases.to(device, dtype)
+        self._digits = torch.tensor(graph.alphabet.digits, device=device)
+        nodes.output[0].name = product.input[0]
+        for node in layer:
+            nodes.node.remove(node)
+        self._features = _model(graph.path, graph.model, device, dtype)
+
+    def run(self, pictures: Tensor, strips: Strips) -> Tensor:
+        """A softmax over all classes would pass over the largest tensor three more times.
+
+        Instead, one pass finds the best of each group of classes, and only those are summed.
+        Neighbours in the alphabet are in different groups, so what is left out is next to nothing.
+        """
+        features = self._features(pictures, strips.operators).to(self._weights.dtype)
+        logits = functional.linear(features, self._weights, self._biases)
+        leaders, ranks = logits.unflatten(2, (-1, _GROUPS)).max(2)
+        best, groups = leaders.topk(2)
+        classes = ranks.gather(2, groups) * _GROUPS + groups
+        wanted = torch.cat([best, logits.index_select(2, self._digits)], 2)
+        probabilities = (wanted.float() - leaders.float().logsumexp(2, keepdim=True)).exp()
+        return torch.cat([classes.float(), probabilities], 2)
+
+
+def _model(
+    path: Path, graph: onnx.ModelProto, device: torch.device, dtype: torch.dtype
+) -> TorchModel:
+    try:
+        return TorchModel(graph, device, dtype)
+    except NotImplementedError as error:
+        raise EngineBroken(
+            "bad_lite_models",
+            f"{path} uses {error}, which the model server doesn't have.",
+            "Use another export of the model, or set PAGEFARM_LITE_BACKEND=onnx for the CPU.",
+        ) from error

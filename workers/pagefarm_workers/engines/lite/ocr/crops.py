@@ -5,6 +5,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.pixels.line_ink import (
@@ -22,6 +23,7 @@ from pagefarm_workers.page.geometry import Box, Pixels, spans
 from pagefarm_workers.page.model import Rules
 
 MIN_LEADER = 6
+SPECK = 0.09  # line heights
 MIN_GUTTER_LINES = 5
 
 
@@ -31,6 +33,9 @@ class LineCrop(NamedTuple):
     """What the recogniser is shown."""
     ink: LineInk
     undetected: bool
+
+    def flipped(self) -> "LineCrop":
+        return self._replace(picture=cv2.flip(self.picture, -1), ink=self.ink.flipped())
 
 
 def fit_crops(
@@ -102,14 +107,20 @@ def _stacked_rows(box: Box, ink: Pixels, unit: float) -> list[Box]:
     """Splits a column of short numbers, which the detector takes for one vertical line."""
     if box.height < 1.25 * unit:
         return []
-    rows = spans(ink[box.window].any(axis=1))
+    # The box's ends may reach into the rows above and below, which have boxes of their own.
+    window = box.grown(0, 0.5 * unit).window
+    top = window[0].start
+    rows = [
+        (start, end)
+        for start, end in spans(ink[window].any(axis=1))
+        if end - start > SPECK * unit and box.top < top + (start + end) / 2 < box.bottom
+    ]
     full = [(start, end) for start, end in rows if 0.4 * unit < end - start < 1.1 * unit]
     gaps = [after[0] - before[1] for before, after in pairwise(full)]
     if not gaps or len(full) < 0.7 * len(rows) - 1 or min(gaps) < 0.1 * unit:
         return []
     if median(gaps) < 0.15 * unit or any(end - start > 1.5 * unit for start, end in rows):
         return []
-    top = box.window[0].start
     return [
         Box(box.left, top + start, box.right, top + end).grown(0, 0.2 * unit) for start, end in full
     ]

@@ -10,8 +10,7 @@ from pagefarm_workers.engines.lite.ocr.rotated_box import RotatedBox
 from pagefarm_workers.inference.networks import MAX_TILE_SIDE, Networks
 from pagefarm_workers.page.geometry import Box, Pixels
 
-GLYPH_PIXELS = 8  # the least letter height at which the network still separates lines
-MIN_SIDE = 1000
+MIN_SIDE = 125  # heights of the smallest letters that the network takes
 MAX_PIXELS = 16_000_000
 OVERLAP = 64
 TILE = MAX_TILE_SIDE - 2 * OVERLAP
@@ -26,7 +25,7 @@ class Detector:
 
     def find(self, page: Raster, glyph_height: float) -> list[RotatedBox]:
         gray = page.gray
-        scale = max(GLYPH_PIXELS / glyph_height, MIN_SIDE / max(gray.shape))
+        scale = self._networks.traits.glyph_pixels / min(glyph_height, max(gray.shape) / MIN_SIDE)
         scale = min(scale, 1, math.sqrt(MAX_PIXELS / gray.size))
         size = [max(1, round(side * scale)) for side in gray.shape[::-1]]
         text_map = self._text_map(_shrunk(page.half if scale <= 0.5 else gray, size))

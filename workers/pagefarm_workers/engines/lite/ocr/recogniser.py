@@ -1,5 +1,6 @@
 """Reads pictures of single lines."""
 
+import re
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,10 +10,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pagefarm_workers.inference.networks import LINE_HEIGHT, Networks, Steps
+from pagefarm_workers.inference.networks import (
+    LINE_HEIGHTS,
+    MAX_LINE_WIDTH,
+    STEP,
+    Networks,
+    RecogniserName,
+    Steps,
+)
 from pagefarm_workers.page.geometry import Pixels
 
 SHORT = 12  # steps
+NEARLY_READ, NEARLY_SPACE, SURE_SPACE = 0.03, 0.1, 0.6  # probabilities
+_DIGIT_IN_A_WORD = re.compile(r"\b(?=\w{5})[A-Za-z][a-z]*(\d)[a-z]+\b")
 
 
 class Reading(NamedTuple):
@@ -25,9 +35,12 @@ class Reading(NamedTuple):
     digits: str = ""
     """What a short line says if it can only be a whole number."""
     width_scale: float = 1
-    """The scale that was really used, since the networks take only certain widths."""
+    """The scale that was really used, since a line is a whole number of steps wide."""
     probabilities: Sequence[float] = ()
     """One for each character, with 1 for a space. Empty for a mark recognised by its shape."""
+    recogniser: RecogniserName = "careful"
+    unsure_gaps: Sequence[float] = ()
+    """The positions at which a letter or a space may have been left out, or a space put in."""
 
     @property
     def least(self) -> float:
@@ -45,33 +58,59 @@ class Reading(NamedTuple):
 
 
 class Recogniser:
-    def __init__(self, networks: Networks) -> None:
+    def __init__(self, networks: Networks, name: RecogniserName) -> None:
+        self.name, self.line_height = name, LINE_HEIGHTS[name]
         self._networks = networks
-        self._characters = networks.alphabet.characters
+        self._characters = networks.traits.alphabets[name].characters
 
     def knows(self, character: str) -> bool:
         return character in self._characters
+
+    def natural_width(self, picture: Pixels) -> float:
+        return float(picture.shape[1] / len(picture) * self.line_height)
 
     def read(self, pictures: list[Pixels], width_scales: list[float]) -> list[Reading]:
         """`width_scales[i]` scales line i's width before recognition; below 1 is faster."""
         if not pictures:
             return []
-        natural = [picture.shape[1] / len(picture) * LINE_HEIGHT for picture in pictures]
-        widths = [*map(self._networks.line_width, map(mul, natural, width_scales))]
-        found = self._networks.recognise([*map(_resized, pictures, widths)])
+        natural = [*map(self.natural_width, pictures)]
+        widths = [*map(_in_whole_steps, map(mul, natural, width_scales))]
+        found = self._networks.recognise(self.name, [*map(self._resized, pictures, widths)])
         return [*map(self._decoded, found, map(truediv, widths, natural))]
+
+    def _resized(self, picture: Pixels, width: int) -> Pixels:
+        method = cv2.INTER_AREA if len(picture) > 1.5 * self.line_height else cv2.INTER_LINEAR
+        line: Pixels = cv2.resize(picture, (width, self.line_height), interpolation=method)
+        return line
 
     def _decoded(self, steps: Steps, width_scale: float) -> Reading:
         """CTC: a character starts wherever the best class changes to one that isn't blank."""
-        best, probabilities = steps.classes.tolist(), steps.probabilities.tolist()
+        (best, rivals), characters = steps.classes.T.tolist(), self._characters
+        probabilities, rival_probabilities = steps.probabilities.T.tolist()
         starts = [n for n, (old, new) in enumerate(pairwise([0, *best])) if new and new != old]
-        found = [(char, step) for step in starts for char in self._characters[best[step]]]
+        found = [(char, step) for step in starts for char in characters[best[step]]]
         inked = [probabilities[step] for char, step in found if not char.isspace()]
         # A character that lies between two steps is unsure in one of them.
-        peaks = {
-            n: max(probabilities[n : n + 2]) for n in starts if best[n + 1 : n + 2] == [best[n]]
+        for n in starts:
+            if best[n + 1 : n + 2] == [best[n]]:
+                probabilities[n] = max(probabilities[n : n + 2])
+        nearly = {
+            n: characters[rivals[n]]
+            for n, probability in enumerate(rival_probabilities)
+            if probability > NEARLY_READ and rivals[n] not in best[max(n - 1, 0) : n + 2]
         }
+        gaps = [n for char, n in found if char == " " and probabilities[n] < SURE_SPACE]
+        gaps += [
+            n
+            for n, char in nearly.items()
+            if not best[n]
+            and (char.isalnum() or (char == " " and rival_probabilities[n] > NEARLY_SPACE))
+        ]
         text, digits = "".join([char for char, _ in found]), ""
+        for match in _DIGIT_IN_A_WORD.finditer(text):
+            at = match.start(1)
+            if (letter := nearly.get(found[at][1], "")).isalpha() and len(letter) == 1:
+                text = text[:at] + letter + text[at + 1 :]
         if len(best) <= SHORT:
             digits = text if text.isascii() and text.isdigit() else _as_digits(steps.digits, starts)
         return Reading(
@@ -81,16 +120,28 @@ class Recogniser:
             crowding=len(found) / len(best),
             digits=digits,
             width_scale=width_scale,
-            probabilities=[
-                1 if char == " " else peaks.get(n, probabilities[n]) for char, n in found
-            ],
+            probabilities=[1 if char == " " else probabilities[n] for char, n in found],
+            recogniser=self.name,
+            unsure_gaps=[(n + 0.5) / len(best) for n in gaps],
         )
 
 
-def _resized(picture: Pixels, width: int) -> Pixels:
-    method = cv2.INTER_AREA if len(picture) > 1.5 * LINE_HEIGHT else cv2.INTER_LINEAR
-    line: Pixels = cv2.resize(picture, (width, LINE_HEIGHT), interpolation=method)
-    return line
+class Recognisers(NamedTuple):
+    fast: Recogniser
+    """The careful one again, where there is no other."""
+    careful: Recogniser
+
+    @classmethod
+    def of(cls, networks: Networks) -> "Recognisers":
+        careful = Recogniser(networks, "careful")
+        return cls(
+            Recogniser(networks, "fast") if "fast" in networks.traits.alphabets else careful,
+            careful,
+        )
+
+
+def _in_whole_steps(width: float) -> int:
+    return min(max(round(width / STEP), 2) * STEP, MAX_LINE_WIDTH)
 
 
 def _as_digits(probabilities: np.ndarray, starts: list[int]) -> str:

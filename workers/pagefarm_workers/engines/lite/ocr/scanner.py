@@ -18,7 +18,7 @@ from pagefarm_workers.engines.lite.ocr.pixels.watermarks import Watermark, find_
 from pagefarm_workers.engines.lite.ocr.proofing.look_alikes import with_digits, with_signs
 from pagefarm_workers.engines.lite.ocr.proofing.numbers import with_numbers_checked
 from pagefarm_workers.engines.lite.ocr.proofing.scripts import lines_in_unknown_script
-from pagefarm_workers.engines.lite.ocr.recogniser import Recogniser
+from pagefarm_workers.engines.lite.ocr.recogniser import Recognisers
 from pagefarm_workers.engines.lite.ocr.transcription import line_of, read_crops
 from pagefarm_workers.inference.networks import Networks
 from pagefarm_workers.page.frame import Frame
@@ -61,16 +61,16 @@ class Scan:
 class Scanner:
     def __init__(self, networks: Networks) -> None:
         self._detector = Detector(networks)
-        self._recogniser = Recogniser(networks)
+        self._recognisers = Recognisers.of(networks)
 
     def scan(self, shown: Raster, glyph_height: float) -> Scan:
-        height, width = shown.gray.shape
+        (height, width), careful = shown.gray.shape, self._recognisers.careful
         boxes = self._detector.find(shown, glyph_height)
-        if watermark := find_watermark(shown, boxes, self._detector, self._recogniser):
+        if watermark := find_watermark(shown, boxes, self._detector, careful):
             shown = watermark.page
             boxes = self._detector.find(shown, glyph_height)
         page = shown
-        if turns := find_turns(shown.gray, boxes, self._recogniser):
+        if turns := find_turns(shown.gray, boxes, self._recognisers):
             page = Raster(Frame(width, height, turns).upright(shown.gray))
             boxes = self._detector.find(page, glyph_height)
         frame = Frame(width, height, turns, find_skew(page.ink, boxes))
@@ -81,15 +81,15 @@ class Scanner:
         unit = median([box.thickness for box in boxes] or [2 * glyph_height])
         rules, clean, clean_ink = lift_rules(page, [box.box for box in boxes], unit)
         crops = fit_crops(boxes, clean, clean_ink, rules, unit)
-        readings = with_numbers_checked(read_crops(crops, self._recogniser), self._recogniser)
+        readings = with_numbers_checked(read_crops(crops, self._recognisers), careful)
         lines = with_digits(with_signs([line_of(*pair) for pair in readings]))
         lines = [line for line in lines if not _is_speck(line) and not _is_shape(line, shown.gray)]
         legible = [line for line in lines if _is_legible(line)]
         illegible = [line for line in lines if not _is_legible(line)]
-        if has_vertical_writing(readings, self._recogniser):
+        if has_vertical_writing(readings, careful):
             frame = replace(frame, vertical_writing=True)
         watermarks = [_watermark_line(watermark, frame)] if watermark else []
-        unknown = lines_in_unknown_script(readings, self._recogniser)
+        unknown = lines_in_unknown_script(readings, careful)
         return Scan(frame, page, legible, illegible, rules, unknown, watermarks)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from functools import lru_cache
 from itertools import groupby, pairwise
 from math import ceil
@@ -12,11 +13,12 @@ import cv2
 import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.crops import LineCrop
+from pagefarm_workers.engines.lite.ocr.first_reading import read_once
 from pagefarm_workers.engines.lite.ocr.pixels.line_ink import LineInk
 from pagefarm_workers.engines.lite.ocr.proofing.corrections import corrected
 from pagefarm_workers.engines.lite.ocr.proofing.superscripts import LEVEL, with_superscripts
-from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recogniser
-from pagefarm_workers.engines.lite.ocr.width_scales import read_lines
+from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recognisers
+from pagefarm_workers.engines.lite.ocr.second_reading import ReadLine, read_again
 from pagefarm_workers.page.geometry import Box, Pixels
 from pagefarm_workers.page.lines import PLAIN, Line, Style, Word
 from pagefarm_workers.page.wording import IDEOGRAPH
@@ -24,27 +26,35 @@ from pagefarm_workers.page.wording import IDEOGRAPH
 TALL = re.compile(r"[^\Wacegmnopqrsuvwxyz_]|[()\[\]/%?!]")
 DEEP = re.compile(r"[gjpqy()\[\]]")
 LETTERS = re.compile(r"[A-Za-z,;\"”][A-Za-z]")
+RIGHT_WAY_UP = 0.95  # no vertical line is read upside down with this confidence
 UNREAD = Reading("?", [0.5], 0, 0)
 DIGITS = re.compile(r"[\d%]\d")
 
 
-def read_crops(crops: list[LineCrop], recogniser: Recogniser) -> list[tuple[LineCrop, Reading]]:
+def read_crops(crops: list[LineCrop], recognisers: Recognisers) -> list[ReadLine]:
     """A reading for each crop with ink. One that couldn't be read has confidence 0."""
-    inked = [(crop, _plain_mark(crop.ink)) for crop in crops if crop.ink.marks]
+    inked = [crop for crop in crops if crop.ink.marks]
+    best = {n: (crop, mark) for n, crop in enumerate(inked) if (mark := _plain_mark(crop.ink))}
+    views = [(n, crop) for n, crop in enumerate(inked) if n not in best]
     # A vertical line may run up or down, so it is read both ways.
-    flipped = [cv2.flip(crop.picture, -1) for crop, _ in inked if crop.place.vertical]
-    unread = [crop for crop, mark in inked if not mark]
-    forwards, backwards = map(iter, read_lines(unread, flipped, recogniser))
-    lines = []
-    for crop, mark in inked:
-        reading = mark or next(forwards)
-        if crop.place.vertical and (other := next(backwards)).confidence > reading.confidence:
-            reading, crop = other, crop._replace(ink=crop.ink.flipped())
-        if reading.text.strip():
-            lines.append((crop, corrected(reading, crop.ink)))
-        else:
-            lines.append((crop, UNREAD._replace(digits=reading.digits)))
-    return lines
+    views += [(n, crop.flipped()) for n, crop in views if crop.place.vertical]
+    first = read_once([crop for _, crop in views], recognisers)
+    highest: dict[int, float] = defaultdict(float)
+    for (n, _), reading in zip(views, first, strict=True):
+        highest[n] = max(highest[n], reading.confidence)
+    rivals = [
+        (n, (crop, reading))
+        for (n, crop), reading in zip(views, first, strict=True)
+        if reading.confidence == highest[n] or highest[n] < RIGHT_WAY_UP
+    ]
+    second = read_again([line for _, line in rivals], recognisers.careful)
+    for (n, (crop, _)), reading in zip(rivals, second, strict=True):
+        if n not in best or reading.confidence > best[n][1].confidence:
+            best[n] = crop, reading
+    return [
+        (crop, corrected(x, crop.ink) if x.text.strip() else UNREAD._replace(digits=x.digits))
+        for crop, x in map(best.__getitem__, range(len(inked)))
+    ]
 
 
 def _plain_mark(ink: LineInk) -> Reading | None:

@@ -7,7 +7,11 @@ import cv2
 import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.crops import LineCrop
-from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recogniser
+from pagefarm_workers.engines.lite.ocr.recogniser import (
+    Reading,
+    Recogniser,
+    Recognisers,
+)
 from pagefarm_workers.engines.lite.ocr.rotated_box import RotatedBox
 from pagefarm_workers.page.frame import Frame
 from pagefarm_workers.page.geometry import Pixels
@@ -15,7 +19,8 @@ from pagefarm_workers.page.wording import IDEOGRAPH
 
 FIRST_SAMPLES, SAMPLE_LINES = 2, 7
 DECISIVE = 0.6  # a lead in summed confidence
-READABLE = 0.75
+READABLE, CLEAR = 0.75, 0.9  # confidences
+LOW_THICKNESS = 0.8  # of a line's box, since the fast recogniser takes no margins
 MIN_SKEW, MAX_SKEW = 0.08, 30
 SKEW_POINTS = 25_000
 LINE_PITCH = 256
@@ -31,7 +36,7 @@ def upright_boxes(frame: Frame, boxes: list[RotatedBox]) -> list[RotatedBox]:
     return moved
 
 
-def find_turns(gray: Pixels, boxes: list[RotatedBox], recogniser: Recogniser) -> int:
+def find_turns(gray: Pixels, boxes: list[RotatedBox], recognisers: Recognisers) -> int:
     """Takes the axis from most lines, and the direction from reading a few of them both ways."""
     lines = [box for box in boxes if box.length > 2 * box.thickness]
     horizontal = [line for line in lines if not line.vertical]
@@ -41,10 +46,10 @@ def find_turns(gray: Pixels, boxes: list[RotatedBox], recogniser: Recogniser) ->
     lines = sorted(vertical if sideways else horizontal, key=lambda line: -line.length)
     lines = lines[: max(SAMPLE_LINES, len(lines) // 2)]
     samples = lines[:: max(1, len(lines) // SAMPLE_LINES)][:SAMPLE_LINES]
-    forwards, backwards = _read_both_ways(gray, samples[:FIRST_SAMPLES], recogniser)
-    if abs(sum(forwards) - sum(backwards)) <= DECISIVE:
-        more = _read_both_ways(gray, samples[FIRST_SAMPLES:], recogniser)
-        forwards, backwards = forwards + more[0], backwards + more[1]
+    forwards, backwards = _read_both_ways(gray, samples[:FIRST_SAMPLES], recognisers.fast)
+    sums = sum(forwards), sum(backwards)
+    if abs(sums[0] - sums[1]) <= DECISIVE or max(sums) < CLEAR * FIRST_SAMPLES:
+        forwards, backwards = _read_both_ways(gray, samples, recognisers.careful)
     if not samples or max(median(forwards), median(backwards)) < READABLE:
         return 0
     lead = mean(forwards) - mean(backwards)
@@ -57,7 +62,12 @@ def _read_both_ways(
     gray: Pixels, lines: list[RotatedBox], recogniser: Recogniser
 ) -> tuple[list[float], list[float]]:
     """The confidences of the middles of the lines as they lie, and upside down."""
-    pictures = [x._replace(length=min(x.length, 8 * x.thickness)).cut_from(gray) for x in lines]
+    share = LOW_THICKNESS if recogniser.name == "fast" else 1
+    middles = [
+        x._replace(length=min(x.length, 8 * x.thickness), thickness=share * x.thickness)
+        for x in lines
+    ]
+    pictures = [middle.cut_from(gray) for middle in middles]
     pictures += [cv2.flip(picture, -1) for picture in pictures]
     found = [reading.confidence for reading in recogniser.read(pictures, [1] * len(pictures))]
     return found[: len(lines)], found[len(lines) :]

@@ -1,0 +1,47 @@
+"""Proves that a model server's device gives right answers, before any slot relies on it."""
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw, ImageFont
+
+from pagefarm_workers.inference.batcher import Batcher
+from pagefarm_workers.inference.networks import (
+    LINE_HEIGHTS,
+    MAX_TILE_SIDE,
+    STEP,
+    Pixels,
+)
+from pagefarm_workers.inference.shapes import STRIP_WIDTHS, TILE_SIDES, Shape, largest_batch, pack
+from pagefarm_workers.inference.torch_backend.networks import TorchNetworks
+
+_PROOF = "1234567890"  # recognisers of all scripts know the digits
+_LINE_WIDTH = 240
+
+
+def check_networks(networks: TorchNetworks, batcher: Batcher) -> None:
+    """On a card it runs each network's largest batch, whose memory then serves all the others."""
+    on_card = networks.device.type == "cuda"
+    for name, alphabet in networks.traits.alphabets.items():
+        line = _printed(_LINE_WIDTH, LINE_HEIGHTS[name])
+        [strip], places = pack(
+            [line] * (STRIP_WIDTHS[-1] // (_LINE_WIDTH + STEP) if on_card else 2)
+        )
+        shape = Shape(name, *strip.shape)
+        batch = strip[None].repeat(largest_batch(shape, batcher.batch_ratio), axis=0)
+        steps = batcher.submit(shape, batch).result()[-1, places[-1].left // STEP :, 0]
+        classes = torch.from_numpy(steps[: _LINE_WIDTH // STEP]).unique_consecutive()
+        text = "".join(alphabet.characters[int(n)] for n in classes).strip()
+        if text != _PROOF:
+            raise ValueError(f"the {name} recogniser reads {text!r} where {_PROOF!r} stands")
+    side = MAX_TILE_SIDE if on_card else TILE_SIDES[0]
+    tile = _printed(side, side)
+    [text_map] = batcher.submit(Shape("detector", side, side), tile[None]).result()
+    if not text_map[tile < 128].mean() > 64 > text_map.mean():
+        raise ValueError("the detector doesn't find the line on a test page")
+
+
+def _printed(width: int, height: int) -> Pixels:
+    picture = Image.new("L", (width, height), "white")
+    font = ImageFont.load_default(34)
+    ImageDraw.Draw(picture).text((width / 2, height / 2), _PROOF, "black", font, anchor="mm")
+    return np.array(picture)
