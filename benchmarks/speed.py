@@ -10,6 +10,7 @@ import os
 import statistics
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import pypdfium2
@@ -32,10 +33,14 @@ def show(work, ours, peer, theirs):
 
 
 def scanned_document(given, folder):
-    """An equal share of pages from the start of each scan."""
+    """An equal share of pages from the start of each scan, or pages spread over all of them."""
     document = pypdfium2.PdfDocument.new()
     sources = [pypdfium2.PdfDocument(path) for path in given.scans]
     pages = [(s, n) for n in range(given.pages) for s in sources if n < len(s)]
+    if given.spread:
+        every = [(source, n) for source in sources for n in range(len(source))]
+        count = min(given.pages, len(every))
+        pages = [every[int((n + 0.5) * len(every) / count)] for n in range(count)]
     for source, number in pages[: given.pages]:
         document.import_pages(source, [number])
     document.save(folder / "scan.pdf")
@@ -66,14 +71,18 @@ def start_on_core(farm, core):
 
 def scans(given, folder):
     scan = scanned_document(given, folder)
-    ours, rapidocr, tesseract = in_turn(
+    convert = partial(peers.convert_seconds, [scan], folder / "out", "--ocr", "always")
+    fast, bundled, rapidocr, tesseract = in_turn(
         given.rounds,
-        lambda: peers.convert_seconds([scan], folder / "out", "--ocr", "always"),
+        lambda: given.models and convert(PAGEFARM_LITE_MODEL_DIR=str(given.models)),
+        lambda: convert(PAGEFARM_MODEL_DIR=str(folder)),
         lambda: peers.rapidocr_seconds(scan),
         lambda: peers.tesseract_seconds(scan, folder),
     )
-    show(f"{given.pages} scanned pages, convert", ours, "RapidOCR's defaults", rapidocr)
-    show(f"{given.pages} scanned pages, convert", ours, "Tesseract", tesseract)
+    for models, ours in (("with", fast), ("without", bundled)):
+        for peer, theirs in (("RapidOCR's defaults", rapidocr), ("Tesseract", tesseract)):
+            if ours:
+                show(f"{given.pages} scanned pages, {models} the fast models", ours, peer, theirs)
 
 
 def workers(given, folder):
@@ -144,6 +153,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scans", type=Path, nargs="+", required=True)
     parser.add_argument("--pages", type=int, default=20, help="how many to take from the scans")
+    parser.add_argument("--spread", action="store_true", help="take them evenly from all pages")
+    parser.add_argument("--models", type=Path, help="a folder with the fast models in its fast/")
     parser.add_argument("--long", type=Path, required=True)
     parser.add_argument("--only", choices=parts, nargs="+", default=[*parts])
     parser.add_argument("--rounds", type=int, default=3)

@@ -28,9 +28,9 @@ def run(*command, **variables):
     assert done.returncode == 0, done.stderr.decode()[-2000:]
 
 
-def convert_seconds(inputs, output, *options):
+def convert_seconds(inputs, output, *options, **variables):
     command = [*PAGEFARM, "convert", *inputs, "-o", output, "--engine", "lite", "--force"]
-    return seconds_of(lambda: run(*command, *options))
+    return seconds_of(lambda: run(*command, *options, **variables))
 
 
 def rapidocr_seconds(scan):

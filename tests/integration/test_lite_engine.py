@@ -48,7 +48,7 @@ def test_writing_that_can_not_be_read_gives_a_low_confidence_and_keeps_the_pictu
 
 
 def test_a_folder_supplies_another_recogniser_with_its_own_list_of_characters(tmp_path):
-    model = onnx.load(bundled_models().recogniser)
+    model = onnx.load(bundled_models().careful.model)
     alphabet = model.metadata_props.pop().value.translate(str.maketrans("ab", "ba"))
     onnx.save(model, tmp_path / "swapped_rec.onnx")
     with pytest.raises(EngineBroken, match="list of characters is missing"):
@@ -69,7 +69,7 @@ def test_a_folder_supplies_another_recogniser_with_its_own_list_of_characters(tm
         ({}, "holds no file named like"),
         ({"a_rec.onnx": b"", "b_rec.onnx": b""}, "more than one"),
         ({"my_det.onnx": b"not a model"}, "can't be loaded"),
-        ({"my_det.onnx": bundled_models().recogniser}, "fail on a test page"),
+        ({"my_det.onnx": bundled_models().careful.model}, "fail on a test page"),
     ],
 )
 def test_a_wrong_model_folder_is_refused_with_the_cause(tmp_path, files, cause):

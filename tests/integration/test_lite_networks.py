@@ -2,7 +2,6 @@
 
 import base64
 import io
-import math
 from itertools import groupby
 
 import numpy as np
@@ -11,7 +10,8 @@ import pypdfium2
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from pagefarm_workers.engines.lite.pipeline import PagePipeline
+from pagefarm_core.settings import Settings
+from pagefarm_workers.engines.lite.pipeline import read_page
 from pagefarm_workers.inference.model_files import bundled_models
 from pagefarm_workers.inference.onnx_backend.networks import OnnxNetworks
 from tests.support.documents import image_pdf
@@ -20,33 +20,26 @@ from tests.support.lite_pages import HARBOUR, ORCHARD, Sheet, cells, texts
 pytestmark = pytest.mark.slow
 
 
-class RemoteLike(OnnxNetworks):
-    """Counts its calls, and takes only a few widths, as a model server does."""
-
+class Counting(OnnxNetworks):
     calls = 0
 
     def detect(self, tiles):
         self.calls += 1
         return super().detect(tiles)
 
-    def recognise(self, lines):
+    def recognise(self, name, lines):
         self.calls += 1
-        return super().recognise(lines)
-
-    def line_width(self, wanted):
-        steps = math.ceil(math.log(max(wanted, 16) / 16, 1.19))
-        return super().line_width(16 * 1.19**steps)
+        return super().recognise(name, lines)
 
 
 @pytest.fixture(scope="module")
 def networks():
-    return RemoteLike(bundled_models(), threads=1, int8=True)
+    return Counting(Settings(), threads=1)
 
 
 def read_with(networks, picture):
     networks.calls = 0
-    page = pypdfium2.PdfDocument(image_pdf([picture], 200))[0]
-    return PagePipeline(networks, 0.85, 1).read(page, 2)
+    return read_page(pypdfium2.PdfDocument(image_pdf([picture], 200))[0], 2, networks, 0.85)
 
 
 @pytest.mark.parametrize(("degrees", "most_calls"), [(0, 6), (180, 7)])
@@ -89,31 +82,36 @@ def line_and_table():
     line = Image.new("L", (320, 48), 255)
     ImageDraw.Draw(line).text((8, 6), "© 1984 ± £7 net", 0, ImageFont.load_default(34))
     colour = np.repeat(np.array(line)[None, None] / np.float32(127.5) - 1, 3, axis=1)
-    [[table]] = onnxruntime.InferenceSession(bundled_models().recogniser).run(None, {"x": colour})
+    [[table]] = onnxruntime.InferenceSession(bundled_models().careful.model).run(
+        None, {"x": colour}
+    )
     return np.array(line), table
 
 
 def test_the_recogniser_answers_as_its_file_does(networks, line_and_table):
     line, table = line_and_table
-    [steps] = OnnxNetworks(bundled_models(), 1, int8=False).recognise([line])
+    [steps] = OnnxNetworks(Settings(lite_precision="float32"), 1).recognise("careful", [line])
+    alphabet = networks.traits.alphabets["careful"]
 
-    assert not "".join(networks.alphabet.characters[n] for n in table.argmax(1)).isascii()
-    assert np.array_equal(steps.classes, table.argmax(axis=1))
-    assert steps.probabilities == pytest.approx(table.max(axis=1), abs=1e-3)
-    assert steps.digits == pytest.approx(table[:, networks.alphabet.digits], abs=1e-3)
+    assert not "".join(alphabet.characters[n] for n in table.argmax(1)).isascii()
+    assert np.array_equal(steps.classes[:, 0], table.argmax(axis=1))
+    assert steps.probabilities[:, 0] == pytest.approx(table.max(axis=1), abs=1e-3)
+    assert steps.probabilities[:, 1] == pytest.approx(np.sort(table)[:, -2], abs=0.02)
+    assert steps.digits == pytest.approx(table[:, alphabet.digits], abs=1e-3)
 
 
 def test_the_recogniser_reads_the_same_characters_in_8_bits(networks, line_and_table):
     """The step at which a character starts differs between processors."""
     line, table = line_and_table
-    [steps] = networks.recognise([line])
+    [steps] = networks.recognise("careful", [line])
+    alphabet = networks.traits.alphabets["careful"]
 
     def characters(classes):
-        return "".join(networks.alphabet.characters[n] for n, _ in groupby(classes)).split()
+        return "".join(alphabet.characters[n] for n, _ in groupby(classes)).split()
 
-    assert characters(steps.classes) == characters(table.argmax(axis=1))
-    assert steps.probabilities == pytest.approx(table.max(axis=1), abs=0.4)
-    assert steps.digits == pytest.approx(table[:, networks.alphabet.digits], abs=0.4)
+    assert characters(steps.classes[:, 0]) == characters(table.argmax(axis=1))
+    assert steps.probabilities[:, 0] == pytest.approx(table.max(axis=1), abs=0.4)
+    assert steps.digits == pytest.approx(table[:, alphabet.digits], abs=0.4)
 
 
 @pytest.mark.parametrize("degrees", [0, 3, 90])

@@ -54,7 +54,7 @@ def test_a_page_reads_as_on_onnx_runtime(served, tmp_path):
 
 
 def test_each_slot_gets_its_own_lines_whatever_shared_their_batch(served):
-    slots = [Recogniser(connect(served.servers.plans[0].server)) for _ in range(4)]
+    slots = [Recogniser(connect(served.servers.plans[0].server), "careful") for _ in range(4)]
     said = [[f"slot {slot} line {n}" for n in range(3 * slot + 1)] for slot in range(4)]
     pictures = [list(map(line, lines)) for lines in said]
     [alone] = slots[0].read(pictures[3][:1], [1])
@@ -107,18 +107,56 @@ def test_a_server_that_fails_is_replaced_and_no_page_is_blamed(served, tmp_path,
     else:
         served.fail_next_batch(fault)
 
-    with pytest.raises(EngineUnavailable, match="being replaced"):
-        reads_a_line(engine, tmp_path)
-    engine.warm_up()
-
     assert reads_a_line(engine, tmp_path) == ["a big boat"]
     assert not process.is_running()
     assert engine.status().batch_ratio == ratio
 
 
 @pytest.mark.parametrize("device", DEVICES)
+def test_a_page_that_ends_every_server_is_read_on_the_cpu_with_the_cause(tmp_path, device):
+    with served_lite(tmp_path, device=device, batch_ratio=2) as served:
+        engine = served.engine()
+        # Only the long page's tile is of such a height.
+        (tmp_path / "lasting").write_text("cuda_error 768 1280")
+
+        [result] = read(
+            tmp_path, Sheet().text(72, 100, "top").text(72, 600, "foot").picture(), engine=engine
+        )
+
+        assert (texts(result), served.starts) == (["top", "foot"], 3)
+        [warning] = result.warnings
+        assert warning.code == "model_server_failed" and "CUDA error" in warning.message
+        assert engine.status().device == "cpu"
+        assert reads_a_line(engine, tmp_path) == ["a big boat"]
+        assert engine.status().versions["lite.backend"].startswith("torch")
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("cuda_error", "CUDA error"), ("nonsense", "reads ''")]
+)
+def test_a_server_that_gets_no_batch_right_never_reports_ready(tmp_path, fault, cause):
+    (tmp_path / "lasting").write_text(f"{fault} 0 9999")
+
+    with served_lite(tmp_path, device="cpu") as served:
+        assert cause in eventually(lambda: served.servers.failure).message
+        assert served.starts == 1
+
+
+def test_servers_that_fail_on_every_slots_batch_are_given_up_with_the_cause(tmp_path):
+    (tmp_path / "lasting").write_text("cuda_error 768 1280")
+
+    with served_lite(tmp_path, device="cpu") as served:
+        for _ in range(3):
+            with pytest.raises(EngineUnavailable):
+                connect(served.servers.plans[0].server).detect([np.zeros((800, 800), np.uint8)])
+
+        assert "CUDA error" in eventually(lambda: served.servers.failure).message
+        assert served.starts == 3
+
+
+@pytest.mark.parametrize("device", DEVICES)
 def test_the_server_runs_the_models_of_a_folder(tmp_path, device):
-    model = onnx.load(bundled_models().recogniser)
+    model = onnx.load(bundled_models().careful.model)
     alphabet = model.metadata_props.pop().value.translate(str.maketrans("ab", "ba"))
     onnx.save(model, tmp_path / "swapped_rec.onnx")
     (tmp_path / "characters.txt").write_text(alphabet, "utf-8")

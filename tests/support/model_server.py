@@ -48,6 +48,10 @@ class Served:
         (self._folder / "new").rename(self._folder / "fault")
 
     @property
+    def starts(self):
+        return len((self._folder / "starts").read_text())
+
+    @property
     def process(self):
         return psutil.Process(int((self._folder / "pid").read_text()))
 

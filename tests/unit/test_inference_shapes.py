@@ -1,33 +1,87 @@
-from itertools import pairwise
+"""How lines are packed into strips, and how pages share their round trips."""
 
+from functools import partial
+
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from pagefarm_workers.inference.lockstep import Lockstep
+from pagefarm_workers.inference.networks import MAX_LINE_WIDTH, STEP
 from pagefarm_workers.inference.shapes import (
-    LINE_SHAPES,
-    LINE_WIDTHS,
-    batch_sizes,
+    STRIP_WIDTHS,
+    Shape,
+    largest_batch,
     line_batch_pixels,
-    next_batch,
+    pack,
 )
+from pagefarm_workers.page.geometry import spans
 
 
-def test_the_widths_are_few_and_close_together():
-    assert len(LINE_WIDTHS) < 40
-    assert all(b - a == 8 or b / a <= 1.19 for a, b in pairwise(LINE_WIDTHS))
+def lines_of(steps):
+    return [np.full((4, STEP * x), n + 1, np.uint8) for n, x in enumerate(steps)]
+
+
+@given(st.lists(st.integers(2, MAX_LINE_WIDTH // STEP), min_size=1, max_size=60))
+def test_each_line_lies_whole_and_apart_in_its_strip(steps):
+    strips, places = pack(lines := lines_of(steps))
+
+    assert len({strip.shape for strip in strips}) == 1 and strips[0].shape[1] in STRIP_WIDTHS
+    assert sum(len(spans(strip[-1])) for strip in strips) == len(lines)
+    for line, (strip, left) in zip(lines, places, strict=True):
+        assert (left, left + line.shape[1]) in spans(strips[strip][-1])
+        assert np.array_equal(strips[strip][:-1, left : left + line.shape[1]], line)
+
+
+@pytest.mark.parametrize("steps", [(6, 18), (80, 130), (4, 130)], ids=["cells", "prose", "both"])
+def test_a_pages_lines_get_little_padding(steps):
+    lines = lines_of(np.random.default_rng(0).integers(*steps, 250))
+
+    assert sum(x.size for x in pack(lines)[0]) * 4 / 5 < 1.15 * sum(x.size for x in lines)
 
 
 @pytest.mark.parametrize("ratio", [1, 2, 5, 16, 64])
-def test_the_ratio_bounds_every_batch_of_more_than_one_line(ratio):
-    for shape in LINE_SHAPES:
-        sizes = batch_sizes(shape, ratio)
+def test_the_ratio_bounds_every_batch(ratio):
+    for width in STRIP_WIDTHS:
+        count = largest_batch(Shape("fast", 33, width), ratio)
 
-        assert sizes == sorted(set(sizes))
-        assert sizes[-1] == 1 or sizes[-1] * shape.width <= line_batch_pixels(ratio)
-        assert (sizes[-1] + 1) * shape.width > line_batch_pixels(ratio)
+        assert 0 < count * width <= line_batch_pixels(ratio) <= max(1024 * ratio, STRIP_WIDTHS[-1])
 
 
-@pytest.mark.parametrize(
-    ("waiting", "size"), [(1, 4), (4, 4), (8, 4), (9, 16), (32, 16), (33, 64), (500, 64)]
-)
-def test_only_the_smallest_batch_runs_half_empty(waiting, size):
-    assert next_batch([4, 16, 64], waiting) == size
+class Echo:
+    traits = None
+
+    def __init__(self):
+        self.calls = []
+
+    def detect(self, tiles):
+        return self.recognise("detector", tiles)
+
+    def recognise(self, name, lines):
+        self.calls.append((name, sorted(lines)))
+        if "bad" in lines:
+            raise ValueError("bad")
+        return [f"{name} {line}" for line in lines]
+
+
+def page(networks, name, detections):
+    found = [networks.detect([name]) for _ in range(detections)]
+    return found[-1] + networks.recognise("fast", [f"{name}1", f"{name}2"])
+
+
+def test_pages_share_each_round_trip_even_after_one_has_made_an_extra_call():
+    together = Lockstep(echo := Echo())
+
+    found = together.run([partial(page, together, *x) for x in (("a", 1), ("b", 2), ("c", 1))])
+
+    assert found == [[f"detector {x}", f"fast {x}1", f"fast {x}2"] for x in "abc"]
+    assert [len(pictures) for _, pictures in echo.calls] == [3, 1, 6]
+
+
+@pytest.mark.parametrize("bad", [lambda networks: page(networks, "bad", 1), lambda _: int("bad")])
+def test_an_error_in_a_round_trip_or_in_a_page_leaves_no_page_waiting(bad):
+    together = Lockstep(Echo())
+
+    with pytest.raises(ValueError, match="bad"):
+        together.run([partial(page, together, "a", 2), partial(bad, together)])

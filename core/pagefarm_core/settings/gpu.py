@@ -22,7 +22,9 @@ VramTable = Annotated[dict[Gigabytes, PositiveInt], NoDecode, BeforeValidator(_s
 
 
 class GpuSettings(BaseModel):
-    model_dir: Path = Field(Path("~/.mineru/models"), description="The folder of MinerU's weights.")
+    model_dir: Path = Field(
+        Path("~/.mineru/models"), description="The folder of downloaded weights."
+    )
     model_source: Literal["huggingface", "modelscope"] = Field(
         "huggingface", description="The hub that MinerU's weights are downloaded from."
     )

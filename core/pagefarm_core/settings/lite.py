@@ -10,7 +10,8 @@ class LiteSettings(BaseModel):
     lite_model_dir: Path | None = Field(
         None,
         description="A folder of other PP-OCR models in ONNX format for engine `lite`, such as "
-        "a recogniser for another script. See docs/reference/engines.md.",
+        "a recogniser for another script. Its `fast/` holds the fast models; unset, they are in "
+        "`lite/fast/` of `PAGEFARM_MODEL_DIR`. See docs/reference/engines.md.",
     )
     lite_backend: Literal["auto", "onnx", "torch"] = Field(
         "auto",

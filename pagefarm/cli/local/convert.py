@@ -60,7 +60,7 @@ def convert(
     """Convert documents on this machine, with no server. Run it again to resume."""
     from pagefarm.cli.display import BatchDisplay, tell
     from pagefarm.local.batch import Batch
-    from pagefarm.local.engine_choice import local_options
+    from pagefarm.local.engine_choice import advice_on_speed, local_options
     from pagefarm_core.requests.job_request import JobRequest
     from pagefarm_core.settings import load_settings
 
@@ -68,5 +68,8 @@ def convert(
     documents = documents_in(inputs)
     options = local_options(request, settings, tell)
     with BatchDisplay() as display, running_locally(settings, display):
-        Batch(settings, request, options, output, slots, display).run(documents)
-    raise typer.Exit(display.summarise(str(output)))
+        reports = Batch(settings, request, options, output, slots, display).run(documents)
+    status = display.summarise(str(output))
+    if advice := advice_on_speed(settings, reports):
+        tell(advice)
+    raise typer.Exit(status)

@@ -6,11 +6,14 @@ from typing import Annotated, Literal
 
 import typer
 
-models_app = typer.Typer(help="Manage MinerU's weights.", no_args_is_help=True)
+models_app = typer.Typer(help="Manage the engines' weights.", no_args_is_help=True)
 
 
 @models_app.command()
 def download(
+    engine: Annotated[
+        Literal["mineru", "lite"], typer.Option(help="`lite` gets its fast models.")
+    ] = "mineru",
     tier: Annotated[str | None, typer.Option(help="The MinerU tier to fetch weights for.")] = None,
     device: Annotated[
         Literal["cpu", "cuda"] | None,
@@ -28,9 +31,13 @@ def download(
     from pagefarm_core.settings import load_settings
     from pagefarm_workers.engines.mineru.weights import download_weights, weights_for
     from pagefarm_workers.gpu.cards import usable_cards
+    from pagefarm_workers.inference.download import download_fast_models
 
     settings = load_settings(tier=tier, device=device, model_source=source, model_dir=model_dir)
     configure_logs(settings)
+    if engine == "lite":
+        typer.echo(f"{download_fast_models(settings)} has the fast models of engine lite.")
+        return
     # An image for GPUs is built on a machine without one.
     on_gpu = settings.device == "cuda" or bool(usable_cards(settings))
     weights = weights_for(settings, settings.tier, on_gpu)

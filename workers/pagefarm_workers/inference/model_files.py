@@ -46,8 +46,12 @@ class ModelFiles:
         return digest.hexdigest()[:16]
 
 
+def rapidocr_folder() -> Path:
+    return Path(str(distribution("rapidocr").locate_file("rapidocr")))
+
+
 def bundled_models() -> ModelFiles:
-    folder = Path(str(distribution("rapidocr").locate_file("rapidocr/models")))
+    folder = rapidocr_folder() / "models"
     recogniser = RecogniserFiles(folder / "PP-OCRv6_rec_small.onnx")
     files = ModelFiles(folder / "PP-OCRv6_det_small.onnx", recogniser, recogniser)
     if not all(map(Path.is_file, files.paths)):

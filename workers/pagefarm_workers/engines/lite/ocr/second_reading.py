@@ -12,13 +12,13 @@ import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.engines.lite.ocr.pixels.line_ink import LineInk
-from pagefarm_workers.engines.lite.ocr.proofing.vocabulary import WORD, Vocabulary
+from pagefarm_workers.engines.lite.ocr.proofing.repeats import WORD, Repeats
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recogniser
 from pagefarm_workers.inference.networks import LINE_HEIGHTS, STEP
 from pagefarm_workers.page.geometry import Pixels, runs
-from pagefarm_workers.page.wording import is_number
 
 SURE_LETTER, SURE_DIGIT, SURE_SIGN = 0.9, 0.97, 0.8  # probabilities
+SURE_ALONE = 0.99  # for a character with no neighbours to go by
 LIKELY = 0.5  # enough for a letter of a word that the page repeats
 SURE_LINE = 0.95  # a line's confidence
 ROOMY, CROWDED_NUMBERS, CROWDED_EXACT, CROWDED = 0.48, 0.58, 0.64, 0.7  # characters a step
@@ -29,6 +29,7 @@ THIN_SPACE = 0.4  # of the usual space of its line
 MOST_OF_A_LINE = 0.7
 _EXACT = re.compile(r"\d[\d.,]\d|[/@]\w")  # numbers and addresses, which must not lose a character
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
+_ACCENTED = re.compile("[\u00c0-\u02af\u1e00-\u1eff]")
 _COMMON_SIGNS = "\u2018\u2019\u201c\u201d\u2013\u2014•§"
 
 ReadLine = tuple[LineCrop, Reading]
@@ -57,20 +58,23 @@ class _Stretch(NamedTuple):
 
 def read_again(lines: list[ReadLine], careful: Recogniser) -> list[Reading]:
     """One call of the recogniser, for whole lines and for single words of the others."""
-    vocabulary = Vocabulary(reading for _, reading in lines)
+    repeats = Repeats(lines)
     wanted = [
         (n, stretch, scale)
         for n, line in enumerate(lines)
-        for stretch, scale in reversed(_second_tries(*line, vocabulary))
+        for stretch, scale in reversed(_second_tries(*line, repeats))
     ]
     pictures = [_picture(lines[n][0], stretch) for n, stretch, _ in wanted]
     found = careful.read(pictures, [scale for *_, scale in wanted])
     readings = [reading for _, reading in lines]
     for (n, stretch, _), again in zip(wanted, found, strict=True):
-        first = readings[n]
+        crop, first = lines[n][0], readings[n]
         if stretch:
-            readings[n] = _spliced(first, again, stretch, lines[n][0].ink)
-        elif first.recogniser == "fast" or _is_better(again, first):
+            readings[n] = _spliced(first, again, stretch, crop.ink)
+        elif first.recogniser == "fast":
+            is_worse = repeats.is_odd_number(crop, again) and repeats.is_usual_number(crop, first)
+            readings[n] = first if is_worse else again
+        elif _is_better(again, first):
             readings[n] = again
     return readings
 
@@ -78,13 +82,22 @@ def read_again(lines: list[ReadLine], careful: Recogniser) -> list[Reading]:
 def unsure_share(lines: list[ReadLine]) -> float:
     """How much of the width of what the fast recogniser read would be read again."""
     fast = [(crop.ink, reading) for crop, reading in lines if reading.recogniser == "fast"]
-    unknown = Vocabulary([])
+    unknown = Repeats([])
     unsure = sum(x.width for ink, first in fast for x in _unsure_stretches(first, ink, unknown))
     return unsure / max(sum(ink.width for ink, _ in fast), 1)
 
 
+def is_outside_alphabet(readings: list[Reading], fast: Recogniser) -> bool:
+    """Whether second readings found accented letters that the fast recogniser lacks.
+
+    It would have passed others of their kind as plain letters, and been sure of them.
+    """
+    text = "".join(reading.text for reading in readings if reading.confidence > SURE_LINE)
+    return sum(not fast.knows(letter) for letter in _ACCENTED.findall(text)) > 1
+
+
 def _second_tries(
-    crop: LineCrop, reading: Reading, vocabulary: Vocabulary
+    crop: LineCrop, reading: Reading, repeats: Repeats
 ) -> list[tuple[_Stretch | None, float]]:
     """What to read again, from left to right, and at which width scale. None is the whole line."""
     text, ink = reading.text, crop.ink
@@ -96,10 +109,12 @@ def _second_tries(
     if reading.recogniser == "careful":
         is_unsure = reading.confidence < SURE_LINE or (is_numbers and reading.width_scale < 0.85)
         return [(None, max(WIDER * reading.width_scale, 1))] if is_unsure else []
-    stretches = _unsure_stretches(reading, ink, vocabulary)
-    if sum(x.width for x in stretches) > MOST_OF_A_LINE * (ink.marks[-1][1] - ink.marks[0][0]):
+    stretches = _unsure_stretches(reading, ink, repeats)
+    is_mostly_unsure = sum(x.width for x in stretches) > MOST_OF_A_LINE * ink.extent
+    if is_mostly_unsure or repeats.is_odd_number(crop, reading):
         return [(None, max(roomy, 1))]
-    return [(stretch, max(roomy, NARROWEST)) for stretch in stretches]
+    narrowest = NARROWEST if text.isascii() else 1  # accents need the room
+    return [(stretch, max(roomy, narrowest)) for stretch in stretches]
 
 
 def _is_better(again: Reading, first: Reading) -> bool:
@@ -107,8 +122,8 @@ def _is_better(again: Reading, first: Reading) -> bool:
     return again.confidence > first.confidence - 0.02 * (first.confidence >= SURE_LINE)
 
 
-def _unsure_stretches(reading: Reading, ink: LineInk, vocabulary: Vocabulary) -> list[_Stretch]:
-    places = _unsure_places(reading, ink, vocabulary)
+def _unsure_stretches(reading: Reading, ink: LineInk, repeats: Repeats) -> list[_Stretch]:
+    places = _unsure_places(reading, ink, repeats)
     if not places and " " not in reading.text:
         return []
     cuts = _cuts(reading, ink)
@@ -124,22 +139,22 @@ def _unsure_stretches(reading: Reading, ink: LineInk, vocabulary: Vocabulary) ->
     return [_Stretch(cuts[numbers[0]], cuts[numbers[-1] + 1]) for numbers in together]
 
 
-def _unsure_places(reading: Reading, ink: LineInk, vocabulary: Vocabulary) -> list[float]:
+def _unsure_places(reading: Reading, ink: LineInk, repeats: Repeats) -> list[float]:
     """The columns of characters that are unsure or rare, and of those that may be missing."""
     text, xs = reading.text, [position * ink.width for position in reading.positions]
     # A point or a comma between digits matters as much as they do.
     limits = [*map(_sure_from, _IN_A_NUMBER.sub("0", text))]
+    if len(text) == 1:
+        limits[0] = max(limits[0], SURE_ALONE)
     for word in WORD.finditer(text):
-        if word[0] in vocabulary:
+        if word[0] in repeats.words:
             limits[word.start() : word.end()] = [LIKELY] * len(word[0])
-        elif vocabulary.is_near_miss(word[0]):
+        elif repeats.is_near_miss(word[0]):
             limits[word.start()] = np.inf
     places = list(compress(xs, map(lt, reading.probabilities, limits)))
     reach = round(REACH * ink.height)
     places += [x * ink.width + side for x in reading.unsure_gaps for side in (-reach, reach)]
     inked = [round(x) for char, x in zip(text, xs, strict=True) if char != " "]
-    if len(ink.marks) > len(inked) + 2 * text.count("%") and is_number(text.strip()):
-        places.append(0)
     for left, right in pairwise([-reach, *inked, ink.width + reach]):
         if right - left > 2 * reach and (unread := ink.mask[:, left + reach : right - reach]).any():
             places += (left + reach + np.flatnonzero(unread.any(axis=0))).tolist()

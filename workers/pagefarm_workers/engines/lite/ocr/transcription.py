@@ -18,7 +18,11 @@ from pagefarm_workers.engines.lite.ocr.pixels.line_ink import LineInk
 from pagefarm_workers.engines.lite.ocr.proofing.corrections import corrected
 from pagefarm_workers.engines.lite.ocr.proofing.superscripts import LEVEL, with_superscripts
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recognisers
-from pagefarm_workers.engines.lite.ocr.second_reading import ReadLine, read_again
+from pagefarm_workers.engines.lite.ocr.second_reading import (
+    ReadLine,
+    is_outside_alphabet,
+    read_again,
+)
 from pagefarm_workers.page.geometry import Box, Pixels
 from pagefarm_workers.page.lines import PLAIN, Line, Style, Word
 from pagefarm_workers.page.wording import IDEOGRAPH
@@ -48,6 +52,8 @@ def read_crops(crops: list[LineCrop], recognisers: Recognisers) -> list[ReadLine
         if reading.confidence == highest[n] or highest[n] < RIGHT_WAY_UP
     ]
     second = read_again([line for _, line in rivals], recognisers.careful)
+    if is_outside_alphabet(second, recognisers.fast):
+        return read_crops(crops, Recognisers(recognisers.careful, recognisers.careful))
     for (n, (crop, _)), reading in zip(rivals, second, strict=True):
         if n not in best or reading.confidence > best[n][1].confidence:
             best[n] = crop, reading
@@ -59,13 +65,15 @@ def read_crops(crops: list[LineCrop], recognisers: Recognisers) -> list[ReadLine
 
 def _plain_mark(ink: LineInk) -> Reading | None:
     """A lone dash or bullet, which the recogniser would make wild guesses at."""
-    if ink.marks[-1][1] - ink.marks[0][0] > ink.height:
+    if ink.extent > ink.height:
         return None
     left, top, width, height = cv2.boundingRect(ink.mask)
-    if np.count_nonzero(ink.mask) < 0.62 * width * height:
-        return None
-    if width >= 1.5 * height and height < 0.25 * ink.height:
+    is_solid = np.count_nonzero(ink.mask) >= 0.62 * width * height
+    is_worn = len(ink.marks) == 1 and height < 0.2 * ink.height
+    if width >= 1.5 * height and height < 0.25 * ink.height and (is_solid or is_worn):
         return Reading("-", [0.5], 1, 0)
+    if not is_solid:
+        return None
     if not 0.75 < width / height < 1.3 or height >= 0.5 * ink.height:
         return None
     if height <= 0.22 * ink.height:

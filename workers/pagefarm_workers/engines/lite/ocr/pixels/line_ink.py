@@ -31,6 +31,11 @@ class LineInk(NamedTuple):
             mask, height, width, spans(cv2.reduce(mask, 0, cv2.REDUCE_MAX).view(bool)), tails
         )
 
+    @property
+    def extent(self) -> int:
+        """From the first inked column to the last."""
+        return self.marks[-1][1] - self.marks[0][0]
+
     def flipped(self) -> "LineInk":
         return LineInk.of(cv2.flip(self.mask, -1))
 

@@ -26,7 +26,7 @@ def corrected(reading: Reading, ink: LineInk) -> Reading:
 def with_commas(reading: Reading, ink: LineInk, is_expected: bool = False) -> Reading:
     """Restores small commas that were read as points, which would turn 5,947 into 5.947.
 
-    Where a comma is expected, a mark need only be taller than it is wide.
+    A slender mark need hardly drop below the digits, and not at all where a comma is expected.
     """
     points = [point.start() for point in _THOUSANDS_POINT.finditer(reading.text)]
     if not points:
@@ -39,8 +39,9 @@ def with_commas(reading: Reading, ink: LineInk, is_expected: bool = False) -> Re
         is_mark = (distance < 0.3 * ink.height) & (height < 0.4 * ink.height)
         if is_digit.any() and is_mark.any():
             drop = (top + height)[is_mark].max() - median((top + height)[is_digit].tolist())
-            is_tall = is_expected and (height > 1.2 * width)[is_mark].any()
-            if is_tall or drop >= max(2, 0.11 * median(height[is_digit].tolist())):
+            digit, slender = median(height[is_digit].tolist()), (height / width)[is_mark].max()
+            is_tall = slender > 1.2 if is_expected else slender > 1.35 and drop >= 0.045 * digit
+            if is_tall or drop >= max(2, 0.11 * digit):
                 text[point] = ","
     return reading._replace(text="".join(text))
 

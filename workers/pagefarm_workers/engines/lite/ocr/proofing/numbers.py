@@ -20,6 +20,7 @@ UNLIKE = 0.5
 NEIGHBOURS = 6
 WIDER = 1.4
 _NEARLY_A_NUMBER = re.compile(r"\S{1,2}|[\d.,]*[^\s\d][\d.,]*")
+_THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
 _POINT_FOR_COMMA = re.compile(r"\D?\d{1,3}(,\d{3})*\.\d{3}([.,]\d+)*\D?")
 _COMMA_FOR_POINT = re.compile(r"\D?[\d,]+,\d{1,2}\D?")
 
@@ -33,13 +34,14 @@ def with_numbers_checked(lines: list[Cell], recogniser: Recogniser) -> list[Cell
         return lines
     sides = np.array([crop.place.box for crop, _ in sure]).T
     lines, doubts = list(lines), {}
+    has_commas = any(_THOUSANDS.search(reading.text) for _, reading in lines)
     for n in suspects:
         crop, reading = lines[n]
-        if not (column := _column(crop, sure, sides)):
-            continue
-        if not _is_like(reading.text, column):
+        if has_commas:
             reading = with_commas(reading, crop.ink, is_expected=True)
             lines[n] = crop, reading
+        if not (column := _column(crop, sure, sides)):
+            continue
         if _height(crop) < 0.4 * median(_height(other) for other, _ in column):
             lines[n] = crop, _small_mark(crop)
         elif reading.least < SURE or not _is_like(reading.text, column):
@@ -92,7 +94,7 @@ def _is_like(text: str, column: list[Cell]) -> bool:
     """Whether it is a number, with the column's signs for thousands and for decimals."""
     text, others = text.strip(), " ".join(reading.text for _, reading in column)
     if _POINT_FOR_COMMA.fullmatch(text):
-        return not re.search(r",\d{3}", others)
+        return not _THOUSANDS.search(others)
     if _COMMA_FOR_POINT.fullmatch(text):
         return not re.search(r"\.\d{1,2}\b", others)
     return is_number(text)
