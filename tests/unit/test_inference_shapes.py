@@ -27,7 +27,7 @@ def lines_of(steps):
 def test_each_line_lies_whole_and_apart_in_its_strip(steps):
     strips, places = pack(lines := lines_of(steps))
 
-    assert len({strip.shape for strip in strips}) == 1 and strips[0].shape[1] in STRIP_WIDTHS
+    assert {strip.shape[1] for strip in strips}.issubset(STRIP_WIDTHS)
     assert sum(len(spans(strip[-1])) for strip in strips) == len(lines)
     for line, (strip, left) in zip(lines, places, strict=True):
         assert (left, left + line.shape[1]) in spans(strips[strip][-1])
@@ -35,8 +35,8 @@ def test_each_line_lies_whole_and_apart_in_its_strip(steps):
 
 
 @pytest.mark.parametrize("steps", [(6, 18), (80, 130), (4, 130)], ids=["cells", "prose", "both"])
-def test_a_pages_lines_get_little_padding(steps):
-    lines = lines_of(np.random.default_rng(0).integers(*steps, 250))
+def test_a_chunks_lines_get_little_padding(steps):
+    lines = lines_of(np.random.default_rng(0).integers(*steps, 1000))
 
     assert sum(x.size for x in pack(lines)[0]) * 4 / 5 < 1.15 * sum(x.size for x in lines)
 

@@ -11,7 +11,7 @@ from pagefarm_workers.inference.networks import MAX_TILE_SIDE, STEP, Pixels, Rec
 _PIXELS_PER_RATIO = 1024
 
 STRIP_WIDTHS = [512, 1024, 1536, 2048, 3072, 4096]
-TILE_SIDES = [512, 768, 1024, 1280, MAX_TILE_SIDE]
+TILE_SIDES = [*range(384, MAX_TILE_SIDE - 64, 128), MAX_TILE_SIDE]
 
 Network = Literal["detector"] | RecogniserName
 
@@ -66,8 +66,8 @@ def pack(lines: Sequence[Pixels]) -> tuple[list[Pixels], list[Place]]:
             used.append(0)
         places[n] = Place(strip, used[strip])
         used[strip] += width + STEP
-    width = round_up(STRIP_WIDTHS, sum(used) - STEP)
-    strips = [np.zeros((len(lines[0]) + 1, width), np.uint8) for _ in used]
+    widths = (round_up(STRIP_WIDTHS, end - STEP) for end in used)
+    strips = [np.zeros((len(lines[0]) + 1, width), np.uint8) for width in widths]
     for n, (strip, left) in places.items():
         window = strips[strip][:, left : left + lines[n].shape[1]]
         window[:-1], window[-1] = lines[n], 1
