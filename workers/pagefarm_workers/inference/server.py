@@ -60,6 +60,7 @@ def check(hang_seconds: float) -> Health:
     ready = _ready.result()
     assert ready
     _, batcher = ready
+    fault: str | None
     try:
         fault = _described(batcher.faults.get(timeout=_CHECK_SECONDS))
     except queue.Empty:

@@ -1,6 +1,6 @@
 """The `lite` engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -91,7 +91,7 @@ class LiteEngine(Engine):
             self._served = served
         self._is_loaded = True
 
-    def _read_together(self, pages: list[_PageReader]) -> list[PageResult]:
+    def _read_together(self, pages: Sequence[_PageReader]) -> list[PageResult]:
         """Pages that end one server after another are read on the CPU."""
         from pagefarm_workers.inference.lockstep import Lockstep
 

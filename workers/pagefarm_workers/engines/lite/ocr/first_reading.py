@@ -6,13 +6,12 @@ import cv2
 
 from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recognisers
-from pagefarm_workers.engines.lite.ocr.second_reading import unsure_share
+from pagefarm_workers.engines.lite.ocr.unsure_words import unsure_share
 from pagefarm_workers.inference.networks import LINE_HEIGHTS, STEP
 from pagefarm_workers.page.geometry import Pixels
 
 LONG = 8  # times its height; shorter lines are cells, and are never narrowed
 SAMPLES = 5
-CELL_STROKES = 1.2  # a step; with more, the fast recogniser drops narrow letters and stays sure
 MIN_SCALE, MAX_SCALE = 0.66, 1.2
 IDEAL = {"fast": 0.52, "careful": 0.58}  # characters a step
 MOST_UNSURE = 0.5  # of the samples' width; beyond it, two readings cost more than a careful one
@@ -20,7 +19,7 @@ MOST_INK = 0.87  # of the height of a picture for the fast recogniser
 
 
 def read_once(lines: list[LineCrop], recognisers: Recognisers) -> list[Reading]:
-    """A few long lines come first. They choose the recogniser, and give characters a stroke."""
+    """A few long lines come first, to choose the recogniser and to see how dense the type is."""
     long = [n for n, line in enumerate(lines) if line.ink.width > LONG * line.ink.height]
     strokes = {n: _strokes(lines[n]) for n in long}
     samples = dict.fromkeys(long[len(long) // 10 :: len(long) // SAMPLES + 1], 1.0)
@@ -40,10 +39,9 @@ def read_once(lines: list[LineCrop], recognisers: Recognisers) -> list[Reading]:
     per_stroke = median([len(readings[n].text) / strokes[n] for n in samples] or [1])
 
     def scale(n: int) -> float:
-        steps = recogniser.natural_width(pictures[n]) / STEP
         if n not in strokes:
-            wanted = _strokes(lines[n]) / CELL_STROKES / steps if recogniser.name == "fast" else 1
-            return min(max(wanted, 1), MAX_SCALE)
+            return 1
+        steps = recogniser.natural_width(pictures[n]) / STEP
         wanted = per_stroke * strokes[n] / IDEAL[recogniser.name] / steps
         return min(max(wanted, MIN_SCALE), MAX_SCALE)
 

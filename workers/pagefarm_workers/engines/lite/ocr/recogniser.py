@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.inference.networks import (
     LINE_HEIGHTS,
     MAX_LINE_WIDTH,
@@ -55,6 +56,9 @@ class Reading(NamedTuple):
             positions=[*self.positions[:at], position, *self.positions[at:]],
             probabilities=[*self.probabilities[:at], 1, *self.probabilities[at:]],
         )
+
+
+ReadLine = tuple[LineCrop, Reading]
 
 
 class Recogniser:

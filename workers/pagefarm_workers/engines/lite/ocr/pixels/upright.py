@@ -6,9 +6,8 @@ from statistics import mean, median
 import cv2
 import numpy as np
 
-from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.engines.lite.ocr.recogniser import (
-    Reading,
+    ReadLine,
     Recogniser,
     Recognisers,
 )
@@ -73,7 +72,7 @@ def _read_both_ways(
     return found[: len(lines)], found[len(lines) :]
 
 
-def has_vertical_writing(lines: list[tuple[LineCrop, Reading]], recogniser: Recogniser) -> bool:
+def has_vertical_writing(lines: list[ReadLine], recogniser: Recogniser) -> bool:
     """Detects vertical CJK: its characters read the same when each is turned upright."""
     if not lines:
         return False

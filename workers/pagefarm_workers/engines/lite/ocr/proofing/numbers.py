@@ -10,7 +10,7 @@ import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.engines.lite.ocr.proofing.corrections import corrected, with_commas
-from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recogniser
+from pagefarm_workers.engines.lite.ocr.recogniser import Reading, ReadLine, Recogniser
 from pagefarm_workers.page.geometry import Pixels
 from pagefarm_workers.page.wording import is_number
 
@@ -24,10 +24,8 @@ _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
 _POINT_FOR_COMMA = re.compile(r"\D?\d{1,3}(,\d{3})*\.\d{3}([.,]\d+)*\D?")
 _COMMA_FOR_POINT = re.compile(r"\D?[\d,]+,\d{1,2}\D?")
 
-Cell = tuple[LineCrop, Reading]
 
-
-def with_numbers_checked(lines: list[Cell], recogniser: Recogniser) -> list[Cell]:
+def with_numbers_checked(lines: list[ReadLine], recogniser: Recogniser) -> list[ReadLine]:
     sure = [cell for cell in lines if len(cell[1].text) < 16 and cell[1].least >= SURE]
     suspects = [n for n, cell in enumerate(lines) if _is_suspect(*cell)]
     if not suspects or not sure:
@@ -67,7 +65,7 @@ def _is_suspect(crop: LineCrop, reading: Reading) -> bool:
     return reading.least < SURE or is_small or bool(is_odd)
 
 
-def _column(crop: LineCrop, sure: list[Cell], sides: np.ndarray) -> list[Cell]:
+def _column(crop: LineCrop, sure: list[ReadLine], sides: np.ndarray) -> list[ReadLine]:
     """The sure numbers above and below, nearest first, if most of the nearest lines are such."""
     box, (left, top, right, _) = crop.place.box, sides
     distance = np.abs(top - box.top)
@@ -90,7 +88,7 @@ def _small_mark(crop: LineCrop) -> Reading:
     return Reading("-" if is_dash else ".", [0.5], SURE, 0)
 
 
-def _is_like(text: str, column: list[Cell]) -> bool:
+def _is_like(text: str, column: list[ReadLine]) -> bool:
     """Whether it is a number, with the column's signs for thousands and for decimals."""
     text, others = text.strip(), " ".join(reading.text for _, reading in column)
     if _POINT_FOR_COMMA.fullmatch(text):
@@ -133,7 +131,7 @@ def _own_parts(after: Reading, before: Reading, beside: str) -> list[Reading]:
     return parts
 
 
-def _voted(readings: list[Reading], column: list[Cell]) -> Reading:
+def _voted(readings: list[Reading], column: list[ReadLine]) -> Reading:
     """Majority vote; the share is the confidence. Text unlike the column has less weight."""
     votes: dict[str, float] = defaultdict(float)
     for reading in readings:

@@ -7,7 +7,7 @@ from statistics import median
 import cv2
 
 from pagefarm_workers.engines.lite.ocr.crops import LineCrop
-from pagefarm_workers.engines.lite.ocr.recogniser import Reading
+from pagefarm_workers.engines.lite.ocr.recogniser import Reading, ReadLine
 
 WORD = re.compile(r"\b[A-Za-z]{4,}\b")
 SURE = 0.9
@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"(?=.*\d)[\W\d]{1,24}")
 
 
 class Repeats:
-    def __init__(self, lines: list[tuple[LineCrop, Reading]]) -> None:
+    def __init__(self, lines: list[ReadLine]) -> None:
         counts = Counter(
             word[0]
             for _, reading in lines

@@ -6,9 +6,8 @@ from statistics import median
 
 import cv2
 
-from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.engines.lite.ocr.pixels.line_ink import LineInk
-from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recogniser
+from pagefarm_workers.engines.lite.ocr.recogniser import Reading, ReadLine, Recogniser
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.wording import IDEOGRAPH
 
@@ -18,9 +17,7 @@ _VIETNAMESE = re.compile("[a-zđ][ươ]")
 _NARROW = " .,:;-iljI"
 
 
-def lines_in_unknown_script(
-    lines: list[tuple[LineCrop, Reading]], recogniser: Recogniser
-) -> list[Box]:
+def lines_in_unknown_script(lines: list[ReadLine], recogniser: Recogniser) -> list[Box]:
     is_printed = median([reading.confidence for _, reading in lines] or [0]) > PRINTED
     skipped = []
     for crop, reading in lines:
