@@ -109,6 +109,7 @@ services:
     environment:
       <<: *settings
       PAGEFARM_ADMIN_KEYS: ${PAGEFARM_API_KEY:?run `make env`},${PAGEFARM_ADMIN_KEYS:-}
+      PAGEFARM_API_KEY: ${PAGEFARM_API_KEY:?run `make env`} # ingestion's prefixes are this key's
     ports: ["${PUBLISH_ADDRESS:-127.0.0.1}:${API_PORT:-8000}:8000"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]

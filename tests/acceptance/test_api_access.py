@@ -27,7 +27,7 @@ def farm(make_module_farm):
         server_keys=f"{KEYS['ann']},{KEYS['bob']}", admin_keys=KEYS["root"], log_level="debug"
     )
     worker = farm.start_worker(wait=False)
-    farm.start_api()
+    farm.start_api(allowed_prefixes=f"*:{farm.prefix}")
     farm.await_worker(worker)
     farm.ann, farm.bob, farm.root = (Caller(farm.url, key) for key in KEYS.values())
     return farm
@@ -116,13 +116,13 @@ def test_sources_and_outputs_outside_the_allowed_prefixes_are_refused(farm, s3):
     assert s3.keys(elsewhere) == ["a.pdf"]
 
 
-def test_a_result_that_another_key_replaced_at_a_shared_output_is_not_served(farm):
+def test_a_result_that_a_newer_job_replaced_is_not_served(farm):
     output = f"{farm.prefix}/shared"
-    anns, bobs = (key.convert(fresh_pdf(), output=output) for key in (farm.ann, farm.bob))
+    older, newer = (farm.ann.convert(fresh_pdf(), output=output) for _ in range(2))
 
     for path in ("files/document.md", "result.zip"):
-        assert refusal(farm.ann.get(f"/v1/jobs/{anns['id']}/{path}")) == (404, "result_replaced")
-        assert farm.bob.get(f"/v1/jobs/{bobs['id']}/{path}").is_success
+        assert refusal(farm.ann.get(f"/v1/jobs/{older['id']}/{path}")) == (404, "result_replaced")
+        assert farm.ann.get(f"/v1/jobs/{newer['id']}/{path}").is_success
 
 
 @pytest.mark.parametrize(

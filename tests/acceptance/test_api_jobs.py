@@ -18,7 +18,7 @@ LIMITS = {"max_bytes": 500_000, "max_pages": 5, "max_pixels": 10_000, "max_backl
 def farm(make_module_farm):
     farm = make_module_farm(server_keys="ann,bob,lister", admin_keys="root", **LIMITS)
     farm.worker = farm.start_worker(wait=False)
-    farm.start_api()
+    farm.start_api(allowed_prefixes=f"*:{farm.prefix}")
     farm.await_worker(farm.worker)
     return farm
 

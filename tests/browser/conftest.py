@@ -33,7 +33,7 @@ def farm(browser, tmp_path_factory, s3):
     farm.client = Client(farm.url, KEY, retry_seconds=60)
     try:
         farm.start_worker("typist", queues="scripted,spare,text,office,reduce", wait=False)
-        farm.start_api()
+        farm.start_api(allowed_prefixes=f"*:{farm.prefix}")
         yield farm
     finally:
         farm.close()

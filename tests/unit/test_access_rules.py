@@ -1,6 +1,8 @@
+import contextlib
+
 import pytest
 
-from pagefarm_api.http.access import Access, check_listen_address
+from pagefarm_api.http.access import ANYONE, Access, check_listen_address
 from pagefarm_core.errors import Forbidden, SettingsError, Unauthorized
 from pagefarm_core.settings import Settings, load_settings
 from pagefarm_core.store.uri import S3Uri
@@ -59,14 +61,63 @@ def test_without_keys_other_sites_and_host_names_are_refused(host, origin):
 def test_a_place_must_be_under_an_allowed_prefix_and_outside_the_farms_store(place):
     access = Access(Settings(store="s3://scans/in/farm", allowed_prefixes="s3://scans/in"))
 
-    access.check_place(S3Uri.parse("s3://scans/in/farmer/a.pdf"))
+    access.check_place(ANYONE, S3Uri.parse("s3://scans/in/farmer/a.pdf"))
     with pytest.raises(Forbidden):
-        access.check_place(S3Uri.parse(place))
+        access.check_place(ANYONE, S3Uri.parse(place))
 
 
 def test_with_no_allowed_prefixes_no_place_is_allowed():
     with pytest.raises(Forbidden, match="PAGEFARM_ALLOWED_PREFIXES"):
-        Access(Settings()).check_place(S3Uri.parse("s3://scans/a.pdf"))
+        Access(Settings()).check_place(ANYONE, S3Uri.parse("s3://scans/a.pdf"))
+
+
+def keys_that_may_use(place, **settings):
+    access, allowed = Access(Settings(admin_keys="root", **settings)), []
+    for key in ("root", *settings["server_keys"].split(",")):
+        with contextlib.suppress(Forbidden):
+            access.check_place(access.caller(key), S3Uri.parse(place))
+            allowed.append(key)
+    return allowed
+
+
+@pytest.mark.parametrize(
+    ("settings", "allowed"),
+    [
+        ({"server_keys": "a", "allowed_prefixes": "s3://b/in"}, ["a"]),
+        ({"server_keys": "a,a2", "allowed_prefixes": "s3://b/in"}, ["a", "a2"]),
+        ({"allowed_prefixes": "s3://b/in"}, []),
+        ({"allowed_prefixes": "ann:s3://b/in, bob:s3://b/inbox"}, ["a", "a2"]),
+        ({"allowed_prefixes": "ann:s3://b/in,bob : S3://b"}, ["a", "a2", "b"]),
+        ({"allowed_prefixes": "*:s3://b/in"}, ["a", "a2", "b", "c"]),
+        ({"ingest_source": "s3://b/in"}, []),
+        ({"ingest_source": "s3://b/in", "api_key": "c"}, ["c"]),
+        ({"ingest_output": "s3://b/in", "api_key": "a"}, ["a", "a2"]),
+        ({"ingest_source": "s3://b/in", "allowed_prefixes": "bob:s3://b/in"}, ["b"]),
+        ({"ingest_source": "s3://b/in", "server_keys": "a"}, ["a"]),
+        ({"ingest_source": "s3://b/in", "server_keys": "a", "api_key": "root"}, []),
+    ],
+)
+def test_a_prefix_is_for_admins_and_for_the_owners_that_it_is_granted_to(settings, allowed):
+    defaults = {"server_keys": "a,a2,b,c", "key_owners": "ann:a,ann:a2,bob:b"}
+
+    assert keys_that_may_use("s3://b/in/a.pdf", **defaults | settings) == ["root", *allowed]
+
+
+@pytest.mark.parametrize("entry", ["hunter2:s3://b/in", "ann:hunter2", "ann:s3://b/../in"])
+def test_a_wrong_grant_stops_the_start_without_showing_a_key(entry):
+    with pytest.raises(SettingsError, match="PAGEFARM_ALLOWED_PREFIXES") as raised:
+        Access(Settings(server_keys="hunter2", key_owners="ann:hunter2", allowed_prefixes=entry))
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_result_is_kept_for_whoever_has_its_owners_jobs_now():
+    old, lost = (Access(Settings(server_keys=key)).caller(key).owner for key in ("old", "lost"))
+    access = Access(Settings(server_keys="new,b", key_owners="ann:old,ann:new"))
+    ann, bob, folder = access.caller("new").owner, access.caller("b").owner, S3Uri("b", "a.pdf/")
+
+    assert access.may_replace(ann, old, folder)
+    assert not access.may_replace(bob, old, folder)
+    assert access.may_replace(bob, lost, folder)
 
 
 def test_a_key_without_a_named_owner_keeps_the_id_that_its_stored_jobs_have():

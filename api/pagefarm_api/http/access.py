@@ -2,16 +2,16 @@
 
 import hmac
 import ipaddress
-import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from pagefarm_api.http.grants import Grants
 from pagefarm_api.http.owners import owner_ids
 from pagefarm_core.errors import Forbidden, SettingsError, Unauthorized
 from pagefarm_core.ledger.jobs import EVERY_OWNER
 from pagefarm_core.model.jobs import Job
 from pagefarm_core.settings import Settings
-from pagefarm_core.store.uri import S3Uri, is_s3_uri
+from pagefarm_core.store.uri import S3Uri
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,6 @@ def check_listen_address(host: str, settings: Settings) -> None:
         )
 
 
-def _as_resolved(uri: S3Uri) -> S3Uri:
-    """Servers that keep objects as files take `a//b` and `a\\b` for `a/b`."""
-    return S3Uri(uri.bucket, re.sub(r"[/\\]+", "/", uri.key).lstrip("/"))
-
-
 class Access:
     def __init__(self, settings: Settings) -> None:
         keys = {key.get_secret_value(): False for key in settings.server_keys}
@@ -71,15 +66,21 @@ class Access:
         }
         self._any_host = settings.allow_no_keys
         self._keyless_networks = settings.keyless_networks
-        self._store = S3Uri.parse(s) if is_s3_uri(s := settings.store or "") else None
-        places = [*settings.allowed_prefixes, settings.ingest_source, settings.ingest_output]
-        try:
-            self._allowed = [S3Uri.parse(prefix) for prefix in places if prefix]
-        except ValueError as error:
-            names = "PAGEFARM_ALLOWED_PREFIXES, PAGEFARM_INGEST_SOURCE or PAGEFARM_INGEST_OUTPUT"
-            raise SettingsError(
-                "invalid_settings", f"A prefix in {names} is wrong: {error}."
-            ) from None
+        callers = self._callers.values()
+        self._present_owner = {one: caller.owner for caller in callers for one in caller.owners}
+        self._admins = {caller.owner for caller in callers if caller.admin}
+        # `pagefarm ingest` sends PAGEFARM_API_KEY, which Compose and the chart give the API too.
+        own_key = settings.api_key.get_secret_value() if settings.api_key else ""
+        ingesting = self._callers.get(own_key.encode())
+        self._grants = Grants(
+            settings,
+            {caller.owner for caller in callers if not caller.admin},
+            ingesting.owner if ingesting else None,
+        )
+
+    @property
+    def has_several_owners(self) -> bool:
+        return len({*self._present_owner.values()}) > 1
 
     @property
     def has_keys(self) -> bool:
@@ -106,20 +107,16 @@ class Access:
         address = getattr(address, "ipv4_mapped", None) or address
         return any(address in ipaddress.ip_network(one) for one in self._keyless_networks)
 
-    def check_place(self, uri: S3Uri) -> None:
-        """Jobs use the farm's credentials, so they may go only where the operator says."""
-        if self._store and _as_resolved(uri).is_under(_as_resolved(self._store)):
-            raise Forbidden(
-                "prefix_not_allowed",
-                f"{uri} lies in the farm's own store.",
-                "Use a prefix outside PAGEFARM_STORE.",
-            )
-        if not any(uri.is_under(prefix) for prefix in self._allowed):
-            raise Forbidden(
-                "prefix_not_allowed",
-                f"{uri} is not under a prefix that this farm may use.",
-                "Ask the operator to add it to PAGEFARM_ALLOWED_PREFIXES.",
-            )
+    def check_place(self, caller: Caller, uri: S3Uri) -> None:
+        self._grants.check(uri, caller.owner, caller.admin)
+
+    def may_replace(self, owner: str, holder: str, folder: S3Uri) -> bool:
+        """Whether a job of `owner` may write over a result of `holder` in that folder."""
+        writer, present = self._present_owner.get(owner), self._present_owner.get(holder)
+        if present in (None, writer):  # an owner that has no key left can't renew its results
+            return True
+        # An admin who runs a backfill acts for ingestion, and must not lock it out.
+        return self._grants.is_ingestions_output(folder) and bool({writer, present} & self._admins)
 
     def _refuse_other_sites(self, host: str, origin: str | None) -> None:
         """Without keys, any web page open on this machine could otherwise use the API."""

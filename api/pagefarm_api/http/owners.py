@@ -10,7 +10,8 @@ from pydantic import SecretStr
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.model.names import digest
 
-_ENTRY = re.compile(r"([\w.@-]{1,64})\s*:\s*(\S.*)")
+NAME = r"[\w.@-]{1,64}"
+_ENTRY = re.compile(rf"({NAME})\s*:\s*(\S.*)")
 _OWNER_ID = re.compile("[0-9a-f]{16}|anyone|keyless")  # the names are for callers with no key
 log = structlog.get_logger()
 
@@ -18,6 +19,14 @@ log = structlog.get_logger()
 def owner_of(key: str) -> str:
     """Slow on purpose: the digest is stored, and a weak key must not be guessed from it."""
     return hashlib.pbkdf2_hmac("sha256", key.encode(), b"pagefarm-owner", 50_000).hex()[:16]
+
+
+def named_owner(name: str) -> str:
+    return digest("owner", name)[:16]
+
+
+def owner_names(entries: list[SecretStr]) -> set[str]:
+    return {*_keys_by_name(entries)}
 
 
 def owner_ids(keys: set[str], entries: list[SecretStr]) -> dict[str, tuple[str, ...]]:
@@ -31,7 +40,7 @@ def owner_ids(keys: set[str], entries: list[SecretStr]) -> dict[str, tuple[str, 
     for name, theirs in _keys_by_name(entries).items():
         former = {owner_of(key) for key in theirs}
         former |= {lost for lost in theirs - keys if _OWNER_ID.fullmatch(lost)}
-        own = digest("owner", name)[:16]
+        own = named_owner(name)
         ids |= dict.fromkeys(theirs & keys, (own, *sorted(former - {own})))
         if not theirs & keys:
             log.warning("owner_without_key", owner=name)

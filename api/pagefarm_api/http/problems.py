@@ -34,7 +34,7 @@ MEANINGS = {
 _EXAMPLE_CAUSES = {
     400: ("invalid_request", "The body is not valid JSON."),
     401: ("key_required", "This farm needs an API key."),
-    403: ("prefix_not_allowed", "s3://scans/a.pdf is not under a prefix that this farm may use."),
+    403: ("prefix_not_allowed", "s3://scans/a.pdf is not under a prefix that this key may use."),
     404: ("job_not_found", "There is no such job."),
     408: ("upload_stalled", "Nothing more of the request's body came for 60 s."),
     409: ("job_ended", "The job has already ended as succeeded."),

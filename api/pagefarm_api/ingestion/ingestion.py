@@ -56,8 +56,8 @@ class Ingestion:
         self._caller, self._request = caller, request
         self._attempt = digest(attempt or new_token())
         self._prefixes = Prefixes.of(request, farm.settings)
-        access.check_place(self._prefixes.source)
-        access.check_place(self._prefixes.output)
+        access.check_place(caller, self._prefixes.source)
+        access.check_place(caller, self._prefixes.output)
         fields: dict[str, Any] = {"webhook": farm.settings.ingest_webhook}
         if request.event is None:
             fields |= {"priority": "low", "batch": self._prefixes.batch_name}
@@ -151,7 +151,8 @@ class Ingestion:
         name = self._prefixes.name_of(uri)
         try:
             request = ObjectRequest.checked(self._fields | {"source": str(uri), "name": name})
-            destination = checked_destination(self._access, str(self._prefixes.output), name)
+            output = str(self._prefixes.output)
+            destination = checked_destination(self._access, self._caller, output, name)
         except (BadRequest, Forbidden) as error:
             unusable = DocumentError("unusable_key", error.message, "Rename the object.")
             return _Found(_refusal(str(uri), unusable))

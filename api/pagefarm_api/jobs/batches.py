@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pagefarm_api.http.access import Caller
 from pagefarm_api.jobs.whole_ledger import whole_ledger
 from pagefarm_core.connections.farm import Farm
-from pagefarm_core.errors import BadRequest, Conflict, NotFound, Notice
+from pagefarm_core.errors import BadRequest, Conflict, DocumentError, Forbidden, NotFound, Notice
 from pagefarm_core.ledger.jobs import BatchTotals, JobEntry
 from pagefarm_core.model.batch_status import BatchChange, BatchStatus
 from pagefarm_core.model.jobs import JobState
@@ -64,7 +64,7 @@ def change_batch(
     def changed(entry: JobEntry) -> bool:
         try:
             return bool(change(farm, caller, entry.job.id))
-        except (BadRequest, Conflict, NotFound) as error:
+        except (BadRequest, Conflict, DocumentError, Forbidden, NotFound) as error:
             if error.code in _OF_THE_REQUEST:
                 raise
             if error.code not in _MOVED_ON:

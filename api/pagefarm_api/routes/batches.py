@@ -14,6 +14,7 @@ from pagefarm_api.jobs import batches
 from pagefarm_api.jobs.finding import BatchList, batch_list
 from pagefarm_api.jobs.refusals import EXAMPLE, RefusalList, Refusals, RefusedFile
 from pagefarm_api.lifecycle import control
+from pagefarm_api.lifecycle.retries import checked_retry
 from pagefarm_api.routes.dependencies import TheBatch, TheCaller, TheRetry, TheService
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.errors import NotFound
@@ -63,7 +64,7 @@ def retry_batch(
     states = [JobState.PARTIAL, JobState.FAILED, JobState.CANCELLED]
     if request.doubtful or request.pages or request.formats:
         states.append(JobState.SUCCEEDED)
-    retry = partial(control.retry_job, request=request)
+    retry = partial(checked_retry, access=service.access, request=request)
     doubtful = request.doubtful and not (request.pages or request.formats)
     change = batches.change_batch(service.farm, caller, name, states, retry, cursor, doubtful)
     service.job_queued.set()

@@ -66,7 +66,9 @@ class ApiSettings(BaseModel):
         "`/file_parse` and `/tasks` may be called without a key. It opens no other route.",
     )
     allowed_prefixes: CommaList = Field(
-        [], description="The `s3://bucket/prefix` places that jobs may read from and write to."
+        [],
+        description="The `s3://bucket/prefix` places that jobs may read from and write to. With "
+        "several owners, [grant each](../how-to/keys.md#grant-prefixes) as `NAME:s3://...`.",
     )
     split_processes: int = Field(
         2, gt=0, description="Documents that one API replica splits at once."
@@ -109,4 +111,6 @@ class WorkerSettings(BaseModel):
 
 class ClientSettings(BaseModel):
     url: str = Field("http://127.0.0.1:8000", description="The API that clients talk to.")
-    api_key: SecretStr | None = Field(None, description="The key that clients send.")
+    api_key: SecretStr | None = Field(
+        None, description="The key that clients send. An API grants ingestion's prefixes to it."
+    )

@@ -24,10 +24,10 @@ Pauses = Annotated[list[Pause], NoDecode, BeforeValidator(_split_pauses)]
 
 class IngestSettings(BaseModel):
     ingest_source: str | None = Field(
-        None, description="The `s3://bucket/prefix` that ingestion reads. Jobs may use it."
+        None, description="The `s3://bucket/prefix` that ingestion reads."
     )
     ingest_output: str | None = Field(
-        None, description="The `s3://bucket/prefix` that ingestion writes to. Jobs may use it."
+        None, description="The `s3://bucket/prefix` that ingestion writes to."
     )
     ingest_webhook: str | None = Field(
         None, description="The webhook of ingested jobs that name none."
