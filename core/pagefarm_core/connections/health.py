@@ -13,7 +13,7 @@ from pagefarm_core.store import Store
 
 KNOWN_FAULTS = (
     *("redis_full", "redis_read_only", "store_full", "store_refused", "store_unavailable"),
-    "disk_error",
+    *("disk_error", "redis_refuses_script"),
 )
 _PROBE = "probe"
 _CHECKS_PER_LEASE = 4
@@ -60,7 +60,7 @@ class Health:
 
     def require(self) -> None:
         """Raise the first fault. Redis, and a store that was well, are asked anew."""
-        self._ledger.check()
+        self._check_redis()
         for fault in self.faults:
             if not fault.code.startswith("redis_"):
                 raise Outage(fault.code, fault.message, fault.remedy)
@@ -68,7 +68,7 @@ class Health:
 
     def watch_redis(self) -> None:
         with self._noting("redis"):
-            self._ledger.check()
+            self._check_redis()
         with contextlib.suppress(Outage):  # a store that is nearly full still takes the probe
             self._found["steps"] = self._ledger.faults.of_farm()
 
@@ -84,6 +84,10 @@ class Health:
             check_store(self._store)
             self._ledger.faults.count_store_check()
         self._store_asked_at = None
+
+    def _check_redis(self) -> None:
+        self._ledger.check()
+        self._ledger.connection.check_script()
 
     @contextlib.contextmanager
     def _noting(self, part: str) -> Iterator[None]:

@@ -10,6 +10,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from pagefarm_core.errors import Outage
 from pagefarm_core.ledger.redis_faults import is_from_a_replica, redis_outage
 from pagefarm_core.ledger.redis_url import redis_options
 
@@ -57,6 +58,18 @@ class Connection:
             if outage := redis_outage(error):
                 raise outage from error
             raise
+
+    def check_script(self) -> None:
+        """The script makes its keys' names itself, which some servers don't allow."""
+        try:
+            self.run("retire_slot", id="none")  # reads and writes such keys, and changes nothing
+        except redis.ResponseError as error:
+            raise Outage(
+                "redis_refuses_script",
+                f"Redis refuses the ledger's script: {str(error).rstrip('.')}.",
+                "Use a single primary of Redis or Valkey, where a script may use keys that it has "
+                "not declared, and let its user run scripts. See docs/how-to/operations.md.",
+            ) from error
 
     def run(self, operation: str, **arguments: Any) -> Any:
         """Arguments that are None are left out, and so are nil in Lua."""

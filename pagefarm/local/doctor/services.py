@@ -24,8 +24,12 @@ def check_redis(settings: Settings) -> Check:
         ledger = Ledger(settings.redis_url.get_secret_value())
         with ledger.connection.redis() as redis:
             info = redis.info()
+        if info.get("cluster_enabled"):
+            why = "Redis runs in cluster mode, but the ledger needs all its keys on one server."
+            raise Outage("redis_cluster", why, "Use a single primary, with cluster mode off.")
         if is_farm(settings):  # otherwise that Redis belongs to another program
             ledger.check()
+            ledger.connection.check_script()
     except RedisError as error:
         remedy = "Check the database number in PAGEFARM_REDIS_URL, and what its user may do."
         refusal = Outage("redis_refused", f"Redis refused a command: {error}.", remedy)
