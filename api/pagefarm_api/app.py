@@ -1,5 +1,6 @@
 """The FastAPI application."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
@@ -7,6 +8,7 @@ from fastapi import FastAPI
 
 from pagefarm_api.http.openapi import complete_openapi
 from pagefarm_api.http.problems import handle_errors
+from pagefarm_api.http.shutdown import AnswerWhenCutOff
 from pagefarm_api.mineru_api.router import router as mineru_router
 from pagefarm_api.routes import (
     batches,
@@ -32,7 +34,8 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         service.start()
         yield
-        service.stop()
+        # In a thread, so that the requests that were just cut off can still send their answers.
+        await asyncio.to_thread(service.stop)
 
     app = FastAPI(
         title="Pagefarm",
@@ -44,6 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.service = service
     handle_errors(app)
+    app.add_middleware(AnswerWhenCutOff, service.shutdown)
     for routes in (
         submit,
         events,

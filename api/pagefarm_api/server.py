@@ -8,11 +8,23 @@ import uvicorn
 from pagefarm_api.app import create_app
 from pagefarm_api.http.access import check_listen_address
 from pagefarm_api.http.long_requests import MAX_HEAD_BYTES, AnsweringProtocol
+from pagefarm_api.http.shutdown import SECONDS_TO_FINISH_REQUESTS, Shutdown
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.settings import Settings
 
-_SECONDS_TO_FINISH_REQUESTS = 5
 log = structlog.get_logger()
+
+
+class _Server(uvicorn.Server):
+    """Tells the routes when it begins to stop; the lifespan hears only after they have ended."""
+
+    def __init__(self, config: uvicorn.Config, shutdown: Shutdown) -> None:
+        super().__init__(config)
+        self._shutdown = shutdown
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._shutdown.begin()
+        await super().shutdown(sockets)
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
@@ -26,10 +38,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
-        timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
+        timeout_graceful_shutdown=SECONDS_TO_FINISH_REQUESTS,
     )
     log.info("api_started", host=host, port=port)
-    uvicorn.Server(config).run([listener])
+    _Server(config, app.state.service.shutdown).run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -17,6 +17,7 @@ from pagefarm_api.background.scheduled_tasks import run_scheduled_task
 from pagefarm_api.background.split_step import split_next
 from pagefarm_api.background.webhooks import add_webhook_loops
 from pagefarm_api.http.access import Access
+from pagefarm_api.http.shutdown import Shutdown
 from pagefarm_api.intake.inspectors import Inspectors
 from pagefarm_api.intake.intake import Intake
 from pagefarm_api.jobs.offer import check_engines
@@ -38,6 +39,7 @@ class Service:
         self.settings = settings
         self.farm = Farm(settings)
         self.access = Access(settings)
+        self.shutdown = Shutdown()
         self.job_queued = threading.Event()
         self.inspectors = Inspectors(settings)
         self.intake = Intake(self.farm, self.access, self.inspectors, self.job_queued.set)

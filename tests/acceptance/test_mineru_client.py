@@ -44,7 +44,7 @@ def test_minerus_client_gets_the_farms_markdown_for_a_page_range_with_images(far
     assert result.markdown() == expected.rstrip("\n")
 
 
-def test_minerus_client_is_told_of_a_failed_page_in_the_status_and_in_the_text(farm, tmp_path):
+def test_minerus_client_is_told_of_a_failed_page_in_the_error_and_in_the_text(farm, tmp_path):
     ann = Caller(farm.url, "ann")
     (tmp_path / "torn.pdf").write_bytes(numbered_pdf(3, "Torn"))
     for reader in ("scripted", "spare"):
@@ -54,7 +54,7 @@ def test_minerus_client_is_told_of_a_failed_page_in_the_status_and_in_the_text(f
     parser = MinerUApiParser(api_url=farm.url, api_key="ann", ocr_mode="ocr")
     result = parser.parse(tmp_path / "torn.pdf", status_callback=statuses.append)
 
-    assert statuses[-1] == "partial"
+    assert statuses[-1] == "completed"
     assert result.markdown().split("\n\n") == [
         sentence(1, "Torn"),
         "(Page 2 could not be read.)",

@@ -73,7 +73,7 @@ def ended(caller, task):
     return current()
 
 
-def test_open_webui_gets_markdown_from_an_ordinary_job(farm, keyless):
+def test_an_older_open_webui_gets_markdown_from_an_ordinary_job(farm, keyless):
     reply = answer(post(keyless, "/file_parse", numbered_pdf(3), return_md="true", own_field="1"))
 
     assert reply["results"] == {"paper": {"md_content": calm_markdown(3)}}
@@ -139,7 +139,7 @@ def test_dify_gets_the_content_list_as_a_string_and_the_images_as_data_uris(keyl
         Image.open(io.BytesIO(base64.b64decode(content))).load()
 
 
-def test_newer_dify_and_ragflow_find_their_files_in_the_v1_zip(ann):
+def test_newer_dify_finds_its_files_in_the_v1_zip(ann):
     [file] = ann.parse(ann.upload(SURVEY), output_formats=["zip", "structured_content"])["files"]
 
     archive = zipfile.ZipFile(io.BytesIO(ann.output(file, "zip")))
@@ -247,17 +247,24 @@ def test_admission_opens_no_other_route_and_no_other_job(farm, keyless, ann):
 
     guarded = [route.split() for route, each in operations(document) if "security" in each]
     opened = {
-        path
+        f"{method} {path}"
         for method, path in guarded
         if keyless.request(method, re.sub(r"\{\w+\}", ours["task_id"], path)).status_code != 401
     }
 
-    assert opened - {"/health"} == {
-        "/file_parse",
-        "/tasks",
-        "/tasks/{task_id}",
-        "/tasks/{task_id}/result",
+    assert opened - {"GET /health"} == {
+        "POST /file_parse",
+        "POST /tasks",
+        "GET /tasks/{task_id}",
+        "GET /tasks/{task_id}/result",
+        "POST /v1/uploads",
+        "PUT /v1/uploads/{upload_id}/content",
+        "POST /v1/uploads/{upload_id}/complete",
+        "POST /v1/parse/jobs",
+        "GET /v1/parse/jobs/{job_id}",
+        "GET /v1/files/{file_id}/content",
     }
+    assert keyless.get(f"/v1/parse/jobs/{anns['task_id']}").status_code == 404
     for ending in ("", "/result"):
         assert keyless.get(f"/tasks/{anns['task_id']}{ending}").status_code == 404
         assert ann.get(f"/tasks/{ours['task_id']}{ending}").status_code == 404

@@ -29,7 +29,8 @@ MEANINGS = {
     413: "The document is larger than the limit.",
     422: "An option or the document is wrong.",
     429: "The key's backlog is full; see Retry-After.",
-    503: "Redis, the store or the disk can't be used, or Redis is being rebuilt; see Retry-After.",
+    503: "Redis, the store or the disk can't be used, Redis is being rebuilt, or this replica is "
+    "stopping; see Retry-After.",
 }
 _EXAMPLE_CAUSES = {
     400: ("invalid_request", "The body is not valid JSON."),

@@ -72,7 +72,8 @@ class RetryingRoute(APIRoute):
                     return await handle(request)
                 except Outage:
                     is_poll = request.method == "GET" and request.path_params
-                    if not is_poll or time.monotonic() > deadline:
+                    is_stopping = request.app.state.service.shutdown.is_overdue
+                    if not is_poll or is_stopping or time.monotonic() > deadline:
                         raise
                 await anyio.sleep(0.5)
 

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from pagefarm_api.http.access import Caller
-from pagefarm_api.lifecycle.control import cancel_job, find_job
+from pagefarm_api.lifecycle.control import cancel_job, erase_job, find_job
 from pagefarm_api.mineru_api import records
 from pagefarm_api.mineru_api.records import Order, ParseRecord, has_expired
+from pagefarm_api.mineru_api.sharing import leaving_job
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.engine_specs import queue_name
 from pagefarm_core.errors import Conflict, NotFound, Notice
@@ -33,14 +34,18 @@ class ParseState:
     @property
     def status(self) -> ParseStatus:
         files = zip(self.record.files, self.entries, strict=True)
-        states = {entry.state if entry else file.state_without_job for file, entry in files}
+        states = {file_state(entry) if entry else file.state_without_job for file, entry in files}
         if not all(state.ended for state in states):
             return "queued" if states <= {JobState.QUEUED, JobState.FAILED} else "running"
         if JobState.CANCELLED in states:
             return "canceled"
-        if states == {JobState.SUCCEEDED}:
+        if JobState.FAILED not in states:  # MinerU's `partial` means that some files failed
             return "completed"
         return "failed" if states == {JobState.FAILED} else "partial"
+
+    def name_of(self, number: int) -> str:
+        file, entry = self.record.files[number], self.entries[number]
+        return (file.joined_name or entry.job.source.name) if entry else file.refused_name or ""
 
     @property
     def ended(self) -> bool:
@@ -64,6 +69,13 @@ class ParseState:
         """It is kept while any of its jobs exists, and for a day if a file was refused."""
         has_refusal = any(file.refusal for file in self.record.files)
         return not any(self.entries) and (has_expired(self.record.id) or not has_refusal)
+
+
+def file_state(entry: JobEntry) -> JobState:
+    """A result in which no page could be read is a failure to MinerU's clients."""
+    outcome = entry.outcome if entry.state is JobState.PARTIAL else None
+    is_empty = outcome and len(outcome.failed_pages) == outcome.pages.total
+    return JobState.FAILED if is_empty else entry.state
 
 
 def state_of(farm: Farm, record: ParseRecord) -> ParseState:
@@ -93,13 +105,40 @@ def parse_jobs(
 def cancel_parse_job(farm: Farm, caller: Caller, job_id: str) -> ParseState:
     state = find_parse_job(farm, caller, job_id)
     if not state.ended:
-        for entry in filter(None, state.entries):
-            with contextlib.suppress(Conflict, NotFound):  # this file has ended already
-                cancel_job(farm, caller, entry.job.id)
-        state = state_of(farm, state.record)
+        for number, entry in enumerate(state.entries):
+            if entry and not entry.state.ended:
+                _cancel_file(farm, caller, state, number)
+        state = find_parse_job(farm, caller, job_id)
         if state.status == "canceled":
             return state
     raise Conflict("job_already_terminal", f"The job has already ended as {state.status}.")
+
+
+def _cancel_file(farm: Farm, caller: Caller, state: ParseState, number: int) -> None:
+    stored = records.parse_store(farm.store)
+    with farm.ledger.lock(state.record.id):
+        record = stored.read(state.record.id)
+        if not (record and (job_id := record.files[number].job)):
+            return
+        with leaving_job(farm, record, number) as is_needed:
+            if is_needed:
+                file = record.files[number]
+                file.job = file.joined_name = None
+                file.refused_name, file.refusal = state.name_of(number), CANCELED
+                file.state_without_job = JobState.CANCELLED
+                stored.save(record)
+            else:
+                with contextlib.suppress(Conflict, NotFound):  # it has ended meanwhile
+                    cancel_job(farm, caller, job_id)
+
+
+def erase_unless_shared(farm: Farm, record: ParseRecord, number: int) -> None:
+    """Takes the file's job out of the record, which the caller saves."""
+    file = record.files[number]
+    with leaving_job(farm, record, number) as is_needed:
+        if file.job and not is_needed:
+            erase_job(farm, file.job)
+    file.job = file.joined_name = None
 
 
 def engines_of(entry: JobEntry) -> str:

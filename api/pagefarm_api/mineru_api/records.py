@@ -80,16 +80,18 @@ class UploadRecord(Record):
 
 
 class ParsedFile(BaseModel):
-    """An accepted file's name is stored only in its job, so that erasing the job erases it too."""
+    """A name is stored here only if no job has it, so that erasing the job erases it too."""
 
     file_id: str | None = None
     page_range: str = ""
     job: str | None = None
+    joined_name: str | None = None
+    """Its name, if it joined the job of a file that has another."""
     refused_name: str | None = None
     refusal: Notice | None = None
     deleted_outputs: list[OutputFormat] = []
     state_without_job: JobState = JobState.FAILED
-    """Once its last output has been deleted, how its job had ended."""
+    """Once it has left its job, by a cancel or the deletion of its last output, how it ended."""
 
 
 class LegacyOptions(BaseModel):

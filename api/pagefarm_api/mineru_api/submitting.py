@@ -10,14 +10,15 @@ from pagefarm_api.http.access import Caller
 from pagefarm_api.http.uploads import Upload
 from pagefarm_api.intake.quotas import check_backlog
 from pagefarm_api.jobs.offer import options_for
-from pagefarm_api.lifecycle.control import erase_job
 from pagefarm_api.mineru_api import records
 from pagefarm_api.mineru_api.page_range import parse_page_range, resolve_pages
-from pagefarm_api.mineru_api.parse_jobs import JOB
+from pagefarm_api.mineru_api.parse_jobs import JOB, erase_unless_shared
 from pagefarm_api.mineru_api.records import ParsedFile, ParseMethod, ParseRecord
+from pagefarm_api.mineru_api.sharing import join_running_job, offer_to_join
 from pagefarm_api.service import Service
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.errors import BadRequest, DocumentError, PagefarmError
+from pagefarm_core.model.names import digest
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.requests.job_request import JobRequest
 
@@ -62,15 +63,22 @@ def submit(
     """
     farm = service.farm
     options = engine | {"ocr": _OCR_MODES[method], "batch": JOB + record.id}
-    options_for(JobRequest.checked(options), farm)
+    resolved = options_for(JobRequest.checked(options), farm).model_dump_json()
+    new_jobs: dict[str, str] = {}
     with _all_or_none(farm, record):
         for number, document in enumerate(documents):
             job_id = records.job_id_of(record.id, number)
             file = ParsedFile(job=job_id, file_id=document.file_id, page_range=document.page_range)
             record.files.append(file)
-            check_backlog(farm, caller, job_id)
             with scratch_folder() as scratch:
                 upload = document.fetch(scratch / "upload")
+                work = digest(caller.owner, upload.sha256, document.page_range, resolved)
+                if running := join_running_job(farm, work, job_id):
+                    file.job = running.job.id
+                    if upload.name != running.job.source.name:
+                        file.joined_name = upload.name
+                    continue
+                check_backlog(farm, caller, job_id)
                 try:
                     pages = _pages(service, upload, document.page_range)
                     request = JobRequest.checked(options | {"pages": pages})
@@ -78,10 +86,12 @@ def submit(
                     service.intake.accept_upload(
                         caller, job_id, request, upload, note_refusal=False
                     )
+                    new_jobs[work] = job_id
                 except (DocumentError, BadRequest) as error:
                     if record.legacy:
                         raise
                     file.job, file.refused_name, file.refusal = None, upload.name, error.notice
+        offer_to_join(farm, new_jobs)
         records.parse_store(farm.store).save(record)
 
 
@@ -99,7 +109,7 @@ def _all_or_none(farm: Farm, record: ParseRecord) -> Iterator[None]:
         yield
     except Exception:
         with contextlib.suppress(PagefarmError):  # in an outage they stay, as ordinary jobs
-            for file in record.files:
+            for number, file in enumerate(record.files):
                 if file.job and farm.records.job(file.job):
-                    erase_job(farm, file.job)
+                    erase_unless_shared(farm, record, number)
         raise

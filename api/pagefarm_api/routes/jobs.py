@@ -69,11 +69,14 @@ async def get_job(
         Query(ge=0, le=_LONGEST_WAIT_SECONDS, description="Seconds to wait for the job to end."),
     ] = 0,
 ) -> JobStatus:
-    """Its state, progress, warnings and error. With `wait`, the answer comes when the job ends."""
+    """Its state, progress, warnings and error. With `wait`, the answer comes when the job ends.
+
+    A replica that is stopping answers at once, so look at `state`.
+    """
     started = time.monotonic()
     while not entry.state.ended and (waited := time.monotonic() - started) < wait:
         await anyio.sleep(min(0.02 + waited / 100, 0.5, wait - waited))
-        if await request.is_disconnected():
+        if service.shutdown.has_begun or await request.is_disconnected():
             break
         entry = await run_in_threadpool(control.find_job, service.farm, caller, entry.job.id)
     return (await run_in_threadpool(job_statuses, service.farm, [entry]))[0]

@@ -63,7 +63,8 @@ class ApiSettings(BaseModel):
     keyless_networks: CommaList = Field(
         [],
         description="Addresses or networks, such as `10.2.0.0/16`, from which MinerU's "
-        "`/file_parse` and `/tasks` may be called without a key. It opens no other route.",
+        "clients may [send documents and fetch results](mineru-api.md#programs-that-send-no-key) "
+        "without a key.",
     )
     allowed_prefixes: CommaList = Field(
         [],

@@ -1,6 +1,5 @@
 """A task's result, as JSON or as a zip."""
 
-import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -11,7 +10,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 
 from pagefarm_api.mineru_api.legacy.views import options_of, task_view
 from pagefarm_api.mineru_api.outputs.json_stream import Members, Text, json_stream
-from pagefarm_api.mineru_api.outputs.result_files import CONTENT_LIST_FILE, Outputs
+from pagefarm_api.mineru_api.outputs.result_files import CONTENT_LIST_FILE, TEXT_MARKDOWN, Outputs
 from pagefarm_api.mineru_api.parse_jobs import ParseState
 from pagefarm_api.mineru_api.records import LegacyOptions
 from pagefarm_api.results.zipping import Member, zipped
@@ -20,7 +19,6 @@ from pagefarm_core.model.jobs import Source
 from pagefarm_core.model.manifest import MANIFEST_FILE, MARKDOWN_FILE, MIDDLE_FILE
 from pagefarm_core.model.names import safe_path
 from pagefarm_core.store import Store
-from pagefarm_core.store.s3 import content_type
 
 
 @dataclass(frozen=True)
@@ -47,20 +45,21 @@ def result_response(store: Store, state: ParseState, base_url: str) -> Response:
 def _parsed_files(store: Store, state: ParseState) -> list[_Parsed]:
     """A second file of the same stem gets `_2` after it, a third `_3`."""
     files: list[_Parsed] = []
-    for entry in state.entries:
+    for number, entry in enumerate(state.entries):
         if entry and (outputs := Outputs.of(entry, store)):
-            stem = safe_path(PurePosixPath(safe_path(entry.job.source.name)).stem)
+            source = entry.job.source.model_copy(update={"name": state.name_of(number)})
+            stem = safe_path(PurePosixPath(safe_path(source.name)).stem)
             taken = {file.stem.casefold() for file in files}
-            stems = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+            stems = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
             free = next(one for one in stems if one.casefold() not in taken)
-            files.append(_Parsed(free, entry.job.source, outputs))
+            files.append(_Parsed(free, source, outputs))
     return files
 
 
 def _wanted(options: LegacyOptions) -> Iterator[tuple[str, str, str]]:
     """Of each text file that was asked for: its path, its name in JSON and its ending in a zip."""
     if options.return_md:
-        yield MARKDOWN_FILE, "md_content", ".md"
+        yield MARKDOWN_FILE if options.return_images else TEXT_MARKDOWN, "md_content", ".md"
     if options.return_middle_json:
         yield MIDDLE_FILE, "middle_json", "_middle.json"
     if options.return_content_list:
@@ -72,12 +71,7 @@ def _json_members(outputs: Outputs, options: LegacyOptions) -> Iterator[tuple[st
         yield name, Text(outputs.file(path))
     if options.return_images:
         paths = map(PurePosixPath, outputs.images())
-        yield "images", Members((path.name, _data_uri(outputs, str(path))) for path in paths)
-
-
-def _data_uri(outputs: Outputs, path: str) -> str:
-    content = base64.b64encode(b"".join(outputs.file(path))).decode()
-    return f"data:{content_type(path)};base64,{content}"
+        yield "images", Members((path.name, outputs.data_uri(str(path))) for path in paths)
 
 
 def _zip_members(store: Store, file: _Parsed, options: LegacyOptions) -> Iterator[Member]:

@@ -1,4 +1,4 @@
-"""`/file_parse`, `/tasks` and `/health`: the only routes that may admit a caller with no key."""
+"""`/file_parse`, `/tasks` and `/health`."""
 
 import contextlib
 import math
@@ -8,11 +8,11 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from pagefarm_api.http.access import KEYLESS, Caller
 from pagefarm_api.http.problems import problems
-from pagefarm_api.http.proxies import is_proxied, public_base_url
+from pagefarm_api.http.proxies import public_base_url
 from pagefarm_api.http.uploads import receive_files
 from pagefarm_api.intake.quotas import check_room
+from pagefarm_api.mineru_api.admission import AdmittedCaller, admit_caller
 from pagefarm_api.mineru_api.errors import RetryingRoute
 from pagefarm_api.mineru_api.legacy.requests import request_body, submit_form
 from pagefarm_api.mineru_api.legacy.results import result_response
@@ -20,7 +20,7 @@ from pagefarm_api.mineru_api.legacy.views import Task, task_view
 from pagefarm_api.mineru_api.parse_jobs import ParseState, find_parse_job
 from pagefarm_api.mineru_api.submitting import MAX_FILES
 from pagefarm_api.mineru_api.waiting import wait_until_ended
-from pagefarm_api.routes.dependencies import Bearer, InIntake, TheService, identify_caller
+from pagefarm_api.routes.dependencies import Bearer, InIntake, TheService
 from pagefarm_core import __version__
 from pagefarm_core.errors import Forbidden, Unauthorized
 from pagefarm_core.model.jobs import JobState
@@ -57,27 +57,6 @@ _RESULT_ANSWERS: dict[int | str, dict[str, Any]] = {
 }
 
 
-async def _caller(request: Request, service: TheService, bearer: Bearer) -> Caller:
-    try:
-        return await identify_caller(request, service, bearer)
-    except Unauthorized as refusal:
-        if bearer:
-            raise
-        # Behind a proxy the address is the proxy's. With an Origin, a web page is calling.
-        is_direct = not is_proxied(request) and "origin" not in request.headers
-        if is_direct and request.client and service.access.admits_keyless(request.client.host):
-            return KEYLESS
-        raise Unauthorized(
-            refusal.code,
-            refusal.message,
-            "Send one as `Authorization: Bearer <key>`. For a program that can't, the operator "
-            "can list its address in PAGEFARM_KEYLESS_NETWORKS; it must not call through a proxy.",
-        ) from None
-
-
-AdmittedCaller = Annotated[Caller, Depends(_caller)]
-
-
 async def _submit(
     request: Request, service: TheService, caller: AdmittedCaller, run: InIntake
 ) -> ParseState:
@@ -107,7 +86,7 @@ TheTask = Annotated[ParseState, Depends(_find)]
 )
 async def parse_files(request: Request, service: TheService, task: NewTask) -> Response:
     """Each file becomes a job of the farm. The answer comes when all have ended."""
-    task = await wait_until_ended(request, service.farm, task, math.inf)
+    task = await wait_until_ended(request, service, task, math.inf)
     base_url = public_base_url(request)
     return await run_in_threadpool(result_response, service.farm.store, task, base_url)
 
@@ -161,7 +140,7 @@ async def get_health(request: Request, service: TheService, bearer: Bearer) -> L
     await run_in_threadpool(farm.ledger.check)
     await run_in_threadpool(farm.store.check)
     with contextlib.suppress(Unauthorized, Forbidden):
-        caller = await _caller(request, service, bearer)
+        caller = await admit_caller(request, service, bearer)
         counts = await run_in_threadpool(farm.ledger.jobs.counts, caller.scope)
     return LegacyHealth(
         queued_tasks=counts[JobState.QUEUED],

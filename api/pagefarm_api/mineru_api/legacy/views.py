@@ -11,10 +11,12 @@ from pagefarm_api.mineru_api.parse_jobs import (
     ParseState,
     bad_pages,
     engines_of,
+    file_state,
     iso_time,
 )
 from pagefarm_api.mineru_api.records import LegacyOptions
 from pagefarm_core import __version__
+from pagefarm_core.model.jobs import JobState
 
 TaskStatus = Literal["pending", "processing", "completed", "failed"]
 _UNFINISHED: dict[str, TaskStatus] = {"queued": "pending", "running": "processing"}
@@ -38,15 +40,16 @@ class Task(BaseModel):
 
 def task_view(state: ParseState, base_url: str) -> Task:
     """Clients know no status but these four, so a task with some bad pages is `completed`."""
-    entries = [*filter(None, state.entries)]
-    errors = [str(ERASED)] if len(entries) < len(state.entries) else []
+    found = [(state.name_of(n), entry) for n, entry in enumerate(state.entries) if entry]
+    files = zip(state.record.files, state.entries, strict=True)
+    errors = [*{str(file.refusal or ERASED) for file, entry in files if not entry}]
     warnings: list[str] = []
-    for entry in entries:
-        name, outcome = entry.job.source.name, entry.outcome if entry.state.ended else None
+    for name, entry in found:
+        outcome = entry.outcome if entry.state.ended else None
         if outcome and not outcome.result:
             errors.append(f"{name}: {outcome.error or CANCELED}")
         elif outcome and (notice := bad_pages(entry.job.id, outcome)):
-            nothing_read = len(outcome.failed_pages) == outcome.pages.total
+            nothing_read = file_state(entry) is JobState.FAILED
             (errors if nothing_read else warnings).append(f"{name}: {notice}")
     status = _UNFINISHED.get(state.status) or ("failed" if errors else "completed")
     url = f"{base_url}/tasks/{JOB}{state.record.id}"
@@ -54,14 +57,14 @@ def task_view(state: ParseState, base_url: str) -> Task:
         task_id=JOB + state.record.id,
         status=status,
         backend=options_of(state).backend or "pipeline",
-        file_names=[entry.job.source.name for entry in entries],
+        file_names=[name for name, _ in found],
         created_at=iso_time(state.created_at),
         started_at=iso_time(state.started_at) if state.started_at else None,
         completed_at=iso_time(state.finished_at) if state.finished_at else None,
         status_url=url,
         result_url=f"{url}/result",
         error=" ".join(errors) if status == "failed" else None,
-        engines=[engines_of(entry) for entry in entries],
+        engines=[engines_of(entry) for _, entry in found],
         warnings=warnings,
     )
 

@@ -30,14 +30,18 @@ class MiddleJson:
         return {name: value for name, value in fields.items() if name != "pages"}
 
 
+def lost_page_line(page: int) -> str:
+    return f"(Page {page} could not be read.)"
+
+
 def with_failures_shown(middle_json: Iterator[bytes], failed_pages: set[int]) -> Iterator[bytes]:
-    """MinerU's client takes `partial` for success, and would show a failed page as blank."""
+    """MinerU's clients know no failed page, and would show one as blank."""
 
     def shown(empty_page: re.Match[bytes]) -> bytes:
         index = int(empty_page[1])
         if index + 1 not in failed_pages:
             return empty_page[0]
-        words = [{"type": "text", "content": f"(Page {index + 1} could not be read.)"}]
+        words = [{"type": "text", "content": lost_page_line(index + 1)}]
         block = {"type": "text", "index": 0, "bbox": [0.0, 0.0, 1.0, 1.0], "content": words}
         return to_json({"page_idx": index, "blocks": [block]})
 

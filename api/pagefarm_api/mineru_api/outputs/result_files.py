@@ -1,11 +1,13 @@
 """A result as MinerU's output files. They are views of the stored result, not copies."""
 
-from collections.abc import Iterator
+import base64
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from pagefarm_api.mineru_api.outputs.content_list import content_list
 from pagefarm_api.mineru_api.outputs.json_stream import Members, json_stream
+from pagefarm_api.mineru_api.outputs.markdown import client_markdown
 from pagefarm_api.mineru_api.outputs.middle_json import MiddleJson, with_failures_shown
 from pagefarm_api.mineru_api.outputs.structured_content import structured_page
 from pagefarm_api.mineru_api.records import OutputFormat
@@ -17,8 +19,11 @@ from pagefarm_core.model.manifest import MARKDOWN_FILE, MIDDLE_FILE
 from pagefarm_core.model.parts import IMAGES_FOLDER
 from pagefarm_core.steps.publishing import is_result_file
 from pagefarm_core.store import Store
+from pagefarm_core.store.s3 import content_type
 
 CONTENT_LIST_FILE, _STRUCTURED_FILE = "content_list.json", "structured_content.json"
+# Views of `document.md` for where `images/` doesn't come with it: with its figures inside, or none.
+_INLINE_MARKDOWN, TEXT_MARKDOWN = "inline.md", "text.md"
 SUFFIXES: dict[OutputFormat, str] = {
     "markdown": ".md",
     "middle_json": ".middle.json",
@@ -26,7 +31,7 @@ SUFFIXES: dict[OutputFormat, str] = {
     "zip": ".zip",
 }
 _PATHS = {
-    "markdown": MARKDOWN_FILE,
+    "markdown": _INLINE_MARKDOWN,
     "middle_json": MIDDLE_FILE,
     "structured_content": _STRUCTURED_FILE,
 }
@@ -67,7 +72,16 @@ class Outputs:
     def images(self) -> list[str]:
         return [path for path in self._stored_sizes if path.startswith(f"{IMAGES_FOLDER}/")]
 
+    def data_uri(self, path: str) -> str:
+        return _data_uri(path, b"".join(self.result.stream(path)))
+
     def file(self, path: str) -> Iterator[bytes]:
+        if path == MARKDOWN_FILE:
+            return self._markdown(lambda figure: figure)
+        if path == _INLINE_MARKDOWN:
+            return self._markdown(self.data_uri)
+        if path == TEXT_MARKDOWN:
+            return self._markdown(lambda _: None)
         if path == CONTENT_LIST_FILE:
             return json_stream(content_list(MiddleJson(self.file(MIDDLE_FILE)).pages()))
         if path == _STRUCTURED_FILE:
@@ -77,12 +91,28 @@ class Outputs:
             return with_failures_shown(blocks, set(self.outcome.failed_pages))
         return blocks
 
+    def measure(self, path: str) -> int:
+        """By making the file. Only the length of a figure matters, so none is fetched."""
+        if path != _INLINE_MARKDOWN:
+            return sum(map(len, self.file(path)))
+        sizes = self._stored_sizes
+        return sum(map(len, self._markdown(lambda name: _data_uri(name, bytes(sizes[name])))))
+
+    def _markdown(self, address_of: Callable[[str], str | None]) -> Iterator[bytes]:
+        """A link to something that is not stored is the document's own text, and stays."""
+        return client_markdown(
+            self.result.stream(MARKDOWN_FILE),
+            set(self.outcome.failed_pages),
+            lambda path: address_of(path) if path in self._stored_sizes else path,
+        )
+
     def _zip_paths(self) -> list[tuple[str, str]]:
         paths = [*self._stored_sizes, *_RENDERED]
         return [(_NAMES_IN_ZIP.get(path, path), path) for path in paths]
 
     def _size(self, path: str) -> int:
-        if path in _RENDERED or (path == MIDDLE_FILE and self.outcome.failed_pages):
+        shows_failures = path in (MARKDOWN_FILE, MIDDLE_FILE) and self.outcome.failed_pages
+        if path in (*_RENDERED, _INLINE_MARKDOWN) or shows_failures:
             return _rendered_size(self, path)
         return self._stored_sizes.get(path, 0)
 
@@ -96,7 +126,11 @@ class Outputs:
 @lru_cache(maxsize=512)
 def _rendered_size(outputs: Outputs, path: str) -> int:
     """Cached, because every poll of a finished job lists its outputs' sizes."""
-    return sum(map(len, outputs.file(path)))
+    return outputs.measure(path)
+
+
+def _data_uri(path: str, content: bytes) -> str:
+    return f"data:{content_type(path)};base64,{base64.b64encode(content).decode()}"
 
 
 def _structured_content(middle: MiddleJson) -> Iterator[tuple[str, object]]:

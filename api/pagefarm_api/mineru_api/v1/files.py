@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pagefarm_api.http.access import Caller
-from pagefarm_api.lifecycle.control import erase_job
 from pagefarm_api.mineru_api import records
 from pagefarm_api.mineru_api.outputs.result_files import SUFFIXES, Outputs
-from pagefarm_api.mineru_api.parse_jobs import ParseState, parse_jobs, state_of
+from pagefarm_api.mineru_api.parse_jobs import ParseState, erase_unless_shared, parse_jobs, state_of
 from pagefarm_api.mineru_api.records import ID_PATTERN, Order, OutputFormat
 from pagefarm_api.mineru_api.v1.responses import FileObject, Purpose
 from pagefarm_api.mineru_api.v1.uploading import FILE, file_object, is_file, no_such_file
@@ -47,7 +46,7 @@ def output_files(farm: Farm, state: ParseState, number: int) -> list[OutputFile]
     if not (entry and (outputs := Outputs.of(entry, farm.store))):
         return []
     return [
-        OutputFile(record.id, number, output, outputs, entry.job.source.name)
+        OutputFile(record.id, number, output, outputs, state.name_of(number))
         for output in record.output_formats
         if output not in record.files[number].deleted_outputs
     ]
@@ -68,7 +67,7 @@ def find_output(farm: Farm, caller: Caller, file_id: str) -> OutputFile:
 
 
 def delete_output(farm: Farm, caller: Caller, file_id: str) -> None:
-    """Deleting a document's last output also erases its job."""
+    """Deleting a document's last output also erases its job, unless another file shares it."""
     output, stored = find_output(farm, caller, file_id), records.parse_store(farm.store)
     with farm.ledger.lock(output.parse_id):
         if (record := stored.read(output.parse_id)) is None:
@@ -77,7 +76,7 @@ def delete_output(farm: Farm, caller: Caller, file_id: str) -> None:
         file.deleted_outputs.append(output.format)
         if file.job and set(file.deleted_outputs) == set(record.output_formats):
             file.state_without_job = output.outputs.outcome.state
-            erase_job(farm, file.job)
+            erase_unless_shared(farm, record, output.number)
         stored.save(record)
         if state_of(farm, record).is_gone:
             stored.erase(record.id)

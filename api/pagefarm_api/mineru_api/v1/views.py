@@ -4,7 +4,7 @@ import math
 import time
 from typing import get_args
 
-from pagefarm_api.http.access import ANYONE, Caller
+from pagefarm_api.http.access import ANYONE, KEYLESS, Caller
 from pagefarm_api.jobs.offer import default_engine, offered_queues
 from pagefarm_api.mineru_api import records
 from pagefarm_api.mineru_api.errors import ErrorDetail
@@ -15,6 +15,7 @@ from pagefarm_api.mineru_api.parse_jobs import (
     ParseState,
     bad_pages,
     engines_of,
+    file_state,
     iso_time,
     parse_jobs,
 )
@@ -68,12 +69,12 @@ def _file_result(farm: Farm, state: ParseState, number: int) -> FileResult:
     file, entry = state.record.files[number], state.entries[number]
     result = FileResult(
         file_id=file.file_id,
-        name=entry.job.source.name if entry else file.refused_name or "",
+        name=state.name_of(number),
         page_range=file.page_range,
         status="failed",
     )
     if entry is None:
-        if file.state_without_job is JobState.FAILED:
+        if file.state_without_job in (JobState.FAILED, JobState.CANCELLED):
             result.error = _detail(file.refusal or ERASED, "invalid_request_error")
         else:
             result.status = "completed"
@@ -82,8 +83,8 @@ def _file_result(farm: Farm, state: ParseState, number: int) -> FileResult:
     result.parse = ParseInfo(model_used=engines_of(entry), parser_version=f"pagefarm {__version__}")
     if not (entry.state.ended and outcome):
         result.status = "queued" if entry.state is JobState.QUEUED else "running"
-    elif entry.state in (JobState.FAILED, JobState.CANCELLED):
-        result.error = _detail(outcome.error or CANCELED)
+    elif file_state(entry) in (JobState.FAILED, JobState.CANCELLED):
+        result.error = _detail(outcome.error or bad_pages(job.id, outcome) or CANCELED)
     else:
         seconds = outcome.finished_at - (outcome.started_at or job.created_at)
         result.status, result.parse.duration_ms = "completed", max(round(1000 * seconds), 0)
@@ -101,7 +102,7 @@ def _detail(notice: Notice, kind: str = "engine_error") -> ErrorDetail:
 
 
 def _access_level(caller: Caller) -> AccessLevel:
-    return "anonymous" if caller is ANYONE else "registered"
+    return "anonymous" if caller in (ANYONE, KEYLESS) else "registered"
 
 
 def served_tiers(farm: Farm) -> list[TierInfo]:

@@ -5,13 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from fastapi.responses import StreamingResponse
 
+from pagefarm_api.mineru_api.admission import AdmittedCaller
 from pagefarm_api.mineru_api.errors import MinerURoute, errors
 from pagefarm_api.mineru_api.outputs.result_files import SUFFIXES
 from pagefarm_api.mineru_api.records import Order
 from pagefarm_api.mineru_api.v1 import files
 from pagefarm_api.mineru_api.v1.responses import DeletedFile, FileObject, Page, Purpose, answers
 from pagefarm_api.mineru_api.v1.routes.examples import FILE, FILE_ID, OUTPUT_ID, page_of
-from pagefarm_api.mineru_api.v1.routes.uploads import TheUploads
+from pagefarm_api.mineru_api.v1.routes.uploads import AdmittedUploads, TheUploads
 from pagefarm_api.mineru_api.v1.uploading import file_object
 from pagefarm_api.routes.dependencies import TheCaller, TheService
 from pagefarm_api.routes.files import attachment_headers
@@ -57,7 +58,7 @@ def describe_file(
     responses={200: _CONTENT} | errors(404),
 )
 def get_content(
-    service: TheService, caller: TheCaller, uploads: TheUploads, file_id: FileId
+    service: TheService, caller: AdmittedCaller, uploads: AdmittedUploads, file_id: FileId
 ) -> StreamingResponse:
     """An output in the format that its id names. An upload can't be downloaded."""
     if not files.is_output_id(file_id):

@@ -6,6 +6,7 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Path, Query, Request
 
 from pagefarm_api.mineru_api import records
+from pagefarm_api.mineru_api.admission import AdmittedCaller
 from pagefarm_api.mineru_api.errors import MinerURoute, errors
 from pagefarm_api.mineru_api.parse_jobs import (
     JOB,
@@ -41,7 +42,7 @@ _CANCELED = {"job_id": examples.JOB_ID, "status": "canceled", "canceled_at": exa
     openapi_extra=NewParseJob.documented(),
 )
 async def create_parse_job(
-    request: Request, service: TheService, caller: TheCaller, run: InIntake
+    request: Request, service: TheService, caller: AdmittedCaller, run: InIntake
 ) -> ParseJob:
     """Each file becomes a job of the farm, in a batch that has the parse job's id as its name."""
     state = await run(submit_parse_job, service, caller, await NewParseJob.receive(request))
@@ -87,8 +88,8 @@ def list_parse_jobs(
 @router.get(
     "/parse/jobs/{job_id}", summary="Get a parse job", responses=answers(examples.JOB) | errors(404)
 )
-def get_parse_job(service: TheService, caller: TheCaller, job_id: ParseJobId) -> ParseJob:
-    """It is `partial` if a file failed or has bad pages; that file's `error` says which."""
+def get_parse_job(service: TheService, caller: AdmittedCaller, job_id: ParseJobId) -> ParseJob:
+    """It is `partial` if some files failed. A completed file's `error` names its bad pages."""
     return parse_job_view(service.farm, caller, find_parse_job(service.farm, caller, job_id))
 
 

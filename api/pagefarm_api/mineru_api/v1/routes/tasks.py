@@ -172,7 +172,7 @@ async def parse_files(
     """As `/v1/tasks`, then its result. After `wait_timeout` it answers 202; the task goes on."""
     task = await _submit(request, service, caller, run, query)
     seconds = math.inf if task.record.legacy else query.wait_timeout
-    task = await wait_until_ended(request, service.farm, task, seconds)
+    task = await wait_until_ended(request, service, task, seconds)
     return await run_in_threadpool(
         get_result, request, service, caller, task, query.response_format
     )

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 from pagefarm_api.http.proxies import public_base_url
 from pagefarm_api.http.uploads import receive_bytes
 from pagefarm_api.intake.quotas import check_room
+from pagefarm_api.mineru_api.admission import AdmittedCaller
 from pagefarm_api.mineru_api.errors import MinerURoute, errors
 from pagefarm_api.mineru_api.v1.requests import Completion, NewUpload
 from pagefarm_api.mineru_api.v1.responses import UploadObject, answers
@@ -31,7 +32,12 @@ async def _uploads(service: TheService, caller: TheCaller) -> Uploads:
     return Uploads(service.farm, caller)
 
 
+async def _admitted_uploads(service: TheService, caller: AdmittedCaller) -> Uploads:
+    return Uploads(service.farm, caller)
+
+
 TheUploads = Annotated[Uploads, Depends(_uploads)]
+AdmittedUploads = Annotated[Uploads, Depends(_admitted_uploads)]
 UploadId = Annotated[str, Path(description="The upload's id.", examples=[UPLOAD_ID])]
 
 
@@ -42,7 +48,11 @@ UploadId = Annotated[str, Path(description="The upload's id.", examples=[UPLOAD_
     openapi_extra=NewUpload.documented(),
 )
 async def create_upload(
-    request: Request, service: TheService, caller: TheCaller, uploads: TheUploads, run: InIntake
+    request: Request,
+    service: TheService,
+    caller: AdmittedCaller,
+    uploads: AdmittedUploads,
+    run: InIntake,
 ) -> UploadObject:
     """Announce a document. It expires after an hour, or after `expires_after`."""
     wanted = await NewUpload.receive(request)
@@ -69,7 +79,7 @@ def get_upload(uploads: TheUploads, upload_id: UploadId) -> UploadObject:
     openapi_extra={"requestBody": {"content": {"application/octet-stream": _BYTES}}},
 )
 async def put_content(
-    request: Request, uploads: TheUploads, upload_id: UploadId, run: InIntake
+    request: Request, uploads: AdmittedUploads, upload_id: UploadId, run: InIntake
 ) -> Response:
     """Exactly as many bytes as were announced. Sending them again replaces them."""
     pending = await run(uploads.find_pending, upload_id)
@@ -87,7 +97,7 @@ async def put_content(
     openapi_extra=Completion.documented(),
 )
 async def complete_upload(
-    request: Request, uploads: TheUploads, upload_id: UploadId, run: InIntake
+    request: Request, uploads: AdmittedUploads, upload_id: UploadId, run: InIntake
 ) -> UploadObject:
     """Check the bytes against any SHA-256 given, and make a file that parse jobs can name."""
     completion = await Completion.receive(request)
