@@ -31,6 +31,12 @@ def farm(make_module_farm):
     return farm
 
 
+@pytest.fixture(autouse=True)
+def calm_engine(farm):
+    yield
+    farm.script.reset()
+
+
 def event_for(uri):
     bucket, _, key = uri.removeprefix("s3://").partition("/")
     written = {"bucket": {"name": bucket}, "object": {"key": key}}
@@ -112,6 +118,15 @@ def test_a_result_from_before_claims_belongs_to_its_jobs_owner(farm, s3):
 
     assert refusal(farm.bob.submit(fresh_pdf(), output=output)) == TAKEN
     assert farm.ann.convert(fresh_pdf(), output=output)["state"] == "succeeded"
+
+
+def test_an_admin_does_not_replace_the_result_in_an_owners_own_prefix(farm):
+    output = f"{farm.places['bobs']}/own"
+    claims = [key for key in farm.stored_keys() if key.startswith("claims/")]
+    farm.bob.convert(fresh_pdf(), output=output)
+
+    assert refusal(farm.root.submit(fresh_pdf(), output=output)) == TAKEN
+    assert [key for key in farm.stored_keys() if key.startswith("claims/")] == claims
 
 
 def test_an_admins_backfill_does_not_lock_ingestion_out(farm, s3):

@@ -110,6 +110,9 @@ class Access:
     def check_place(self, caller: Caller, uri: S3Uri) -> None:
         self._grants.check(uri, caller.owner, caller.admin)
 
+    def is_shared(self, folder: S3Uri) -> bool:
+        return self._grants.is_shared(folder)
+
     def may_replace(self, owner: str, holder: str, folder: S3Uri) -> bool:
         """Whether a job of `owner` may write over a result of `holder` in that folder."""
         writer, present = self._present_owner.get(owner), self._present_owner.get(holder)

@@ -26,6 +26,7 @@ class Grants:
     def __init__(self, settings: Settings, owners: Collection[str], ingesting: str | None) -> None:
         """`owners` are those of the server keys. `ingesting` owns the key that ingestion sends."""
         sole_owner = next(iter(owners)) if len(owners) == 1 else None
+        self._owners = {*owners}
         self._store = S3Uri.parse(s) if is_s3_uri(s := settings.store or "") else None
         self._grants = [_grant(entry, settings, sole_owner) for entry in settings.allowed_prefixes]
         self._grants += [
@@ -35,7 +36,7 @@ class Grants:
         ]
         self._ingest_output = _prefix(settings.ingest_output) if settings.ingest_output else None
         for prefix, _ in self._grants:
-            if owners and not any(owner for owner in self._grantees(prefix)):
+            if owners and not any(self._grantees(prefix)):
                 log.warning("prefix_without_owner", prefix=str(prefix))
 
     def check(self, uri: S3Uri, owner: str, admin: bool) -> None:
@@ -54,6 +55,11 @@ class Grants:
                 f"{uri} is not under a prefix that this {'farm' if admin else 'key'} may use.",
                 f"Ask the operator to {grant} PAGEFARM_ALLOWED_PREFIXES.",
             )
+
+    def is_shared(self, uri: S3Uri) -> bool:
+        """Whether several owners, besides the admins, may use it."""
+        grantees = self._grantees(uri)
+        return len(self._owners if _EVERYONE in grantees else self._owners & grantees) > 1
 
     def is_ingestions_output(self, uri: S3Uri) -> bool:
         return self._ingest_output is not None and uri.is_under(self._ingest_output)

@@ -1,6 +1,6 @@
 """Where in a caller's bucket a result goes, and whose that folder is.
 
-claims/<digest of the folder>    a `_Claim`, on a farm with several owners
+claims/<digest of the folder>    a `_Claim`, for a folder that is granted to several owners
 
 A manifest names its job but no owner, and the job may be erased while its result stays.
 """
@@ -15,7 +15,6 @@ from pagefarm_api.http.grants import as_resolved
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.errors import BadRequest, DocumentError
 from pagefarm_core.model.jobs import Job
-from pagefarm_core.model.manifest import Manifest
 from pagefarm_core.model.names import digest, safe_path
 from pagefarm_core.steps.publishing import read_manifest
 from pagefarm_core.store import StoreRefused, open_store
@@ -50,24 +49,30 @@ def claim_destination(farm: Farm, access: Access, job: Job) -> None:
     folder = S3Uri.parse(job.destination)
     key = f"claims/{digest(str(as_resolved(folder)))}"
     with farm.ledger.lock(key):
-        claim = read_model(farm.store, key, _Claim) or _claim_of_result(farm, job.destination)
+        claim = read_model(farm.store, key, _Claim)
         writing = _still_writing(farm, claim) if claim else {}
-        is_anothers = claim and not access.may_replace(job.owner, claim.owner, folder)
-        if is_anothers and (writing or _manifest(job.destination)):
+        holders = {_owner_of_result(farm, job.destination, claim)}
+        holders |= {claim.owner} if claim and writing else set()
+        if any(holder and not access.may_replace(job.owner, holder, folder) for holder in holders):
             raise DocumentError(
                 "output_taken",
                 f"{job.destination} is taken by another owner's result.",
                 "Choose another `output` or `name`, or have that result removed from the bucket.",
             )
-        claim = _Claim(owner=job.owner, jobs=writing | {job.id: time.time()})
-        farm.store.put(key, claim.model_dump_json().encode())
+        if claim or access.is_shared(folder):  # elsewhere, an erased job leaves nothing behind
+            claim = _Claim(owner=job.owner, jobs=writing | {job.id: time.time()})
+            farm.store.put(key, claim.model_dump_json().encode())
 
 
-def _claim_of_result(farm: Farm, destination: str) -> _Claim | None:
-    """For a result from before the farm had several owners, or kept claims."""
-    manifest = _manifest(destination)
-    job = farm.records.job(manifest.job) if manifest and manifest.job else None
-    return _Claim(owner=job.owner) if job else None
+def _owner_of_result(farm: Farm, destination: str, claim: _Claim | None) -> str | None:
+    try:
+        manifest = read_manifest(open_store(destination))
+    except StoreRefused:  # the job meets this too, and fails as `output_refused`
+        return None
+    if manifest is None:
+        return None
+    known = (farm.records.job(manifest.job) if manifest.job else None) or claim
+    return known.owner if known else None
 
 
 def _still_writing(farm: Farm, claim: _Claim) -> dict[str, float]:
@@ -81,10 +86,3 @@ def _still_writing(farm: Farm, claim: _Claim) -> dict[str, float]:
         return time.time() - since < _SECONDS_TO_STORE_A_JOB  # it, or its retry, is being accepted
 
     return {job_id: since for job_id, since in claim.jobs.items() if may_write(job_id, since)}
-
-
-def _manifest(destination: str) -> Manifest | None:
-    try:
-        return read_manifest(open_store(destination))
-    except StoreRefused:  # the job meets this too, and fails as `output_refused`
-        return None
