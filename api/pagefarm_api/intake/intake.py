@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from pagefarm_api.http.access import Access, Caller
 from pagefarm_api.http.uploads import Upload, too_large
-from pagefarm_api.intake.destinations import checked_destination
+from pagefarm_api.intake.destinations import checked_destination, claim_destination
 from pagefarm_api.intake.idempotency import fingerprint
 from pagefarm_api.intake.inspectors import Inspectors
 from pagefarm_api.intake.storing import store_job, store_job_with_source
@@ -54,7 +54,7 @@ class Intake:
 
     def accept_object(self, caller: Caller, job_id: str, request: ObjectRequest) -> Job:
         uri = S3Uri.parse(request.source)
-        self._access.check_place(uri)
+        self._access.check_place(caller, uri)
         self._receivers.check(request.webhook)
         found = find_object(uri)
         if found.size > self._farm.settings.max_bytes:
@@ -96,8 +96,10 @@ class Intake:
     def _new_job(
         self, caller: Caller, job_id: str, request: JobRequest, source: Source, content: str
     ) -> Job:
-        output = request.output
-        return Job(
+        output = request.output and checked_destination(
+            self._access, caller, request.output, source.name
+        )
+        job = Job(
             id=job_id,
             owner=caller.owner,
             source=source,
@@ -105,11 +107,13 @@ class Intake:
             priority=request.priority,
             batch=request.batch,
             force=request.force,
-            destination=checked_destination(self._access, output, source.name) if output else None,
+            destination=output,
             webhook=request.webhook,
             round=secrets.randbits(48),
             fingerprint=fingerprint(content, request),
         )
+        claim_destination(self._farm, self._access, job)
+        return job
 
     def _accept_file(self, job: Job, path: Path, password: SecretStr | None) -> Job:
         document = self._inspectors.inspect(path, job.source.name, password)

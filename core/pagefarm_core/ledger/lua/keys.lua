@@ -34,6 +34,7 @@
 -- See the Python modules for the rest: identity.py for pf:farm; faults.py for pf:fault, pf:stall:<job>,
 -- pf:probe and pf:store_checks; rebuilds.py for pf:epoch, pf:whole, pf:whole_at, pf:history_jobs,
 -- pf:rebuilding and pf:rebuilt; and pf:lock:<name>, pf:counters, pf:webhooks, pf:webhooks_listed.
+-- The API's mineru_api/sharing.py has pf:reading:<digest>.
 
 local ops = {}
 local call = redis.call
