@@ -23,7 +23,9 @@ def download(
         Literal["vllm", "llama-cpp"] | None,
         typer.Option(help="What will run the VLM of tiers `standard` and `advanced`."),
     ] = None,
-    source: Annotated[str | None, typer.Option(help="For MinerU: huggingface or modelscope.")] = None,
+    source: Annotated[
+        str | None, typer.Option(help="For MinerU: huggingface or modelscope.")
+    ] = None,
     model_dir: Annotated[Path | None, typer.Option(help="The folder to fill.")] = None,
 ) -> None:
     """Fill the model folder: for this machine, an image, or a machine on a closed network."""

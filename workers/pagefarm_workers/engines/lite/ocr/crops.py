@@ -22,6 +22,7 @@ from pagefarm_workers.engines.lite.ocr.rotated_box import RotatedBox
 from pagefarm_workers.page.geometry import Box, Pixels, spans
 from pagefarm_workers.page.model import Rules
 
+LONG = 8  # line heights
 MIN_LEADER = 6
 SPECK = 0.09  # line heights
 MIN_GUTTER_LINES = 5
@@ -33,6 +34,11 @@ class LineCrop(NamedTuple):
     """What the recogniser is shown."""
     ink: LineInk
     undetected: bool
+
+    @property
+    def is_long(self) -> bool:
+        """Shorter lines are mostly cells."""
+        return self.ink.width > LONG * self.ink.height
 
     def flipped(self) -> "LineCrop":
         return self._replace(picture=cv2.flip(self.picture, -1), ink=self.ink.flipped())

@@ -10,17 +10,16 @@ from pagefarm_workers.engines.lite.ocr.unsure_words import unsure_share
 from pagefarm_workers.inference.networks import LINE_HEIGHTS, STEP
 from pagefarm_workers.page.geometry import Pixels
 
-LONG = 8  # times its height; shorter lines are cells, and are never narrowed
 SAMPLES = 5
 MIN_SCALE, MAX_SCALE = 0.66, 1.2
-IDEAL = {"fast": 0.52, "careful": 0.58}  # characters a step
+IDEAL = {"fast": 0.46, "careful": 0.58}  # characters a step
 MOST_UNSURE = 0.5  # of the samples' width; beyond it, two readings cost more than a careful one
 MOST_INK = 0.87  # of the height of a picture for the fast recogniser
 
 
 def read_once(lines: list[LineCrop], recognisers: Recognisers) -> list[Reading]:
     """A few long lines come first, to choose the recogniser and to see how dense the type is."""
-    long = [n for n, line in enumerate(lines) if line.ink.width > LONG * line.ink.height]
+    long = [n for n, line in enumerate(lines) if line.is_long]
     strokes = {n: _strokes(lines[n]) for n in long}
     samples = dict.fromkeys(long[len(long) // 10 :: len(long) // SAMPLES + 1], 1.0)
 
@@ -40,7 +39,7 @@ def read_once(lines: list[LineCrop], recognisers: Recognisers) -> list[Reading]:
 
     def scale(n: int) -> float:
         if n not in strokes:
-            return 1
+            return 1  # cells are never narrowed
         steps = recogniser.natural_width(pictures[n]) / STEP
         wanted = per_stroke * strokes[n] / IDEAL[recogniser.name] / steps
         return min(max(wanted, MIN_SCALE), MAX_SCALE)

@@ -22,7 +22,7 @@ from pagefarm_workers.inference.networks import (
 from pagefarm_workers.page.geometry import Pixels
 
 SHORT = 12  # steps
-NEARLY_READ, NEARLY_SPACE, SURE_SPACE = 0.03, 0.1, 0.6  # probabilities
+NEARLY_READ, NEARLY_SPACE, SURE_SPACE = 0.01, 0.1, 0.6  # probabilities
 _DIGIT_IN_A_WORD = re.compile(r"\b(?=\w{5})[A-Za-z][a-z]*(\d)[a-z]+\b")
 
 

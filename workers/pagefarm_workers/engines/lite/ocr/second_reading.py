@@ -18,6 +18,8 @@ SURE_LINE = 0.95  # a line's confidence
 ROOMY, CROWDED_NUMBERS, CROWDED_EXACT, CROWDED = 0.48, 0.58, 0.64, 0.7  # characters a step
 NARROWEST, WIDER = 0.8, 1.3  # width scales
 MOST_OF_A_LINE = 0.7
+HARD_PRINT = 0.3  # of a page's prose; where more is unsure, the sure words have errors too
+FEW_LINES = 5
 _EXACT = re.compile(r"\d[\d.,]\d|[/@]\w")  # numbers and addresses, which must not lose a character
 _ACCENTED = re.compile("[\u00c0-\u02af\u1e00-\u1eff]")
 
@@ -25,11 +27,13 @@ _ACCENTED = re.compile("[\u00c0-\u02af\u1e00-\u1eff]")
 def read_again(lines: list[ReadLine], careful: Recogniser) -> list[Reading]:
     """One call of the recogniser, for whole lines and for single words of the others."""
     repeats = Repeats(lines)
-    wanted = [
-        (n, stretch, scale)
-        for n, line in enumerate(lines)
-        for stretch, scale in reversed(_second_tries(*line, repeats))
-    ]
+    tries = [_second_tries(*line, repeats) for line in lines]
+    prose = [n for n, (crop, x) in enumerate(lines) if crop.is_long and x.recogniser == "fast"]
+    unsure = sum(x.width if x else lines[n][0].ink.extent for n in prose for x, _ in tries[n])
+    if len(prose) >= FEW_LINES and unsure > HARD_PRINT * sum(lines[n][0].ink.extent for n in prose):
+        for n in prose:
+            tries[n] = [(None, max(_roomy(*lines[n]), NARROWEST))]
+    wanted = [(n, *x) for n, of_line in enumerate(tries) for x in reversed(of_line)]
     pictures = [_picture(lines[n][0], stretch) for n, stretch, _ in wanted]
     found = careful.read(pictures, [scale for *_, scale in wanted])
     readings = [reading for _, reading in lines]
@@ -61,7 +65,7 @@ def _second_tries(
     text, ink = reading.text, crop.ink
     is_numbers = sum(map(str.isdigit, text)) > 0.4 * len(text)
     limit = CROWDED_NUMBERS if is_numbers else CROWDED_EXACT if _EXACT.search(text) else CROWDED
-    roomy = len(text) / ROOMY * STEP / (ink.width / ink.height * LINE_HEIGHTS["careful"])
+    roomy = _roomy(crop, reading)
     if reading.crowding > limit:
         return [(None, roomy)]
     if reading.recogniser == "careful":
@@ -73,6 +77,12 @@ def _second_tries(
         return [(None, max(roomy, 1))]
     narrowest = NARROWEST if text.isascii() else 1  # accents need the room
     return [(stretch, max(roomy, narrowest)) for stretch in stretches]
+
+
+def _roomy(crop: LineCrop, reading: Reading) -> float:
+    """The width scale at which the careful recogniser has room for all the characters."""
+    natural = crop.ink.width / crop.ink.height * LINE_HEIGHTS["careful"]
+    return len(reading.text) / ROOMY * STEP / natural
 
 
 def _is_better(again: Reading, first: Reading) -> bool:

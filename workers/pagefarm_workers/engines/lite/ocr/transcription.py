@@ -65,12 +65,12 @@ def _plain_mark(ink: LineInk) -> Reading | None:
     if ink.extent > ink.height:
         return None
     left, top, width, height = cv2.boundingRect(ink.mask)
-    is_solid = np.count_nonzero(ink.mask) >= 0.62 * width * height
-    is_worn = len(ink.marks) == 1 and height < 0.2 * ink.height
-    if width >= 1.5 * height and height < 0.25 * ink.height and (is_solid or is_worn):
-        return Reading("-", [0.5], 1, 0)
-    if not is_solid:
+    if len(ink.marks) == 1 and height < 0.2 * ink.height:  # too low for a letter, however worn
+        return Reading("-" if width >= 1.3 * height else ".", [0.5], 1, 0)
+    if np.count_nonzero(ink.mask) < 0.62 * width * height:
         return None
+    if width >= 1.5 * height and height < 0.25 * ink.height:
+        return Reading("-", [0.5], 1, 0)
     if not 0.75 < width / height < 1.3 or height >= 0.5 * ink.height:
         return None
     if height <= 0.22 * ink.height:

@@ -22,6 +22,7 @@ REACH = 0.5  # line heights from a character's middle, beyond which ink is not i
 SHORTEST = 1.6  # line heights; a shorter word is read with its neighbour
 THIN_SPACE = 0.4  # of the usual space of its line
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
+_MORE_MARKS = '"\u201c\u201d%%'  # each stands here once for every mark beyond its first
 _COMMON_SIGNS = "\u2018\u2019\u201c\u201d\u2013\u2014•§"
 DIGIT_AMONG_LETTERS = re.compile(r"[A-Za-z][a-z]\d|\d[a-z]{3}")
 
@@ -48,10 +49,14 @@ class Stretch(NamedTuple):
 
 
 def unsure_stretches(reading: Reading, ink: LineInk, repeats: Repeats) -> list[Stretch]:
-    places = _unsure_places(reading, ink, repeats)
-    if not places and " " not in reading.text:
-        return []
-    cuts = _cuts(reading, ink)
+    places, cuts = _unsure_places(reading, ink, repeats), _cuts(reading, ink)
+    # A narrow letter is easily left out, but its mark is still there.
+    starts = [start for start, _ in ink.marks]
+    for left, right in pairwise(cuts):
+        word = reading.text[left.after : right.before]
+        marks = bisect_left(starts, right.start) - bisect_left(starts, left.end)
+        if marks > len(word) + sum(map(word.count, _MORE_MARKS)):
+            places.append(left.end)
     if len(spaces := cuts[1:-1]) > 2:
         thin = THIN_SPACE * median(cut.end - cut.start for cut in spaces)
         places += [x for cut in spaces if cut.end - cut.start < thin for x in (cut.start, cut.end)]

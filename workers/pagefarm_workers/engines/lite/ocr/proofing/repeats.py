@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 from statistics import median
 
 import cv2
@@ -14,6 +15,7 @@ SURE = 0.9
 OFTEN_A_WORD, OFTEN_A_FORM = 2, 3
 SHORTEST_NEAR_MISS = 6  # letters; shorter words have too many real neighbours
 SAME_WIDTH = 0.22  # digit heights, or about a third of a digit's width
+SPACE = 0.48  # digit heights
 _NUMBER = re.compile(r"(?=.*\d)[\W\d]{1,24}")
 
 
@@ -40,10 +42,12 @@ class Repeats:
         return not self._near.isdisjoint([word, *_shortened(word)])
 
     def is_usual_number(self, crop: LineCrop, reading: Reading) -> bool:
-        """Whether the page has more numbers of its form, and they are about as wide."""
-        usual = self._widths.get(_form(reading))
-        tolerance = SAME_WIDTH * cv2.boundingRect(crop.ink.mask)[3] if usual else 0
-        return usual is not None and abs(crop.ink.extent - usual) <= tolerance
+        """Whether the page has more of its form and width, and each wide gap in it is a space."""
+        if (usual := self._widths.get(form := _form(reading))) is None:
+            return False
+        digit = cv2.boundingRect(crop.ink.mask)[3]
+        gaps = sum(end - start > SPACE * digit for (_, start), (end, _) in pairwise(crop.ink.marks))
+        return abs(crop.ink.extent - usual) <= SAME_WIDTH * digit and gaps <= form.count(" ")
 
     def is_odd_number(self, crop: LineCrop, reading: Reading) -> bool:
         """A number that lost a digit or gained a sign is not a usual one."""
