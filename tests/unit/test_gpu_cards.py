@@ -8,7 +8,7 @@ from pagefarm_core.errors import EngineBroken
 from pagefarm_core.settings import Settings
 from pagefarm_workers import machine
 from pagefarm_workers.gpu.cards import usable_cards, used_vram_gb, visible_cards
-from tests.support.fake_nvml import A100, L4, LOST, T4, Gpu, break_driver, install_gpus
+from tests.support.fake_nvml import A100, DENIED, L4, LOST, T4, Gpu, break_driver, install_gpus
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,64 @@ def test_a_lost_card_does_not_stop_a_worker_that_was_given_another_by_uuid(monke
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", LOST.uuid)
     with pytest.raises(EngineBroken, match="GPU is lost"):
         visible_cards()
+
+
+def pins(monkeypatch, allowed):
+    if allowed is not None:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", allowed)
+    return [card.pin["CUDA_VISIBLE_DEVICES"] for card in visible_cards()]
+
+
+@pytest.mark.parametrize(
+    ("first", "allowed", "expected"),
+    [
+        (DENIED, None, [T4, A100]),
+        (DENIED, "0", [T4]),
+        (DENIED, "1,2", [A100]),
+        (LOST, None, [T4, A100]),
+        (LOST, "2", [A100]),
+    ],
+)
+def test_a_card_that_does_not_answer_leaves_the_others(monkeypatch, first, allowed, expected):
+    install_gpus(monkeypatch, first, T4, A100)
+
+    assert pins(monkeypatch, allowed) == [gpu.uuid for gpu in expected]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "allowed", "cause"),
+    [([DENIED], None, "Permissions"), ([DENIED], "0", "Permissions"), ([LOST, T4], "0", "is lost")],
+)
+def test_the_cause_is_given_when_the_wanted_card_does_not_answer(monkeypatch, gpus, allowed, cause):
+    install_gpus(monkeypatch, *gpus)
+
+    with pytest.raises(EngineBroken, match=cause):
+        pins(monkeypatch, allowed)
+
+
+def test_a_card_whose_name_is_no_text_is_used_all_the_same(monkeypatch):
+    install_gpus(monkeypatch, Gpu(b"\xf8\x95\xa0\x81\x8e", 24576))
+
+    assert [(card.name, card.vram_gb) for card in visible_cards()] == [("NVIDIA GPU", 24)]
+
+
+@pytest.mark.parametrize(
+    ("allowed", "expected"),
+    [
+        ("MIG-GPU-a100/1/0", ["MIG-aa"]),
+        ("MIG-GPU-a1/5/1,MIG-GPU-a1/5/0", ["MIG-cc", "MIG-bb"]),
+        ("MIG-GPU-a100/2/0", []),
+        ("MIG-GPU-4444/1/0", []),
+        ("GPU-a100", ["MIG-aa", "MIG-bb", "MIG-cc"]),
+        (None, ["0", "MIG-aa", "MIG-bb", "MIG-cc"]),
+    ],
+)
+def test_slices_are_found_by_their_instances_or_their_parent(monkeypatch, allowed, expected):
+    instances = {"MIG-aa": (1, 0), "MIG-bb": (5, 0), "MIG-cc": (5, 1)}
+    slices = [Gpu("A100 MIG", 9728, uuid, instances=ids) for uuid, ids in instances.items()]
+    install_gpus(monkeypatch, T4, Gpu("A100", 81920, "GPU-a100", [DENIED, *slices]))
+
+    assert pins(monkeypatch, allowed) == expected
 
 
 def test_memory_in_use_is_read_where_the_card_has_its_own(monkeypatch):

@@ -1,9 +1,10 @@
 """Finds NVIDIA GPUs through NVML, which needs neither torch nor a CUDA context."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -20,6 +21,13 @@ OR_THE_CPU = "To run on the CPU instead, set PAGEFARM_DEVICE=cpu or PAGEFARM_CPU
 INSTALL_THE_EXTRA = 'Install Pagefarm\'s `gpu` extra: pip install ".[gpu]" in its checkout.'
 _WHOLE_EXTRA = Needs(card="if_visible")
 _NO_DRIVER = (pynvml.NVML_ERROR_LIBRARY_NOT_FOUND, pynvml.NVML_ERROR_DRIVER_NOT_LOADED)
+_NO_ANSWER = (
+    pynvml.NVML_ERROR_NOT_SUPPORTED,
+    pynvml.NVML_ERROR_NOT_FOUND,
+    pynvml.NVML_ERROR_FUNCTION_NOT_FOUND,
+    pynvml.NVML_ERROR_NO_PERMISSION,
+)
+_SLICE_BY_INSTANCES = re.compile(r"MIG-(GPU-[^/]+)/(\d+)/(\d+)")
 _GIB = 1024**3
 
 OnFallback = Callable[[EngineBroken], None]
@@ -31,7 +39,7 @@ class Card:
     """A GPU, or a MIG slice of one."""
 
     selector: str
-    """Its number in `nvidia-smi`, or a slice's UUID."""
+    """Its number in `nvidia-smi`, or its UUID where CUDA may count differently."""
     uuid: str
     name: str
     vram_gb: float | None
@@ -42,6 +50,21 @@ class Card:
         """The environment of a process that sees only this card."""
         # By number, since vLLM takes no UUID; CUDA counts like nvidia-smi only in bus order.
         return {"CUDA_VISIBLE_DEVICES": self.selector, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+
+
+@dataclass(frozen=True)
+class _Gpu:
+    """One entry of the driver's list: a whole card, the MIG slices of one, or an error."""
+
+    uuid: str = ""
+    cards: list[Card] = field(default_factory=list)
+    slices: dict[tuple[int, int], Card] = field(default_factory=dict)
+    """By the ids of their GPU instance and their compute instance."""
+    error: Any = None
+
+    @property
+    def is_denied(self) -> bool:
+        return self.error is not None and self.error.value == pynvml.NVML_ERROR_NO_PERMISSION
 
 
 def may_fall_back(settings: Settings, needs: Needs) -> bool:
@@ -88,9 +111,8 @@ def visible_cards() -> list[Card]:
         return []
     try:
         with _nvml():
-            if allowed is None:
-                return [card for index in _indices() for card in _cards_at(index)]
-            return _select(allowed)
+            gpus = [_gpu_at(index) for index in range(pynvml.nvmlDeviceGetCount())]
+        cards = _all_cards(gpus) if allowed is None else _select(gpus, allowed)
     except pynvml.NVMLError as error:
         if error.value in _NO_DRIVER:
             return []
@@ -99,6 +121,10 @@ def visible_cards() -> list[Card]:
             f"The NVIDIA driver can't list its GPUs: {error}.",
             f"See what `nvidia-smi` says; a driver upgrade needs a reboot. {OR_THE_CPU}",
         ) from error
+    if any(gpu.error for gpu in gpus):
+        # CUDA leaves such GPUs out of its count, so the driver's numbers no longer hold.
+        return [replace(card, selector=card.uuid) for card in cards]
+    return cards
 
 
 def used_vram_gb(card: Card) -> float | None:
@@ -120,70 +146,91 @@ def _nvml() -> Iterator[None]:
         pynvml.nvmlShutdown()
 
 
-def _indices() -> range:
-    return range(pynvml.nvmlDeviceGetCount())
+def _all_cards(gpus: list[_Gpu]) -> list[Card]:
+    """A GPU that fails is left out, unless it leaves none."""
+    cards = [card for gpu in gpus for card in gpu.cards]
+    if not cards:
+        _raise_any_error(gpus)
+    for index, gpu in enumerate(gpus):
+        if gpu.error and not gpu.is_denied:
+            log.warning("gpu_left_out", gpu=index, cause=str(gpu.error))
+    return cards
 
 
-def _select(allowed: str) -> list[Card]:
+def _select(gpus: list[_Gpu], allowed: str) -> list[Card]:
     """Like CUDA, stops at the first entry that names no card."""
+    # The driver lists the GPUs that a cgroup denies to this process, but CUDA doesn't count them.
+    counted = [gpu for gpu in gpus if not gpu.is_denied]
     cards: list[Card] = []
     for entry in (entry.strip() for entry in allowed.split(",")):
         if entry.isdecimal():
-            named = _cards_at(int(entry)) if int(entry) in _indices() else []
+            meant = counted[int(entry) : int(entry) + 1]
+            _raise_any_error(meant if counted else gpus)
+            named = meant[0].cards if meant else []
+        elif entry.startswith(("GPU-", "MIG-")):
+            if not (named := _with_uuid(gpus, entry)):
+                _raise_any_error(gpus)  # the GPU that failed may be the one asked for
         else:
-            named = _with_uuid(entry)
+            named = []
         if not named:
             break
         cards += [card for card in named if card not in cards]
     return cards
 
 
-def _with_uuid(start: str) -> list[Card]:
-    """The one card whose UUID has this prefix. Errors from other cards are ignored."""
-    cards, errors = [], []
-    for index in _indices():
-        try:
-            cards += _cards_at(index)
-        except pynvml.NVMLError as error:
-            errors.append(error)
-    named = [card for card in cards if start and card.uuid.startswith(start)]
-    if errors and start and not named:
-        raise errors[0]  # the card that failed may be the one asked for
-    if len(named) != 1:
-        return []
-    # CUDA leaves such cards out of its count, so the driver's numbers no longer hold.
-    return [replace(named[0], selector=named[0].uuid)] if errors else named
+def _with_uuid(gpus: list[_Gpu], entry: str) -> list[Card]:
+    """A UUID may be cut short, as long as it fits only one. A GPU's stands for all its slices."""
+    if match := _SLICE_BY_INSTANCES.fullmatch(entry):
+        ids = int(match[2]), int(match[3])
+        parents = [gpu for gpu in gpus if gpu.uuid.startswith(match[1])]
+        found = [[gpu.slices[ids]] for gpu in parents if ids in gpu.slices]
+    elif entry.startswith("MIG-"):
+        found = [[card] for gpu in gpus for card in gpu.cards if card.uuid.startswith(entry)]
+    else:
+        found = [gpu.cards for gpu in gpus if gpu.uuid.startswith(entry)]
+    return found[0] if len(found) == 1 else []
 
 
-def _cards_at(index: int) -> list[Card]:
-    handle = pynvml.nvmlDeviceGetHandleByIndex(index)
-    mig = _ask(pynvml.nvmlDeviceGetMigMode, handle)
-    if not mig or mig[0] != pynvml.NVML_DEVICE_MIG_ENABLE:
-        return [_describe(handle, str(index))]
-    slices = (
-        _ask(pynvml.nvmlDeviceGetMigDeviceHandleByIndex, handle, place)
-        for place in range(pynvml.nvmlDeviceGetMaxMigDeviceCount(handle))
-    )
-    return [_describe(part) for part in slices if part is not None]
+def _raise_any_error(gpus: list[_Gpu]) -> None:
+    for gpu in gpus:
+        if gpu.error:
+            raise gpu.error
+
+
+def _gpu_at(index: int) -> _Gpu:
+    try:
+        handle = pynvml.nvmlDeviceGetHandleByIndex(index)
+        uuid = pynvml.nvmlDeviceGetUUID(handle)
+        mig = _ask(pynvml.nvmlDeviceGetMigMode, handle)
+        if not mig or mig[0] != pynvml.NVML_DEVICE_MIG_ENABLE:
+            return _Gpu(uuid, [_describe(handle, str(index))])
+        slices = {}
+        for place in range(pynvml.nvmlDeviceGetMaxMigDeviceCount(handle)):
+            part = _ask(pynvml.nvmlDeviceGetMigDeviceHandleByIndex, handle, place)
+            if part is not None:
+                gpu_instance = pynvml.nvmlDeviceGetGpuInstanceId(part)
+                slices[gpu_instance, pynvml.nvmlDeviceGetComputeInstanceId(part)] = _describe(part)
+        return _Gpu(uuid, list(slices.values()), slices)
+    except pynvml.NVMLError as error:
+        return _Gpu(error=error)
 
 
 def _describe(handle: Any, selector: str | None = None) -> Card:
     uuid = pynvml.nvmlDeviceGetUUID(handle)
     memory = _ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
     vram_gb = round(memory.total / _GIB, 1) if memory else None
-    return Card(selector or uuid, uuid, pynvml.nvmlDeviceGetName(handle), vram_gb)
+    name = _ask(pynvml.nvmlDeviceGetName, handle) or "NVIDIA GPU"
+    return Card(selector or uuid, uuid, name, vram_gb)
 
 
 def _ask(question: Any, *arguments: Any) -> Any:
-    """Calls NVML. Returns None if this card or driver doesn't support the query."""
+    """Calls NVML. Returns None if this card or driver has no answer for this process."""
     try:
         return question(*arguments)
+    except UnicodeDecodeError:  # under WSL, driver 555 gives bytes that are no text
+        return None
     except pynvml.NVMLError as error:
-        if error.value in (
-            pynvml.NVML_ERROR_NOT_SUPPORTED,
-            pynvml.NVML_ERROR_NOT_FOUND,
-            pynvml.NVML_ERROR_FUNCTION_NOT_FOUND,
-        ):
+        if error.value in _NO_ANSWER:
             return None
         raise
 
