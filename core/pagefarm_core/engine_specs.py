@@ -77,7 +77,10 @@ _MINERU = EngineSpec(
     seconds_per_page=180,
     takes_prompt=False,
     needs=mineru_needs,
-    checks=tuple((name, f"{_ENGINES}.mineru.checks:{name}") for name in ("weights", "vlm_server")),
+    checks=tuple(
+        (name, f"{_ENGINES}.mineru.checks:{name}")
+        for name in ("weights", "vlm_server", "vlm_device")
+    ),
     baseline=("stock MinerU", f"{_ENGINES}.mineru.stock:pages_per_second"),
     download=f"{_ENGINES}.mineru.weights:download_if_missing",
 )

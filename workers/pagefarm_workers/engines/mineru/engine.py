@@ -14,6 +14,7 @@ from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
 from pagefarm_workers.engines.mineru import analysis, self_test
+from pagefarm_workers.engines.mineru.llama_card import require_llama_on_card
 from pagefarm_workers.engines.mineru.shapes import warm_detector
 from pagefarm_workers.engines.mineru.vlm_server import check_server
 from pagefarm_workers.engines.mineru.weights import VLM_TIERS, require_weights, weights_for
@@ -46,8 +47,10 @@ class MinerUEngine(Engine):
         try:
             self._warm_models()
             return
-        except PagefarmError:
-            raise
+        except PagefarmError as error:
+            if not (error.code == "gpu_packages_missing" and self.settings.cpu_fallback):
+                raise
+            broken = error
         except Exception as error:
             broken = self._warm_up_error(error)
             if not (self._on_gpu and self.settings.cpu_fallback):
@@ -130,6 +133,8 @@ class MinerUEngine(Engine):
     def _load(self) -> internals.Models:
         if self._models:
             return self._models
+        if self._weights.vlm_engine == "llama-cpp":
+            self._place_llama()
         require_weights(self.settings, self._tier, self._weights)
         internals.limit_threads(self.slot.threads)
         internals.check()
@@ -143,6 +148,13 @@ class MinerUEngine(Engine):
         self._models = models
         return models
 
+    def _place_llama(self) -> None:
+        if self._on_gpu:
+            require_llama_on_card(self._tier, self.slot.gpu_name or "NVIDIA")
+            internals.choose_llama_backend("vulkan")
+        elif self.slot.device != "cpu" or self.settings.device == "cpu":
+            internals.choose_llama_backend("cpu")
+
     def _configure(self) -> None:
         weights = self._weights
         internals.configure(self.settings, weights.backend, weights.vlm_engine, self._device_type)
@@ -152,6 +164,7 @@ class MinerUEngine(Engine):
         return "cuda" if self._on_gpu else "cpu"
 
     def _move_to_cpu(self) -> None:
+        self.close()  # a VLM that has loaded on the card would stay there
         self._on_gpu = False
         self._weights = weights_for(self.settings, self._tier, on_gpu=False)
         self._ratio = min(self._ratio, STOCK_RATIO)
