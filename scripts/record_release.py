@@ -19,7 +19,8 @@ PAGES = 6
 
 
 def record_surface(path):
-    surface = runpy.run_path(TESTS / "support/surface.py")["surface"]()
+    tools = runpy.run_path(TESTS / "support/surface.py")
+    surface = tools["shown_in"](Path.cwd(), tools["surface"]())
     lines = (f"{json.dumps(name)}: {json.dumps(surface[name])}" for name in sorted(surface))
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -61,7 +61,8 @@ def check_stored_jobs(farm, release):
 
     def files(job, folder):
         prefix = f"data/{job.id}/{folder}"
-        return {key.rpartition("/")[2]: stored[key] for key in stored if key.startswith(prefix)}
+        named = {key.rpartition("/")[2]: stored[key] for key in stored if key.startswith(prefix)}
+        return {name: named[name] for name in named if not name.startswith(".")}  # never served
 
     with Client(farm.url, stored_farm.OWNER_KEY, retry_seconds=60) as client:
         eventually(lambda: len([*client.jobs(batch="old")]) == 4)

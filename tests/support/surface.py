@@ -1,37 +1,37 @@
 """What outside programs can use of the Pagefarm that is installed, as names and their features.
 
-It also runs in a release's environment, so it may use only what every release has.
+It also runs in the environment of the release that is being recorded.
 """
 
 import inspect
 import pkgutil
+import re
 import tempfile
 
 from pydantic import BaseModel
 from typer.main import get_command
 
+from pagefarm import plugin
 from pagefarm.cli.app import app
 from pagefarm_api.app import create_app
+from pagefarm_core.model.batch_status import BatchStatus
+from pagefarm_core.model.manifest import Manifest
+from pagefarm_core.model.status import JobStatus, QueueStatus, WorkerStatus
 from pagefarm_core.settings import Settings
 
 IMPORTS = {
-    "pagefarm": "convert Client Result PagefarmError",
-    "pagefarm_core.batch_status": "BatchStatus",
+    "pagefarm": "convert AsyncClient Client Result PagefarmError",
+    "pagefarm.plugin": " ".join(plugin.__all__),
+    # The manual of 0.1.0 showed these paths.
     "pagefarm_core.engine_specs": "EngineSpec",
-    "pagefarm_core.errors": "EngineBroken EngineUnavailable Notice PagefarmError",
-    "pagefarm_core.manifest": "Manifest",
-    "pagefarm_core.options": "JobOptions",
-    "pagefarm_core.parts": "PageResult",
-    "pagefarm_core.plan": "PlannedPage",
-    "pagefarm_core.settings": "Settings",
-    "pagefarm_core.status": "JobStatus QueueStatus WorkerStatus",
-    "pagefarm_workers.slot_plan": "SlotPlan",
-    "pagefarm_workers.engines.base": "Engine EngineStatus ReadRequest",
+    "pagefarm_workers.engines.base": "Engine",
     "pagefarm_workers.engines.vision.engine": "VisionEngine",
     "pagefarm_workers.engines.vision.page_image": "ImageSize",
     "pagefarm_workers.engines.vision.profiles": "Profile",
     "pagefarm_workers.engines.vision.replies.markdown": "read_markdown",
 }
+RETURNED = (BatchStatus, JobStatus, Manifest, QueueStatus, WorkerStatus)
+"""Programs read the fields of these, but never import them, so their modules may move."""
 REQUIRED = "required: "
 """Starts a feature that callers must supply. Those may go, but none may be added."""
 
@@ -39,6 +39,27 @@ REQUIRED = "required: "
 def surface():
     found = [*_routes(), *_commands(get_command(app), "pagefarm"), *_imports()]
     return {name: sorted(features) for name, features in found}
+
+
+def shown_in(checkout, found):
+    """Leaves out the Python names that the checkout's manual doesn't show, which may change."""
+    pages = [checkout / "README.md", *checkout.glob("docs/**/*.md")]
+    manual = "".join(page.read_text("utf-8") for page in pages if page.parent.name != "design")
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))
+    words = {*re.findall(r"\w+", code), *re.findall(r"\w[\w.]*\w", code)}
+
+    def is_shown(feature):
+        return feature.startswith((REQUIRED, "*")) or feature.partition(" ")[0] in words
+
+    kept = {}
+    for name, features in found.items():
+        module, is_python, path = name.partition(":")
+        if not is_python or " " in module:
+            kept[name] = features
+        elif module == "returned" or {module, *path.split(".")} <= words:
+            is_class = "." not in path and path[0].isupper()
+            kept[name] = [*filter(is_shown, features)] if is_class else features
+    return kept
 
 
 def _routes():
@@ -77,6 +98,9 @@ def _imports():
         "settings",
         {f"{Settings.model_config['env_prefix']}{n}".upper() for n in Settings.model_fields},
     )
+    for model in RETURNED:
+        properties = (n for n, member in vars(model).items() if isinstance(member, property))
+        yield f"returned:{model.__name__}", {*model.model_fields, *properties}
     for module, names in IMPORTS.items():
         for name in names.split():
             path = f"{module}:{name}"
@@ -84,7 +108,7 @@ def _imports():
             if inspect.isclass(value):
                 yield from _class(path, value)
             else:
-                yield path, _arguments(value)
+                yield path, _arguments(value) if inspect.isroutine(value) else set()
 
 
 def _class(path, value):
@@ -108,8 +132,12 @@ def _class(path, value):
 
 
 def _arguments(function):
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:  # a class whose constructor is built in
+        return set()
     features = set()
-    for place, each in enumerate(inspect.signature(function).parameters.values()):
+    for place, each in enumerate(parameters.values()):
         if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             features.add("**" if each.kind is each.VAR_KEYWORD else "*")
             continue

@@ -1,4 +1,4 @@
-"""`pagefarm.plugin`. The docs' plug-in runs through it, and `scripted` through released paths."""
+"""`pagefarm.plugin`. The docs' plug-in and `scripted` run through it."""
 
 import pkgutil
 import subprocess

@@ -14,8 +14,7 @@ from pathlib import Path
 
 import pypdfium2
 
-from pagefarm_core.parts import PageResult
-from pagefarm_workers.engines.base import Engine, EngineStatus
+from pagefarm.plugin import Engine, EngineStatus, PageResult
 
 
 def order(reader, subject):
