@@ -1,4 +1,7 @@
-"""Facts about a page, in olmOCR-bench's format: what must stand in its Markdown, and where."""
+"""Facts about a page: what must stand in its Markdown, and where.
+
+The format is olmOCR-bench's, with the further types `formula`, `row` and `header`.
+"""
 
 import json
 from dataclasses import dataclass
@@ -9,7 +12,9 @@ from statistics import mean
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import partial_ratio_alignment
 
-from benchmarks.scoring.tables import Grid, grids_in
+from benchmarks.scoring.formulas import has_formula, spelled_out
+from benchmarks.scoring.rows import has_row
+from benchmarks.scoring.tables import Grid, tables_in
 from benchmarks.scoring.text import markdown_of, shown_text
 
 
@@ -21,6 +26,14 @@ class Page:
     def text(self) -> str:
         return shown_text(self.markdown)
 
+    @cached_property
+    def tables(self) -> list[tuple[Grid, int]]:
+        return tables_in(self.markdown)
+
+    @cached_property
+    def spelled(self) -> str:
+        return spelled_out(self.markdown)
+
     def holds(self, fact: dict) -> bool:
         allowed = fact.get("max_diffs", 0)
         match fact["type"]:
@@ -31,7 +44,11 @@ class Page:
                 first = _position(fact["before"], self.text, allowed)
                 return 0 <= first < _position(fact["after"], self.text, allowed)
             case "table":
-                return any(_has_cell(grid, fact, allowed) for grid in grids_in(self.markdown))
+                return any(_has_cell(grid, fact, allowed) for grid, _ in self.tables)
+            case "row" | "header":
+                return any(has_row(grid, header_rows, fact) for grid, header_rows in self.tables)
+            case "formula":
+                return has_formula(self.spelled, fact["latex"])
             case "baseline":
                 limit = fact.get("max_length")
                 return bool(self.text) if limit is None else len(self.text) <= limit
@@ -81,7 +98,7 @@ def _among(quote: str, cells: list[str], allowed: int) -> bool:
 
 
 def fact_score(dataset: Path, results: Path) -> float:
-    """The share that hold. Facts about maths need a LaTeX renderer, and are left out."""
+    """The share that hold. Facts of type `math` need a LaTeX renderer, and are left out."""
     facts = [json.loads(line) for line in dataset.read_bytes().splitlines() if line.strip()]
     facts = [fact for fact in facts if fact["type"] != "math"]
     read = {fact["pdf"] for fact in facts if (results / fact["pdf"] / "document.md").is_file()}

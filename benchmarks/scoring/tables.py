@@ -26,13 +26,19 @@ def grid_of(cells: Cells) -> Grid:
 
 
 def grids_in(markdown: str) -> list[Grid]:
-    """Its pipe tables, then its HTML tables."""
+    return [grid for grid, _ in tables_in(markdown)]
+
+
+def tables_in(markdown: str) -> list[tuple[Grid, int]]:
+    """Its pipe tables, then its HTML tables, each with the number of its header's rows."""
     lines = [line.rstrip(" \t") for line in markdown.split("\n")]
-    grids = [_pipe_grid(run) for is_table, run in groupby(lines, _is_pipe_row) if is_table]
+    tables = [(_pipe_grid(run), 1) for is_table, run in groupby(lines, _is_pipe_row) if is_table]
     for source in re.findall(r"<table[\s\S]*?</table>", markdown):
-        if cells := _html_cells(BeautifulSoup(source, "html.parser")):
-            grids.append(grid_of(cells))
-    return grids
+        table = BeautifulSoup(source, "html.parser")
+        if cells := _html_cells(table):
+            header_rows = sum(row.th is not None for row in table.find_all("tr"))
+            tables.append((grid_of(cells), header_rows))
+    return tables
 
 
 def _is_pipe_row(line: str) -> bool:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from itertools import groupby
 from pathlib import Path
+from statistics import mean
 
 from rapidfuzz.distance import LCSseq
 
@@ -67,3 +68,11 @@ def word_accuracy(truth: str, output: str) -> float:
     wanted, found = words_of(truth), words_of(output)
     total = len(wanted) + len(found)
     return 2 * LCSseq.similarity(wanted, found) / total if total else 1.0
+
+
+def text_score(folder: Path, results: Path) -> float:
+    """The mean word accuracy of the folder's PDFs, each against the Markdown beside it."""
+    return mean(
+        word_accuracy(truth.read_text("utf-8"), markdown_of(results / f"{truth.stem}.pdf"))
+        for truth in folder.glob("*.md")
+    )

@@ -60,6 +60,49 @@ def test_facts(fact, holds):
     assert Page(PAGE).holds(fact) is holds
 
 
+STATEMENT = (
+    '<table><tr><th></th><th colspan="2">2021</th><th>2020</th></tr>'
+    "<tr><td>Net sales</td><td>$</td><td>1,200.5</td><td>(30)</td></tr>"
+    '<tr><td>Costs</td><td colspan="2">7 9</td><td></td></tr></table>'
+)
+
+
+@pytest.mark.parametrize(
+    ("label", "numbers", "years", "holds"),
+    [
+        ("net Sales", ["1,200.5", "-30"], [], True),
+        ("Net sales", ["1,200.5", "-30"], ["2021", "2020"], True),
+        ("Net sales", ["1,200.5", "-30"], ["2020", "2021"], False),
+        ("Net sales", ["1,200.5", "30"], [], False),
+        ("Net sales", ["1,200.5"], [], False),
+        ("Costs", ["7", "9"], [], False),
+        ("Tax", ["1,200.5", "-30"], [], False),
+    ],
+)
+def test_a_row_has_each_number_in_a_cell_under_its_year(label, numbers, years, holds):
+    fact = {"type": "header", "label": label, "numbers": numbers, "years": years}
+
+    assert Page(STATEMENT).holds(fact) is holds
+
+
+@pytest.mark.parametrize(
+    ("latex", "markdown", "holds"),
+    [
+        (r"\left( x_{1}^{2} \right)", "$(x^2_1)$", True),
+        (r"\mathbf{x}_1 - y,", "so *x*<sub>1</sub> \u2212 *y* is", True),
+        (r"\tfrac{a}{b}", r"$$\frac a b$$", True),
+        (r"f^{\prime}", "$f'$", True),
+        (r"\frac{a}{b}", r"$\frac{b}{a}$", False),
+        (r"x_1", "$x^1$", False),
+        (r"\mathbb{R}", "$R$", False),
+        (r"\hat{u}", "$u$", False),
+        (r"\unheardof", r"$\unheardof$", False),
+    ],
+)
+def test_a_formula_holds_by_its_structure(latex, markdown, holds):
+    assert Page(markdown).holds({"type": "formula", "latex": latex}) is holds
+
+
 def test_an_empty_page_earns_nothing_for_what_it_leaves_out():
     assert not Page("").holds({"type": "absent", "text": "Page 4"})
 
@@ -76,17 +119,20 @@ def test_a_document_without_a_result_counts_against_its_set(tmp_path):
     files = {
         "sets/tables/truth.json": json.dumps({"a.pdf": [grid], "b.pdf": [grid]}),
         "sets/words/dataset.jsonl": "\n".join(map(json.dumps, facts)),
+        "sets/prose/a.md": "Seven ships",
+        "sets/prose/b.md": "came at dawn",
+        "out/prose/a.pdf/document.md": "# Seven ships",
         "sets/unread/dataset.jsonl": "",
         "out/tables/a.pdf/document.md": TABLE.replace("9", "8"),  # 5 of its 7 pairs are right
         "out/words/a.pdf/document.md": TABLE,
     }
     for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
 
     scores = set_scores(tmp_path / "sets", tmp_path / "out")
 
-    assert scores == {"words": 0.5, "tables": round(5 / 14, 3)}
+    assert scores == {"words": 0.5, "prose": 0.5, "tables": round(5 / 14, 3)}
 
 
 def test_a_bookmark_counts_only_as_a_heading_at_its_level(tmp_path):
