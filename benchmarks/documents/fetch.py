@@ -2,7 +2,7 @@
 
 import csv
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 import pooch
@@ -29,16 +29,20 @@ class Source:
 
 
 def read_sources(listing: Path) -> list[Source]:
-    """With the competition's description of the cells of each document of the set `tables`."""
+    """With the file of truth that belongs to each document of a set."""
     with listing.open(encoding="utf-8", newline="") as file:
         sources = [Source(**row) for row in csv.DictReader(file, delimiter="\t")]
-    return sources + [_cells_of(each) for each in sources if each.file.startswith("sets/tables/")]
+    return sources + [_truth_of(each) for each in sources if each.file.startswith("sets/")]
 
 
-def _cells_of(document: Source) -> Source:
-    return replace(
-        document,
-        file=f"truth/{Path(document.file).stem}.xml",
-        path=document.path.removesuffix(".pdf") + "-str.xml",
-        sha256="",
-    )
+def _truth_of(document: Source) -> Source:
+    own, theirs = PurePosixPath(document.file), PurePosixPath(document.path)
+    file, path = {
+        "tables": (f"truth/{own.stem}.xml", theirs.with_name(f"{theirs.stem}-str.xml")),
+        "formulas": (
+            f"truth/formulas/{own.stem}.json",
+            theirs.parent.parent / f"ground_truth/{theirs.stem}.json",
+        ),
+        "documents": (own.with_suffix(".md"), "ground_truth" / theirs.with_suffix(".md")),
+    }[own.parent.name]
+    return replace(document, file=str(file), path=str(path), sha256="")

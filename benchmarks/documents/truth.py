@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
+from benchmarks.scoring.formulas import spelling
 from benchmarks.scoring.tables import Cells, Grid, grid_of
 
 
@@ -27,6 +28,19 @@ def write_tables(truth: Path, documents: Path) -> None:
     }
     if grids:
         (documents / "truth.json").write_text(json.dumps(grids), "utf-8")
+
+
+def write_formulas(truth: Path, documents: Path) -> None:
+    """A formula that the scorer can't read, such as one of chemistry, is no fact."""
+    facts = [
+        {"pdf": f"{file.stem}.pdf", "type": "formula", "latex": latex}
+        for file in sorted(truth.glob("*.json"))
+        for piece in json.loads(file.read_bytes())
+        if piece["type"].endswith("-formula") and spelling(latex := piece["data"].strip("$"))
+    ]
+    if facts:
+        lines = "".join(f"{json.dumps(fact)}\n" for fact in facts)
+        (documents / "dataset.jsonl").write_text(lines, "utf-8")
 
 
 def competition_grids(structure: Path) -> list[Grid]:
