@@ -1,25 +1,35 @@
 # Each target sets up what it needs: packages in .venv/, programs in .tools/.
 
 FILE = examples/sample.pdf
-PYTEST_ARGS = -n 3 --dist loadfile
+PYTEST_ARGS = -n 3 --dist loadfile --no-loadscope-reorder
+SETS = documents/sets
+BASE = python:3.12-slim-bookworm
+FAST_MODELS = true
+WORKER_TARGETS = cpu
 
 BIN := .venv/bin
+BUILD_IMAGE = buildah build --layers --build-arg BASE=$(BASE)
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --prefer-binary -c constraints.txt
 GET_PROGRAMS := $(BIN)/python scripts/get_programs.py
+TEST_PROGRAMS := weed minio helm docker-compose promtool chromium
 
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Through the environment, so that any file name reaches the command as it was typed.
 export DEMO_FILE := $(value FILE)
 unexport FILE
 
-.PHONY: help demo up env test test-slow lint docs install install-dev test-programs constraints
+.PHONY: help demo up env test test-all floors images test-images lint docs constraints
+.PHONY: install install-dev test-programs all-programs
 
 help:
 	@echo "make demo [FILE=x.pdf]  convert the sample, or your file, into out/"
 	@echo "make up                 run a farm on this machine"
 	@echo "make env                write .env, with new secrets, for docker compose"
-	@echo "make test               run the tests, against real Redis and S3 servers"
-	@echo "make test-slow          run the other tests: faults, real models, clean installs"
+	@echo "make test               run the quick tests, against real Redis and S3 servers"
+	@echo "make test-all           run the slow ones too: faults, real models, clean installs"
+	@echo "make floors [SETS=dir]  score the born-digital benchmark sets against their floors"
+	@echo "make images [BASE=img]  build the API's and the worker's images with buildah"
+	@echo "make test-images        build them, and run Compose's services from them"
 	@echo "make lint               run ruff, mypy and import-linter, and check the manual's links"
 	@echo "make docs               write the generated pages, and build the manual into build/site"
 	@echo "make constraints        pin what pyproject.toml has gained"
@@ -37,8 +47,22 @@ env:
 test: test-programs
 	$(BIN)/python -m pytest -rs $(PYTEST_ARGS)
 
-test-slow: test-programs
-	$(BIN)/python -m pytest -rs -m slow $(PYTEST_ARGS)
+test-all: install-dev all-programs
+	$(BIN)/python -m pytest -rs -m "" --durations 25 $(PYTEST_ARGS)
+
+floors: install-dev
+	$(BIN)/python -m benchmarks.scoring.floors $(SETS)
+
+images: .venv/has-pip
+	@$(GET_PROGRAMS) buildah
+	$(BUILD_IMAGE) --file api/Dockerfile --tag pagefarm-api .
+	for target in $(WORKER_TARGETS); do \
+		$(BUILD_IMAGE) --build-arg FAST_MODELS=$(FAST_MODELS) --file workers/Dockerfile \
+			--target $$target --tag pagefarm-worker-$$target . || exit; \
+	done
+
+test-images: images test-programs
+	$(BIN)/python -m pytest -m "" --images tests/acceptance/test_compose.py
 
 lint: install-dev
 	$(BIN)/ruff check .
@@ -53,7 +77,10 @@ docs: install-dev
 	$(BIN)/mkdocs build
 
 test-programs: install-dev
-	@$(GET_PROGRAMS) redis-server --optional weed minio helm docker-compose promtool chromium
+	@$(GET_PROGRAMS) redis-server --optional $(TEST_PROGRAMS)
+
+all-programs: .venv/has-pip
+	@$(GET_PROGRAMS) redis-server --optional $(TEST_PROGRAMS) llama-server
 
 install: .venv/has-pagefarm
 install-dev: .venv/has-dev

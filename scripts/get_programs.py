@@ -41,6 +41,8 @@ PROGRAMS = {
     "helm": Program("kubernetes-helm", {"brew": "helm", "dnf": "helm", "pacman": "helm"}),
     "docker-compose": Program("docker-compose", {"brew": "docker-compose"}),
     "promtool": Program(None, {"brew": "prometheus"}, debian_archives=("promtool", "prometheus")),
+    "llama-server": Program("llama.cpp", {"brew": "llama.cpp"}),
+    "buildah": Program(None, {"apt-get": "buildah", "dnf": "buildah", "pacman": "buildah"}),
     "chromium": Program(None, {"apt-get": "chromium", "dnf": "chromium", "pacman": "chromium"}),
 }
 

@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 
 import pytest
 
@@ -10,6 +11,26 @@ for name in [name for name in os.environ if name.startswith(("PAGEFARM_", "AWS_"
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true", HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1"
 )
+
+
+def pytest_addoption(parser):
+    parser.addoption("--images", action="store_true", help="run Compose's farm from the images")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Starts the longest files first, so that no process is left with one at the end."""
+    seconds = Counter()
+    for item in items:
+        seconds[item.path] += _rough_seconds(item)
+    items.sort(key=lambda item: (-seconds[item.path], item.path))
+
+
+def _rough_seconds(item):
+    """A test that needs more than the usual time limit takes about a tenth of its own."""
+    if limit := item.get_closest_marker("timeout"):
+        return limit.args[0] / 10
+    return 5 if item.get_closest_marker("slow") else 0.3
 
 
 @pytest.fixture(scope="session")

@@ -22,30 +22,41 @@ def run(*command, cwd):
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
-def wheel(folder):
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT, cwd=folder)
-    return next(folder.glob("pagefarm-*.whl"))
-
-
-def git_url(_):
-    if not (ROOT / ".git").exists():
-        pytest.skip("needs a git checkout")
-    return f"git+{ROOT.as_uri()}"
-
-
 def files_under(folder):
     return {Path(parent, name) for parent, _, names in os.walk(folder) for name in names}
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_a_clean_install_reads_a_scan_and_writes_nothing_into_itself(source, tmp_path):
-    venv = tmp_path / "venv"
-    run(sys.executable, "-m", "venv", venv, cwd=tmp_path)
-    run(venv / "bin/pip", "install", source(tmp_path), cwd=tmp_path)
-    (tmp_path / "scan.pdf").write_bytes(scanned(text_pdf([SENTENCE])))
+def wheel_of(source, folder):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", source, cwd=folder)
+    return next(folder.glob("pagefarm-*.whl"))
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    run(sys.executable, "-m", "venv", "venv", cwd=folder)
+    run(folder / "venv/bin/pip", "install", wheel_of(ROOT, folder), cwd=folder)
+    return folder / "venv"
+
+
+def assert_reads_a_scan_and_writes_nothing_into_itself(venv, folder):
+    (folder / "scan.pdf").write_bytes(scanned(text_pdf([SENTENCE])))
     installed = files_under(venv)
 
-    run(venv / "bin/pagefarm", "convert", "scan.pdf", "-o", "out", "--engine=lite", cwd=tmp_path)
+    run(venv / "bin/pagefarm", "convert", "scan.pdf", "-o", "out", "--engine=lite", cwd=folder)
 
-    assert SENTENCE in (tmp_path / "out/scan.pdf/document.md").read_text()
+    assert SENTENCE in (folder / "out/scan.pdf/document.md").read_text()
     assert files_under(venv) == installed  # images run with a read-only file system
+
+
+def test_an_install_from_a_wheel_works(venv, tmp_path):
+    assert_reads_a_scan_and_writes_nothing_into_itself(venv, tmp_path)
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_an_install_from_git_works(venv, tmp_path):
+    """It keeps the wheel's dependencies, which take a minute to install."""
+    run(venv / "bin/pip", "uninstall", "--yes", "pagefarm", cwd=tmp_path)
+    run(venv / "bin/pip", "install", f"git+{ROOT.as_uri()}", cwd=tmp_path)
+
+    assert_reads_a_scan_and_writes_nothing_into_itself(venv, tmp_path)

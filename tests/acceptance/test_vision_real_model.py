@@ -1,7 +1,6 @@
 """A real vision model, SmolVLM-256M, on a real llama-server. Downloads 500 MB the first time."""
 
 import json
-import shutil
 from importlib.metadata import distribution
 
 import psutil
@@ -13,14 +12,11 @@ from reportlab.pdfbase.ttfonts import TTFont
 from tests.support.documents import image_pdf
 from tests.support.farm import run_pagefarm
 from tests.support.lite_pages import HARBOUR, Sheet
+from tests.support.programs import program
 from tests.support.script import numbered_pdf
 from tests.support.servers import HOST, Process, eventually, free_port
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.timeout(1200),
-    pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama.cpp's llama-server"),
-]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 
 PROMPT = "What is the text in this image? Answer with the text only."
 TITLES = ["Harvest report", "Winter garden"]
@@ -30,6 +26,7 @@ TITLES = ["Harvest report", "Winter garden"]
 def model_files(request):
     from tests.support.small_vision_model import model_files
 
+    program("llama-server")
     return model_files(request.config.cache.mkdir("smolvlm"))
 
 

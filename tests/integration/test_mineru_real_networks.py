@@ -1,7 +1,9 @@
 """MinerU's own torch networks with random weights: all that can be tried without its weights."""
 
 import os
+from importlib.metadata import version
 from importlib.resources import files
+from importlib.util import find_spec
 from unittest.mock import patch
 
 import numpy as np
@@ -18,9 +20,20 @@ from tests.support.mineru_stand_ins import fill_model_dir, install_for_onnx
 pytestmark = pytest.mark.slow
 
 
+def declare_torchvisions_operators():
+    """PyPI's torchvision can't load them beside torch's CPU build. MinerU never calls them."""
+    import torch
+
+    if version("torch").endswith("+cpu") and not version("torchvision").endswith("+cpu"):
+        for name in ("nms", "qnms"):
+            torch.library.define(f"torchvision::{name}", "(Tensor a, Tensor b, float c) -> Tensor")
+
+
 @pytest.fixture(scope="module")
 def model_dir(tmp_path_factory):
-    pytest.importorskip("torchvision", reason="needs the `gpu` extra")
+    if not find_spec("torchvision"):
+        pytest.skip("needs the `gpu` extra")
+    declare_torchvisions_operators()
     import torch
     from mineru.model._internal.pytorchocr.modeling.architectures.base_model import BaseModel
     from mineru.model.layout import pp_doclayoutv2 as layout

@@ -33,7 +33,9 @@ class Script:
         return {"PYTHONPATH": path, "SCRIPTED_FOLDER": str(self.folder)}
 
     def set(self, subject, value, reader="scripted"):
-        (self.folder / f"{reader}.{subject}").write_text(str(value))
+        """In one step, or a reader could find the file empty and pass a gate."""
+        (draft := self.folder.with_suffix(".draft")).write_text(str(value))
+        draft.replace(self.folder / f"{reader}.{subject}")
 
     def clear(self, subject, reader="scripted"):
         (self.folder / f"{reader}.{subject}").unlink(missing_ok=True)
@@ -44,7 +46,7 @@ class Script:
 
     def reads(self, page=None):
         log = self.folder / "reads.log"
-        entries = map(json.loads, log.read_text().splitlines() if log.exists() else [])
+        entries = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])
         return [entry for entry in entries if page is None or page in entry["pages"]]
 
     def pages_read(self):

@@ -22,9 +22,15 @@ _ports_given = set()
 
 
 def free_port():
-    """Below the range that the system gives to outgoing connections, so a restart finds it free."""
+    """Below the range that the system gives to outgoing connections, so a restart finds it free.
+
+    Each of pytest's processes has ports of its own, since it can't see those that another keeps
+    for a server that is down or not yet up.
+    """
+    processes = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    number = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
     while True:
-        port = 12_000 + secrets.randbelow(18_000)
+        port = secrets.choice(range(12_000 + number % processes, 30_000, processes))
         if port in _ports_given:  # its server may not be listening yet
             continue
         with contextlib.suppress(OSError), socket.create_server((HOST, port)):
@@ -81,13 +87,18 @@ class Process:
         return []
 
     def freeze(self):
-        self._each(psutil.Process.suspend)
+        """Looks again until nothing is new, since one may start a child just before it stops."""
+        frozen = set()
+        while running := [process for process in self.tree() if process not in frozen]:
+            _each(psutil.Process.suspend, running)
+            frozen.update(running)
 
     def resume(self):
-        self._each(psutil.Process.resume)
+        _each(psutil.Process.resume, self.tree())
 
     def kill(self):
-        self._each(psutil.Process.kill)
+        self.freeze()  # or one could act on another's death
+        _each(psutil.Process.kill, self.tree())
         self.popen.wait()
 
     def stop(self):
@@ -95,10 +106,11 @@ class Process:
         self.popen.terminate()
         return self.popen.wait(90)
 
-    def _each(self, action):
-        for process in self.tree():
-            with contextlib.suppress(psutil.Error):
-                action(process)
+
+def _each(action, processes):
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            action(process)
 
 
 class RedisServer:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gguf
 import numpy
+import pytest
 from huggingface_hub import snapshot_download
 
 REPOSITORY = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -16,10 +17,17 @@ def model_files(folder):
     model, projector = folder / "smolvlm-256m.gguf", folder / "smolvlm-256m-mmproj.gguf"
     if not (model.exists() and projector.exists()):
         folder.mkdir(parents=True, exist_ok=True)
-        source = Path(snapshot_download(REPOSITORY, allow_patterns=["*.json", "model.safetensors"]))
+        source = _download()
         _write_language_model(source, model)
         _write_projector(source, projector)
     return model, projector
+
+
+def _download():
+    try:
+        return Path(snapshot_download(REPOSITORY, allow_patterns=["*.json", "model.safetensors"]))
+    except Exception as error:  # the hub's client has errors of several families
+        pytest.skip(f"{REPOSITORY} can't be downloaded: {error}")
 
 
 def _write_language_model(source, target):
