@@ -1,7 +1,10 @@
 # The API and ingestion, without MinerU, torch or onnxruntime.
 #   docker build -f api/Dockerfile -t pagefarm-api .
 
-FROM python:3.12-slim-bookworm AS build
+# Any Debian image whose `python` is 3.11 or newer and can make a venv.
+ARG BASE=python:3.12-slim-bookworm
+
+FROM $BASE AS build
 ENV PATH=/opt/pagefarm/bin:$PATH PIP_NO_CACHE_DIR=1
 WORKDIR /src
 COPY pyproject.toml constraints.txt ./
@@ -11,7 +14,7 @@ RUN pip install -c constraints.txt --group api
 COPY . .
 RUN pip install --no-deps .
 
-FROM python:3.12-slim-bookworm
+FROM $BASE
 # The fonts draw pages whose own fonts aren't embedded, for triage and previews.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-liberation fonts-noto-cjk tini \

@@ -2,7 +2,12 @@
 #   docker build -f workers/Dockerfile --target cpu -t pagefarm-worker-cpu .
 #   docker build -f workers/Dockerfile --target cuda -t pagefarm-worker-cuda .
 
-FROM python:3.12-slim-bookworm AS sources
+# Any Debian image whose `python` is 3.11 or newer and can make a venv.
+ARG BASE=python:3.12-slim-bookworm
+# `false` leaves out engine lite's fast models, for a build that can't reach their makers.
+ARG FAST_MODELS=true
+
+FROM $BASE AS sources
 ENV PATH=/opt/pagefarm/bin:$PATH PIP_NO_CACHE_DIR=1
 WORKDIR /src
 RUN python -m venv /opt/pagefarm && pip install "pip>=26.3"
@@ -25,7 +30,7 @@ FROM sources AS wheel
 COPY . .
 RUN pip wheel --no-deps --wheel-dir /wheel .
 
-FROM python:3.12-slim-bookworm AS runtime
+FROM $BASE AS runtime
 # The fonts draw pages whose own fonts aren't embedded.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-liberation fonts-noto-cjk libgomp1 tini \
@@ -37,19 +42,32 @@ WORKDIR /home/pagefarm
 ENTRYPOINT ["tini", "--", "pagefarm"]
 CMD ["worker"]
 
-FROM runtime AS cuda
+# They are kept outside /models, where a volume would hide them.
+FROM runtime AS fast-models-true
+ENV PAGEFARM_LITE_MODEL_DIR=/opt/lite-models
+RUN mkdir "$PAGEFARM_LITE_MODEL_DIR"
+
+FROM runtime AS fast-models-false
+
+FROM fast-models-$FAST_MODELS AS cuda
 # Triton compiles its launchers when a kernel first runs.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=cuda-packages /opt/pagefarm /opt/pagefarm
 RUN --mount=from=wheel,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl
+RUN if [ -n "$PAGEFARM_LITE_MODEL_DIR" ]; then \
+        pagefarm models download --engine lite && chmod -R a+rX "$PAGEFARM_LITE_MODEL_DIR"; \
+    fi
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility PAGEFARM_DEVICE=cuda
 # GKE mounts the driver here, and doesn't tell the loader.
 ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64 PATH=$PATH:/usr/local/nvidia/bin
 USER 10001
 
-FROM runtime AS cpu
+FROM fast-models-$FAST_MODELS AS cpu
 COPY --from=cpu-packages /opt/pagefarm /opt/pagefarm
 RUN --mount=from=wheel,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl
+RUN if [ -n "$PAGEFARM_LITE_MODEL_DIR" ]; then \
+        pagefarm models download --engine lite && chmod -R a+rX "$PAGEFARM_LITE_MODEL_DIR"; \
+    fi
 USER 10001

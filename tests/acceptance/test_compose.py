@@ -1,7 +1,9 @@
-"""The Compose farm as local processes. Its API and ingestion have only what their image has."""
+"""The Compose farm: from its images with `--images`, and otherwise from stand-ins for them."""
 
 import json
 import subprocess
+import sys
+from pathlib import Path
 
 import boto3
 import httpx
@@ -11,7 +13,7 @@ import redis
 from pagefarm import Client
 from tests.support.compose import LocalCompose, copy_project, make_env
 from tests.support.documents import joined, scanned, text_pdf
-from tests.support.images import install_like
+from tests.support.images import Container, StandIn, install_like
 from tests.support.programs import program
 from tests.support.servers import HOST, eventually, succeeds
 
@@ -27,17 +29,24 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]  # the first test inst
 
 
 @pytest.fixture(scope="module")
-def api_bin(tmp_path_factory):
-    return install_like("api/Dockerfile", tmp_path_factory.mktemp("api-image"))
+def images(tmp_path_factory, request):
+    if request.config.getoption("--images"):
+        api, worker = Container("pagefarm-api"), Container("pagefarm-worker-cpu")
+    else:
+        api = StandIn(install_like("api/Dockerfile", tmp_path_factory.mktemp("api-image")))
+        worker = StandIn(Path(sys.executable).parent)
+    yield {"api/Dockerfile": api, "workers/Dockerfile": worker}
+    api.close()
+    worker.close()
 
 
 @pytest.fixture(scope="module")
-def compose(tmp_path_factory, request):
+def compose(tmp_path_factory, request, images):
     program("weed")
     program("docker-compose")
     folder = copy_project(tmp_path_factory.mktemp("compose"))
     secrets = make_env(folder)
-    compose = LocalCompose(folder, request.getfixturevalue("api_bin"))
+    compose = LocalCompose(folder, images)
     request.addfinalizer(compose.close)
     compose.up()
     compose.secrets = secrets
@@ -46,8 +55,9 @@ def compose(tmp_path_factory, request):
     return compose
 
 
-def test_the_api_image_has_no_model_runtime(api_bin):
-    listed = subprocess.run([api_bin / "pip", "list", "--format=json"], capture_output=True)
+def test_the_api_image_has_no_model_runtime(images):
+    command = images["api/Dockerfile"].command(["pip", "list", "--format=json"])
+    listed = subprocess.run(command, capture_output=True)
 
     names = {package["name"].lower() for package in json.loads(listed.stdout)}
 
@@ -55,10 +65,10 @@ def test_the_api_image_has_no_model_runtime(api_bin):
     assert not names & {"mineru", "docvortex", "rapidocr", "onnxruntime", "torch"}
 
 
-def test_every_module_of_the_api_and_of_ingestion_imports_in_that_image(api_bin, tmp_path):
-    done = subprocess.run(
-        [api_bin / "python", "-I", "-c", IMPORT_ALL], cwd=tmp_path, capture_output=True, text=True
-    )
+def test_every_module_of_the_api_and_of_ingestion_imports_in_that_image(images, tmp_path):
+    command = images["api/Dockerfile"].command(["python", "-I", "-c", IMPORT_ALL])
+
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     assert done.returncode == 0, done.stderr
 

@@ -1,13 +1,11 @@
-"""Runs docker-compose.yml's own commands, variables and health checks as local processes."""
+"""Runs docker-compose.yml's own commands, variables and health checks on loopback."""
 
 import json
 import os
 import re
 import shutil
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import httpx
 
@@ -44,12 +42,15 @@ def compose_services(folder, *flags):
 
 
 class LocalCompose:
-    """Every address becomes loopback, every port a free one, and every volume a folder."""
+    """Every address becomes loopback, every port a free one, and every volume a folder.
 
-    def __init__(self, folder, api_bin):
+    `images` has one for each Dockerfile. Redis and SeaweedFS are this machine's programs.
+    """
+
+    def __init__(self, folder, images):
         self.folder, self.services, self.processes = folder, compose_services(folder), {}
         self.ports = {port: str(free_port()) for port in ("6379", "8333", "8000", "8001")}
-        self._bins = {"api/Dockerfile": api_bin, "workers/Dockerfile": Path(sys.executable).parent}
+        self._images = images
 
     def up(self):
         for name in self.services:
@@ -69,23 +70,19 @@ class LocalCompose:
                 assert self.processes[other].popen.wait(120) == 0, self.processes[other].output
         workdir = self.folder / name
         workdir.mkdir(exist_ok=True)
-        env = self.environment(name)
-        self.processes[name] = Process(self._command(name), workdir / "log", env, workdir)
+        command, env = self._launch(name, self._command(name))
+        self.processes[name] = Process(command, workdir / "log", env, workdir)
 
     def environment(self, name):
         variables = self.services[name].get("environment", {})
-        own = {key: self._local(value, name) for key, value in variables.items()}
-        return {"PATH": os.environ["PATH"], "HOME": str(self.folder / name), **own}
+        return {key: self._local(value, name) for key, value in variables.items()}
 
     def is_healthy(self, name):
         test = [self._local(word, name) for word in self.services[name]["healthcheck"]["test"][1:]]
         if test[0] == "wget":  # which this machine may lack
             return succeeds(lambda: httpx.get(test[-1]).raise_for_status())
-        executable = sys.executable if test[0] == "python" else program(test[0])
-        done = subprocess.run(
-            [executable, *test[1:]], env=self.environment(name), capture_output=True
-        )
-        return done.returncode == 0
+        command, env = self._launch(name, test)
+        return subprocess.run(command, env=env, capture_output=True).returncode == 0
 
     def close(self):
         for name, process in self.processes.items():
@@ -107,7 +104,7 @@ class LocalCompose:
         words = [self._local(word, name) for word in service["command"]]
         if "build" in service:
             slots = ["--slots", "1"] if "cpus" in service else []  # no limit holds it here
-            return [self._bins[service["build"]["dockerfile"]] / "pagefarm", *words, *slots]
+            return [*self._image(name).entrypoint, *words, *slots]
         if "seaweedfs" in service["image"]:
             return [program("weed"), *words, *(f"-{p}={free_port()}" for p in _WEED_INNER_PORTS)]
         return words
@@ -116,9 +113,26 @@ class LocalCompose:
         hosts = "|".join(self.services)
         text = re.sub(rf"(?<=[/@])({hosts})(?=:\d)|0\.0\.0\.0", HOST, text)
         text = re.sub(r"\b\d{4}\b", lambda found: self.ports.get(found[0], found[0]), text)
-        for volume in self.services[name].get("volumes", []):
-            folder = self.folder / "volumes" / volume["source"]
-            folder.mkdir(parents=True, exist_ok=True)
-            if text == volume["target"] or text.endswith(f"={volume['target']}"):
-                text = text.replace(volume["target"], str(folder))
+        if not getattr(self._image(name), "is_container", False):
+            for target, folder in self._mounts(name).items():
+                if text == target or text.endswith(f"={target}"):
+                    text = text.replace(target, str(folder))
         return text
+
+    def _image(self, name):
+        return self._images.get(self.services[name].get("build", {}).get("dockerfile"))
+
+    def _mounts(self, name):
+        volumes = self.services[name].get("volumes", [])
+        mounts = {each["target"]: self.folder / "volumes" / each["source"] for each in volumes}
+        for folder in mounts.values():
+            folder.mkdir(parents=True, exist_ok=True)
+        return mounts
+
+    def _launch(self, name, words):
+        """The command that runs `words` in the service, and that command's environment."""
+        image, variables = self._image(name), self.environment(name)
+        command = image.command(words, variables, self._mounts(name)) if image else words
+        if image and image.is_container:
+            return command, None
+        return command, {"PATH": os.environ["PATH"], "HOME": str(self.folder / name), **variables}

@@ -1,12 +1,57 @@
-"""Follows a Dockerfile's first stage on this machine, with no Docker engine."""
+"""Pagefarm's images, or stand-ins for them, with no Docker engine."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.programs import program
+
 ROOT = Path(__file__).parents[2]
+
+
+class StandIn:
+    """A virtual environment in the place of an image. The caller sets variables and folders."""
+
+    is_container = False
+    entrypoint = ("pagefarm",)
+
+    def __init__(self, bin_folder):
+        self._bin = bin_folder
+
+    def command(self, words, variables=None, mounts=None):
+        return [self._bin / words[0], *words[1:]]
+
+    def close(self):
+        pass
+
+
+class Container:
+    """An image that `make images` built. Buildah runs it in a chroot, on this machine's network."""
+
+    is_container = True
+
+    def __init__(self, image):
+        self._name = _buildah("from", "--pull-never", image)
+        self.entrypoint = json.loads(_buildah("inspect", self._name))["OCIv1"]["config"][
+            "Entrypoint"
+        ]
+
+    def command(self, words, variables=None, mounts=None):
+        flags = [f"--env={name}={value}" for name, value in (variables or {}).items()]
+        flags += [f"--volume={folder}:{target}" for target, folder in (mounts or {}).items()]
+        return ["buildah", "run", "--isolation=chroot", *flags, self._name, "--", *words]
+
+    def close(self):
+        _buildah("rm", self._name)
+
+
+def _buildah(*arguments):
+    done = subprocess.run([program("buildah"), *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
 
 
 def stages(dockerfile):
@@ -16,7 +61,7 @@ def stages(dockerfile):
         keyword, _, rest = line.partition(" ")
         if keyword == "FROM":
             found.append([])
-        if keyword.isupper():
+        if keyword.isupper() and found:
             found[-1].append((keyword, rest))
     return found
 
@@ -27,7 +72,7 @@ def build_context():
 
 
 def install_like(dockerfile, folder):
-    """Runs the stage's COPY and RUN lines. Returns the `bin` folder of what they install."""
+    """Runs the first stage's COPY and RUN lines. Returns the `bin` folder that they fill."""
     venv, workdir = folder / "venv", folder / "src"
     workdir.mkdir()
     path = os.pathsep.join([str(venv / "bin"), str(Path(sys.executable).parent), os.defpath])
