@@ -30,6 +30,14 @@ def model_files(request):
     return model_files(request.config.cache.mkdir("smolvlm"))
 
 
+@pytest.fixture(autouse=True)
+def encoder_on_blas(monkeypatch):
+    """conda-forge's llama.cpp has no AVX, but its BLAS has, which halves an image's time."""
+    monkeypatch.setenv("MTMD_BACKEND_DEVICE", "BLAS")
+    monkeypatch.setenv("LLAMA_ARG_FLASH_ATTN", "off")
+    monkeypatch.setenv("MKL_NUM_THREADS", "1")
+
+
 def signs(folder, titles):
     pictures = [Image.new("L", (800, 400), "white") for _ in titles]
     for picture, title in zip(pictures, titles, strict=True):
