@@ -134,5 +134,6 @@ class LocalCompose:
         image, variables = self._image(name), self.environment(name)
         command = image.command(words, variables, self._mounts(name)) if image else words
         if image and image.is_container:
-            return command, None
+            # Buildah leaves its temporary files behind when it is killed.
+            return command, os.environ | {"TMPDIR": str(self.folder)}
         return command, {"PATH": os.environ["PATH"], "HOME": str(self.folder / name), **variables}
