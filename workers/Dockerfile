@@ -26,6 +26,7 @@ ARG EXTRA=gpu
 ARG CONSTRAINTS=constraints.txt
 RUN pip install -c "$CONSTRAINTS" --only-deps ".[$EXTRA]"
 
+# It is copied from here, since buildah 1.28 mounts a cached stage without its last layer.
 FROM sources AS wheel
 COPY . .
 RUN pip wheel --no-deps --wheel-dir /wheel .
@@ -55,7 +56,8 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=cuda-packages /opt/pagefarm /opt/pagefarm
-RUN --mount=from=wheel,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl
+COPY --from=wheel /wheel /wheel
+RUN pip install --no-deps /wheel/*.whl
 RUN if [ -n "$PAGEFARM_LITE_MODEL_DIR" ]; then \
         pagefarm models download --engine lite && chmod -R a+rX "$PAGEFARM_LITE_MODEL_DIR"; \
     fi
@@ -66,7 +68,8 @@ USER 10001
 
 FROM fast-models-$FAST_MODELS AS cpu
 COPY --from=cpu-packages /opt/pagefarm /opt/pagefarm
-RUN --mount=from=wheel,source=/wheel,target=/wheel pip install --no-deps /wheel/*.whl
+COPY --from=wheel /wheel /wheel
+RUN pip install --no-deps /wheel/*.whl
 RUN if [ -n "$PAGEFARM_LITE_MODEL_DIR" ]; then \
         pagefarm models download --engine lite && chmod -R a+rX "$PAGEFARM_LITE_MODEL_DIR"; \
     fi
