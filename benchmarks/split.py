@@ -1,13 +1,19 @@
 """Prints how fast each document in a folder is triaged and split, in pages per CPU second.
 
-python benchmarks/split.py FOLDER
+python -m benchmarks.split [FOLDER]
+
+Without a folder, it makes scans with hidden text: 300 dpi, and 500 words a page.
 """
 
 import argparse
 import tempfile
 import time
 from collections import Counter
+from itertools import product
 from pathlib import Path
+
+import numpy as np
+from PIL import Image
 
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.options import JobOptions
@@ -29,10 +35,28 @@ def time_triage(path: Path, scratch: Path) -> float:
         return time.process_time() - started
 
 
+def write_scans(folder: Path) -> None:
+    from tests.support.hidden_text import searchable_scan
+    from tests.support.odd_documents import PROSE, scan_of
+
+    clean = np.asarray(scan_of(PROSE, dpi=300).convert("L"))
+    grain = np.random.default_rng(0).normal(0, 3, clean.shape)
+    scan = Image.fromarray((30 + 0.8 * clean + grain).clip(0, 255).astype(np.uint8))
+    for codec, invisible in product(("jpeg", "bitmap"), (True, False)):
+        name = f"{codec}-{'invisible-text' if invisible else 'text-under-picture'}.pdf"
+        (folder / name).write_bytes(searchable_scan(scan, codec, invisible, pages=40))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+    parser.add_argument("folder", type=Path, nargs="?")
+    with tempfile.TemporaryDirectory() as made:
+        if not (folder := parser.parse_args().folder):
+            write_scans(folder := Path(made))
+        measure(folder)
+
+
+def measure(folder: Path) -> None:
     pages: Counter[str] = Counter()
     seconds = {"triage": 0.0, "split": 0.0}
     print(f"{'document':<44} {'pages':>5} {'triage/s':>8} {'split/s':>8} {'size':>5}  routes")

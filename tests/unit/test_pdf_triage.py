@@ -9,6 +9,7 @@ from reportlab.pdfbase.pdfmetrics import registerFont
 
 from pagefarm_core.pdf.triage.garbled import is_garbled
 from tests.support.documents import image_pdf, joined, text_pdf
+from tests.support.hidden_text import searchable_scan
 from tests.support.odd_documents import (
     PROSE,
     Split,
@@ -254,6 +255,22 @@ def test_text_under_a_scan_is_hidden_unless_it_shows_through(tmp_path, entries, 
     }
     objects[2] = objects[2].replace("/Font<<", "/XObject<</I 4 0 R>>/Font<<")
     assert Split(tmp_path, assembled(objects)).routes == [route]
+
+
+@pytest.mark.parametrize("invisible", [False, True])
+@pytest.mark.parametrize("codec", ["jpeg", "bitmap"])
+def test_a_scan_with_hidden_text_is_routed_without_being_drawn(
+    tmp_path, monkeypatch, codec, invisible
+):
+    pdf = searchable_scan(scan_of(PROSE, dpi=200), codec, invisible)
+    monkeypatch.setattr("pypdfium2.PdfPage.render", lambda *_, **__: pytest.fail("It was drawn."))
+    assert Split(tmp_path, pdf).reasons == ["hidden_text_layer"]
+
+
+@pytest.mark.parametrize("codec", ["jpeg", "bitmap"])
+def test_text_under_a_picture_with_no_writing_is_not_taken_for_a_scans(tmp_path, codec):
+    cover = photograph() if codec == "jpeg" else Image.new("L", (2550, 3300), 255)
+    assert Split(tmp_path, searchable_scan(cover, codec)).reasons == ["text_layer"]
 
 
 @pytest.mark.parametrize("font", ["STSong-Light", "HeiseiMin-W3", "HYGothic-Medium"])

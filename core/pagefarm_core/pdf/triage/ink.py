@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 _CELL = 16
 _COARSE = 4
-_PIXELS = 750_000
+THUMBNAIL_PIXELS = 750_000
 _MIN_DPI = 60
 _MAX_PIXELS = 12_000_000
 _SCANNER_EDGE = 0.02
@@ -27,7 +27,7 @@ _SMALLEST_MARK = 800
 def thumbnail(page: pypdfium2.PdfPage) -> Grey:
     """About 90 dpi for a letter page: just enough to show the strokes of small type."""
     width, height = page.get_size()
-    dpi = max(72 * math.sqrt(_PIXELS / (width * height)), _MIN_DPI)
+    dpi = max(72 * math.sqrt(THUMBNAIL_PIXELS / (width * height)), _MIN_DPI)
     return np.asarray(render_page(page, dpi, _MAX_PIXELS, grayscale=True))
 
 

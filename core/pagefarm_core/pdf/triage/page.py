@@ -7,15 +7,9 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from pagefarm_core.model.plan import Route
-from pagefarm_core.pdf.triage import ink
+from pagefarm_core.pdf.triage import ink, pictures
 from pagefarm_core.pdf.triage.garbled import is_garbled
 from pagefarm_core.pdf.triage.page_content import PageContent, read_content
-from pagefarm_core.pdf.triage.pictures import (
-    can_decode,
-    is_inked_fax,
-    is_inked_jpeg,
-    is_unblended_scan,
-)
 
 # Shares of the page.
 _LARGE = 0.3
@@ -26,6 +20,8 @@ _MARGIN = 0.11
 _MORE_THAN_LABELS = 0.06
 _A_FEW_LINES = 0.02
 
+_NEARLY_ALL = 0.9  # of the text
+_MANY_TEXT_OBJECTS = 50
 _STAMP_CHARACTERS = 300
 _A_FEW_WORDS_CELLS = 8
 _A_FEW_WORDS_SEGMENTS = 500
@@ -49,21 +45,21 @@ def triage_page(
     `is_unmasked` says whether the page's one picture hides all that lies under it.
     """
     content = read_content(page)
+    drawn = content.pictures or content.outline_segments
+    invisible = drawn and content.invisible_text_area > content.text_area / 2
+    if invisible and len(content.texts) >= _MANY_TEXT_OBJECTS:  # so they are not just spaces
+        return _HIDDEN_TEXT
     text, unmapped = _read_text(page) if content.texts else ("", 0)
     characters = len("".join(text.split()))
     if not characters or not (content.text_area or content.has_undrawn_text):
         return _triage_without_text(page, content)
-    drawn = content.pictures or content.outline_segments
-    if drawn and content.invisible_text_area > content.text_area / 2:
+    if invisible:
         return _HIDDEN_TEXT
     if is_garbled(text, unmapped):
         return Verdict("ocr", "garbled_text_layer")
     large_pictures = content.picture_area >= _LARGE
     if large_pictures and content.text_area_under_pictures > content.text_area / 2:
-        if content.picture_area >= _WHOLE_PAGE and any(map(is_inked_fax, content.pictures)):
-            return _HIDDEN_TEXT
-        covered = content.picture_area >= _EDGE_TO_EDGE and len(content.pictures) == 1
-        if covered and is_unblended_scan(content.pictures[0]) and is_unmasked():
+        if _is_surely_under_a_scan(content, is_unmasked):
             return _HIDDEN_TEXT
         return _compare_text_and_backdrop(page, content, characters)
     outlines = max(_SEGMENTS_PER_LETTER * characters, _A_FEW_WORDS_SEGMENTS)
@@ -71,6 +67,23 @@ def triage_page(
     if little_text and (large_pictures or content.outline_segments > outlines):
         return _compare_text_and_backdrop(page, content, characters)
     return _GOOD_TEXT
+
+
+def _is_surely_under_a_scan(content: PageContent, is_unmasked: Callable[[], bool]) -> bool:
+    """False means that only drawing the page can tell."""
+    if content.picture_area >= _WHOLE_PAGE and any(map(pictures.is_inked_fax, content.pictures)):
+        return True
+    cover, *others = content.pictures
+    if others or content.picture_area < _EDGE_TO_EDGE or not pictures.is_unblended(cover):
+        return False
+    if pictures.is_in_a_scanners_codec(cover):
+        return is_unmasked()
+    # Slides and brochures use the other codecs too, so more proof is needed.
+    return (
+        content.text_area_under_pictures >= _NEARLY_ALL * content.text_area
+        and is_unmasked()
+        and (pictures.is_inked_bitmap(cover) or pictures.is_written_jpeg(cover))
+    )
 
 
 def _read_text(page: pypdfium2.PdfPage) -> tuple[str, int]:
@@ -86,13 +99,14 @@ def _triage_without_text(page: pypdfium2.PdfPage, content: PageContent) -> Verdi
     if not pdfium.FPDFPage_CountObjects(page) and not pdfium.FPDFPage_GetAnnotCount(page):
         return Verdict("blank", "empty_page")
     scanned = content.picture_area >= _LARGE
-    if scanned and any(is_inked_fax(each) or is_inked_jpeg(each) for each in content.pictures):
+    quick_proofs = (pictures.is_inked_fax, pictures.is_inked_jpeg)
+    if scanned and any(proof(each) for each in content.pictures for proof in quick_proofs):
         return Verdict("ocr", "no_text_layer")
     if ink.has_ink(ink.thumbnail(page), scanned):
         curves = content.outline_segments and not scanned
         return Verdict("ocr", "text_as_curves" if curves else "no_text_layer")
     # pdfium draws nothing for a picture that it can't decode, which is not a blank page.
-    if not all(map(can_decode, content.pictures)):
+    if not all(map(pictures.can_decode, content.pictures)):
         return Verdict("failed", "unreadable_picture")
     return Verdict("blank", "blank_scan" if scanned else "empty_page")
 

@@ -8,6 +8,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 _INVISIBLE = pdfium.FPDF_TEXTRENDERMODE_INVISIBLE
+_NO_TEXT = pdfium.FPDF_TEXTRENDERMODE_UNKNOWN
 _MAX_DEPTH = 20
 _GLYPH_SEGMENTS = 8
 _LARGE_PICTURE = 0.1
@@ -42,21 +43,24 @@ class _Survey:
         self._content = content
         self._page = page
         self._page_box = page.get_bbox()
-        self._sides = [ctypes.c_float() for _ in range(4)]
+        self._box = (ctypes.c_float * 4)()
+        self._sides = [
+            ctypes.pointer(ctypes.c_float.from_buffer(self._box, 4 * side)) for side in range(4)
+        ]
 
     def visit(self, handles: list[Any], matrix: pypdfium2.PdfMatrix | None, depth: int) -> None:
         content = self._content
         for handle in handles:
-            kind = pdfium.FPDFPageObj_GetType(handle)
-            if kind == pdfium.FPDF_PAGEOBJ_TEXT:
+            # A scan has an object for each word, and its mode tells its kind too.
+            if (mode := pdfium.FPDFTextObj_GetTextRenderMode(handle)) != _NO_TEXT:
                 area = self._area(handle, matrix)
                 content.texts.append(handle)
                 content.text_area += area
-                if pdfium.FPDFTextObj_GetTextRenderMode(handle) == _INVISIBLE:
+                if mode == _INVISIBLE:
                     content.invisible_text_area += area
                 elif not area:
                     content.has_undrawn_text |= self._is_on_page(handle, matrix)
-            elif kind == pdfium.FPDF_PAGEOBJ_PATH:
+            elif (kind := pdfium.FPDFPageObj_GetType(handle)) == pdfium.FPDF_PAGEOBJ_PATH:
                 segments = pdfium.FPDFPath_CountSegments(handle)
                 if segments >= _GLYPH_SEGMENTS:
                     content.outline_segments += segments
@@ -80,7 +84,7 @@ class _Survey:
     def _bounds(self, handle: Any, matrix: pypdfium2.PdfMatrix | None) -> list[float]:
         if not pdfium.FPDFPageObj_GetBounds(handle, *self._sides):
             return [0, 0, 0, 0]
-        box = [side.value for side in self._sides]
+        box = self._box[:]
         return list(matrix.on_rect(*box)) if matrix else box
 
     def _is_on_page(self, handle: Any, matrix: pypdfium2.PdfMatrix | None) -> bool:
@@ -93,8 +97,10 @@ class _Survey:
     def _area(self, handle: Any, matrix: pypdfium2.PdfMatrix | None) -> float:
         left, bottom, right, top = self._bounds(handle, matrix)
         page_left, page_bottom, page_right, page_top = self._page_box
-        width = min(right, page_right) - max(left, page_left)
-        height = min(top, page_top) - max(bottom, page_bottom)
+        if left < page_left or bottom < page_bottom or right > page_right or top > page_top:
+            left, bottom = max(left, page_left), max(bottom, page_bottom)
+            right, top = min(right, page_right), min(top, page_top)
+        width, height = right - left, top - bottom
         if width <= 0 or height <= 0:
             return 0
         return float(width * height / ((page_right - page_left) * (page_top - page_bottom)))
