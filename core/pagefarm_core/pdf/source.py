@@ -11,7 +11,12 @@ import pypdfium2.raw as pdfium
 from pypdf.generic import DictionaryObject
 
 from pagefarm_core.pdf.repair.rebuild import FAULTS_KEY
-from pagefarm_core.pdf.repair.resources import Loss, find_loss, has_one_unmasked_picture
+from pagefarm_core.pdf.repair.resources import (
+    Loss,
+    find_corruption,
+    find_loss,
+    has_one_unmasked_picture,
+)
 from pagefarm_core.pdf.structure import Structure
 
 # It would advise a pdfium built with XFA; such forms get a warning in the plan.
@@ -64,6 +69,12 @@ class Source:
             return None
         self.structure.release_streams()
         return find_loss(self.structure, self.page_objects[number - 1])
+
+    def corruption(self, number: int, most_picture_bytes: int) -> Loss | None:
+        if not self.structure:
+            return None
+        self.structure.release_streams()
+        return find_corruption(self.structure, self.page_objects[number - 1], most_picture_bytes)
 
     def has_one_unmasked_picture(self, number: int) -> bool:
         if not self.structure:

@@ -42,8 +42,8 @@ class Structure:
             raise Locked
         self._streams: dict[tuple[int, int], int] = {}
         self._stream_bytes = 0
-        self.whole_fonts: dict[int, bool] = {}
-        """Whether each font is intact, by object number. Cached, since pages share fonts."""
+        self.font_states: dict[int, str] = {}
+        """What is wrong with each font, by object number. Cached, since pages share fonts."""
 
     @property
     def catalog(self) -> DictionaryObject:

@@ -1,7 +1,7 @@
 """The fonts and pictures that a page really uses, and whether they are all there."""
 
+import math
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,13 +9,14 @@ from typing import Any, Literal
 from pypdf.generic import DictionaryObject, IndirectObject, NameObject, NullObject, StreamObject
 
 from pagefarm_core.pdf.repair.rebuild import LOST_KEY
+from pagefarm_core.pdf.repair.streams import is_corrupt
 from pagefarm_core.pdf.structure import Structure
 
 Loss = Literal["page", "content", "picture", "font"]
 
 _NAME = re.compile(rb"/[^\s\0/\[\]()<>{}%]*")
-_DRAWN = re.compile(rb"(/[^\s/]+)\s+Do\b")
-_FONT_SET = re.compile(rb"(/[^\s/]+)\s+[-+.0-9]+\s+Tf\b")
+_DRAWN = re.compile(rb"(/[^\s/]++)\s++Do\b")
+_FONT_SET = re.compile(rb"(/[^\s/]++)\s++[-+.0-9]++\s++Tf\b")
 _NAMED_KINDS = ("/XObject", "/Font", "/Pattern", "/Shading", "/ExtGState")
 _FONT_PARTS = (
     *("/DescendantFonts", "/FontDescriptor", "/FontFile", "/FontFile2", "/FontFile3"),
@@ -23,7 +24,6 @@ _FONT_PARTS = (
 )
 _MASK_KEYS = ("/SMask", "/Mask", "/ImageMask", "/SMaskInData", "/OC")
 _SPARE_FONTS = 20
-_LARGEST_FONT = 64 * 1024**2
 
 
 @dataclass
@@ -34,6 +34,8 @@ class Scope:
     resources: DictionaryObject
     content: bytes
     whole: bool
+    """Whether every stream of the content is there, and gives something."""
+    streams: list[Any]
 
 
 def lists_unused_resources(structure: Structure, page: DictionaryObject) -> bool:
@@ -85,9 +87,38 @@ def find_loss(structure: Structure, page: DictionaryObject) -> Loss | None:
         fonts = structure.dictionary(scope.resources.get("/Font"))
         if any(structure.resolve(pictures.get(n)) is None for n in _names(_DRAWN, scope.content)):
             loss = "picture"
-        if not all(_has_font(structure, fonts.get(n)) for n in _names(_FONT_SET, scope.content)):
+        if any(_font_state(structure, fonts.get(n)) for n in _names(_FONT_SET, scope.content)):
             loss = loss or "font"
     return loss
+
+
+def find_corruption(
+    structure: Structure, page: DictionaryObject, most_picture_bytes: int
+) -> Loss | None:
+    """The most serious loss to streams that are there, but overwritten or cut off.
+
+    Only proof counts, since sound files often name resources that they never had. For a scan, give
+    `most_picture_bytes`, counted for one colour: its pictures are checked in place of its fonts.
+    """
+    loss: Loss | None = None
+    for scope in _scopes(structure, page):
+        if any(_is_corrupt(structure, stream, is_content=True) for stream in scope.streams):
+            return "content"
+        listed = structure.dictionary(scope.resources.get("/XObject"))
+        for name in _names(_DRAWN, scope.content) if most_picture_bytes else ():
+            picture = structure.dictionary(listed.get(name))
+            is_cheap = 0 < _sample_bytes(structure, picture) <= most_picture_bytes
+            loss = "picture" if is_cheap and _is_corrupt(structure, picture) else loss
+        fonts = structure.dictionary(scope.resources.get("/Font"))
+        for name in _names(_FONT_SET, scope.content) if not most_picture_bytes else ():
+            loss = "font" if _font_state(structure, fonts.get(name)) == "corrupt" else loss
+    return loss
+
+
+def _sample_bytes(structure: Structure, picture: DictionaryObject) -> int:
+    keys = ("/Width", "/Height", "/BitsPerComponent")
+    numbers = [structure.resolve(picture.get(key, 1)) for key in keys]
+    return math.prod(numbers) // 8 if all(isinstance(each, int) for each in numbers) else 0
 
 
 def _scopes(structure: Structure, page: DictionaryObject) -> Iterator[Scope]:
@@ -95,36 +126,38 @@ def _scopes(structure: Structure, page: DictionaryObject) -> Iterator[Scope]:
     for owner in owners:
         resources = structure.dictionary(structure.inherited(owner, "/Resources"))
         listed = structure.dictionary(resources.get("/XObject"))
-        pieces = _contents(structure, owner)
-        for piece in pieces:
-            for name in sorted(_names(_DRAWN, piece or b"")):
+        streams, pieces = _contents(structure, owner), []
+        for stream in streams:
+            pieces.append(piece := _decode(structure, stream))
+            for name in sorted(_names(_DRAWN, piece or b"")) if listed else []:
                 form = structure.dictionary(listed.get(name))
                 if form.get("/Subtype") == "/Form" and id(form) not in seen:
                     seen.add(id(form))
                     if "/Resources" in form:
                         owners.append(form)
                     else:
-                        pieces += _contents(structure, form)
-        yield Scope(owner, resources, b"\n".join(filter(None, pieces)), None not in pieces)
+                        streams += _contents(structure, form)
+        content = b"\n".join(filter(None, pieces))
+        yield Scope(owner, resources, content, None not in pieces, streams)
 
 
-def _contents(structure: Structure, owner: DictionaryObject) -> list[bytes | None]:
-    """The decoded content streams; None for one that is lost."""
+def _contents(structure: Structure, owner: DictionaryObject) -> list[Any]:
+    """The content streams; None for one that is lost."""
     if isinstance(owner, StreamObject):
-        return [_decode(owner)]
+        return [owner]
     contents = structure.resolve(owner.get("/Contents", NullObject()))
     streams = map(structure.resolve, contents) if isinstance(contents, list) else [contents]
-    return [_decode(stream) for stream in streams if not isinstance(stream, NullObject)]
+    return [stream for stream in streams if not isinstance(stream, NullObject)]
 
 
-def _decode(stream: Any) -> bytes | None:
+def _decode(structure: Structure, stream: Any) -> bytes | None:
     if not isinstance(stream, StreamObject):
         return None
     try:
         data = stream.get_data()
     except Exception:  # each filter fails in its own way
         return None
-    if not data and _is_deflated(stream) and not _inflates(stream._data, 1):
+    if not data and _is_corrupt(structure, stream):
         return None  # pypdf reads garbage as empty
     if hasattr(stream, "decoded_self"):
         stream.decoded_self = None  # or pypdf keeps the decoded bytes of every page
@@ -144,32 +177,30 @@ def _names(pattern: re.Pattern[bytes], content: bytes) -> set[str]:
     return names
 
 
-def _has_font(structure: Structure, font: Any) -> bool:
+def _font_state(structure: Structure, font: Any) -> str:
+    """`corrupt`, `missing`, or empty for a font that is whole."""
     if not isinstance(font, IndirectObject):
-        return _is_whole(structure, font)
-    if font.idnum not in structure.whole_fonts:
-        structure.whole_fonts[font.idnum] = _is_whole(structure, font)
-    return structure.whole_fonts[font.idnum]
+        return _part_state(structure, font)
+    if font.idnum not in structure.font_states:
+        structure.font_states[font.idnum] = _part_state(structure, font)
+    return structure.font_states[font.idnum]
 
 
-def _is_whole(structure: Structure, reference: Any, depth: int = 0) -> bool:
+def _part_state(structure: Structure, reference: Any, depth: int = 0) -> str:
     part = structure.resolve(reference)
     if isinstance(part, StreamObject):
-        return not _is_deflated(part) or _inflates(part._data, _LARGEST_FONT)
+        return "corrupt" if _is_corrupt(structure, part) else ""
     if isinstance(part, DictionaryObject):
         part = [part.get(key) for key in _FONT_PARTS if key in part]
     if depth < 4 and isinstance(part, list):
-        return all(_is_whole(structure, item, depth + 1) for item in part)
-    return part is not None
+        states = {_part_state(structure, item, depth + 1) for item in part}
+        return "corrupt" if "corrupt" in states else max(states, default="")
+    return "missing" if part is None else ""
 
 
-def _is_deflated(stream: StreamObject) -> bool:
-    return stream.get("/Filter") in ("/FlateDecode", ["/FlateDecode"])
-
-
-def _inflates(data: bytes, most_bytes: int) -> bool:
-    try:
-        zlib.decompressobj().decompress(data, most_bytes)
-    except zlib.error:
+def _is_corrupt(structure: Structure, stream: Any, is_content: bool = False) -> bool:
+    if not isinstance(stream, StreamObject):
         return False
-    return True
+    stated = structure.resolve(stream.get("/Filter", []))
+    filters = stated if isinstance(stated, list) else [stated]
+    return is_corrupt(stream, [str(structure.resolve(name)) for name in filters], is_content)

@@ -24,6 +24,12 @@ _UNREAD = {
     "garbled_text_layer": "has a garbled text layer",
     "hidden_text_layer": "is a scan; its text is that of an earlier OCR run, unchecked",
 }
+# To check a picture is to inflate it. Triage has drawn most scans anyway, but not one with hidden
+# text. The first size holds a page of 300 dpi, and the second one in black and white.
+_CHECKED_PICTURE_BYTES = {
+    **dict.fromkeys(("no_text_layer", "scan_under_text", "blank_scan"), 10 * 1024**2),
+    "hidden_text_layer": 2 * 1024**2,
+}
 _LOSSES = {"content": "some of its content", "picture": "a picture", "font": "a font"}
 
 
@@ -77,9 +83,13 @@ class Router:
         if loss == "page":
             return Verdict("failed", "page_lost")
         if loss is None or (loss == "font" and not self._repaired):
+            loss = self._source.corruption(number, _CHECKED_PICTURE_BYTES.get(verdict.reason, 0))
+        elif (loss, verdict.reason) == ("font", "garbled_text_layer"):
+            # Without its font, garbled text is drawn garbled too, so OCR can't help.
+            return Verdict("failed", "damaged_page")
+        if loss is None:
             return verdict
-        # Without its font, garbled text is drawn garbled too, so OCR can't help.
-        if verdict.route == "blank" or (loss, verdict.reason) == ("font", "garbled_text_layer"):
+        if verdict.route == "blank":
             return Verdict("failed", "damaged_page")
         what = f"has lost {_LOSSES[loss]}; what is left was read"
         self._warn(number, "damaged_page", what, "Check it, or get a whole copy of the file.")
