@@ -1,12 +1,14 @@
 """From the paths that a user gives to documents, and to the folders of their results."""
 
+import errno
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from pagefarm_core.errors import SettingsError
+from pagefarm_core.errors import DocumentError, SettingsError
 from pagefarm_core.model.manifest import MANIFEST_FILE, MARKDOWN_FILE, SEARCHABLE_FILE
 from pagefarm_core.model.names import digest, is_named_like_a_document, printable, safe_path
 from pagefarm_core.steps.publishing import belongs_to_a_result, lies_in_a_result, read_manifest
@@ -39,15 +41,18 @@ class Input:
 class Inputs:
     documents: list[Input] = field(default_factory=list)
     others: list[Path] = field(default_factory=list)
-    """Files in the folders that are not documents."""
+    """Files in the folders that are not documents; pipes, devices and loops of links."""
 
 
 def find_inputs(paths: Iterable[Path]) -> Inputs:
     found = Inputs()
     by_origin: dict[str, Input] = {}
     for path in paths:
-        if not path.exists():
+        if not path.exists() and not _is_no_file(path):
             raise SettingsError("no_such_input", f"There is no file or folder {path}.")
+        if _is_no_file(path):
+            found.others.append(path)
+            continue
         for document in _walk(path, found.others) if path.is_dir() else [Input(path, path.name)]:
             by_origin.setdefault(document.origin, Input(document.path, printable(document.name)))
     found.documents = [*by_origin.values()]
@@ -69,10 +74,29 @@ def _walk(root: Path, others: list[Path]) -> Iterator[Input]:
         for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
             if _is_made_by_pagefarm(path):
                 continue
-            if _is_document(path):
+            if not _is_no_file(path) and _is_document(path):
                 yield Input(path, path.relative_to(root).as_posix())
             else:
                 others.append(path)
+
+
+def check_is_a_file(path: Path) -> None:
+    """For a caller that takes a single document, and so has nothing to go on with."""
+    if _is_no_file(path):
+        raise DocumentError(
+            "unreadable_input",
+            f"{printable(path.name)} is a pipe, a device or a loop of links, and not a file.",
+            "Save the document to a file, and give that.",
+        )
+
+
+def _is_no_file(path: Path) -> bool:
+    """A pipe would hang its reader. A link to a lost file stays a document, to get its error."""
+    try:
+        mode = path.stat().st_mode
+    except OSError as error:
+        return error.errno == errno.ELOOP
+    return not stat.S_ISREG(mode) and not stat.S_ISDIR(mode)
 
 
 def _is_made_by_pagefarm(path: Path) -> bool:
