@@ -4,6 +4,7 @@ python -m benchmarks.formats.office
 """
 
 import copy
+import io
 import multiprocessing
 import resource
 import tempfile
@@ -11,10 +12,13 @@ import time
 from pathlib import Path
 
 import docx
+import numpy as np
 import pptx
 import xlsxwriter
+from PIL import Image
 
-from pagefarm_core.office.package import xml_bytes
+from pagefarm_core.office.memory import memory_needed
+from pagefarm_core.office.package import Package, office_type, xml_bytes
 from tests.support.office_results import converted
 
 PROSE = "The harbour was busy that year, and many ships came in from the north. " * 5
@@ -54,6 +58,17 @@ def cells(path: Path, count: int) -> None:
             sheet.write_row(row, 6, [row * step / 7 for step in range(1, 5)], money)
 
 
+def photographs(path: Path, count: int) -> None:
+    deck, random = pptx.Presentation(), np.random.default_rng(0)
+    for _ in range(count):
+        file = io.BytesIO()
+        Image.fromarray(random.integers(0, 256, (1000, 1500, 3), np.uint8)).save(file, "JPEG")
+        deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_picture(
+            file, 0, 0, deck.slide_width
+        )
+    deck.save(str(path))
+
+
 def measure(warm_up: Path, path: Path) -> tuple[float, int]:
     converted(warm_up)
     started = time.process_time()
@@ -65,14 +80,17 @@ def main() -> None:
     fresh = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder, fresh.Pool(1, maxtasksperchild=1) as pool:
         small, path = Path(folder, "small"), Path(folder, "file")
-        for make, least in ((word_pages, 50), (slides, 50), (cells, 20_000)):
+        for make, least in ((word_pages, 50), (slides, 50), (photographs, 10), (cells, 20_000)):
             pool.apply(make, (small, 10))
             for count in (least, 10 * least):
                 pool.apply(make, (path, count))
                 seconds, kilobytes = pool.apply(measure, (small, path))
+                with Package(path, path.name) as package:
+                    planned = memory_needed(package, office_type(path) or "xlsx")
                 print(
-                    f"{count:>7,} {make.__name__:<10} {xml_bytes(path) / 1024**2:4.1f} MiB of XML "
-                    f"{seconds:5.1f} CPU s {kilobytes // 1024:4} MiB at most"
+                    f"{count:>7,} {make.__name__:<11} {xml_bytes(path) / 1024**2:4.1f} MiB of XML "
+                    f"{seconds:5.1f} CPU s {kilobytes // 1024:4} MiB at most; "
+                    f"{planned // 1024**2} MiB planned on top of the process's own"
                 )
 
 

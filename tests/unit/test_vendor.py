@@ -62,10 +62,15 @@ def test_every_name_that_vendor_uses_is_still_there(path):
 
 def test_each_method_that_the_office_readers_replace_is_still_there():
     readers = [x for x in vars(office_readers).values() if isinstance(x, type)]
-    own = [x for x in readers if x.__module__ == office_readers.__name__]
+    own = [
+        x for x in readers if x.__module__ == office_readers.__name__ and x.__base__ is not object
+    ]
     replaced = [(x, name) for x in own for name, y in vars(x).items() if inspect.isfunction(y)]
     assert len(own) == 3
-    assert [name for x, name in replaced if not hasattr(x.__base__, name)] == ["_marking"]
+    assert [name for x, name in replaced if not hasattr(x.__base__, name)] == [
+        "_marking",
+        "_check_room",
+    ]
 
 
 def test_minerus_steps_still_look_up_the_names_that_are_replaced(monkeypatch):

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from pagefarm_core.errors import DocumentError, Notice
 from pagefarm_core.model.plan import OfficeType
+from pagefarm_core.office.memory import check_memory
 from pagefarm_core.office.package import RELATIONSHIP_ID, Package
 from pagefarm_core.office.word_pages import size_in_points, word_pages
 from pagefarm_core.refusals import check_page_count, damaged
@@ -44,6 +45,7 @@ def read_outline(package: Package, kind: OfficeType, limits: Limits) -> Outline:
     """Raises a `DocumentError` for a file that can't be converted."""
     package.check_size(limits)
     main = package.main_part()
+    check_memory(package, kind, limits)
     if kind == "docx":
         pages = word_pages(package, main)
         outline, page_parts = Outline(pages.count, pages.size), []

@@ -144,10 +144,15 @@ class Package:
         parser.StartDoctypeDeclHandler = refuse_doctype
         parser.StartElementHandler, parser.EndElementHandler = start, end
         parser.CharacterDataHandler = text
-        with self._reading(part), self.archive.open(part) as file:
-            while block := file.read(_BLOCK_BYTES):
+        with self._reading(part):
+            for block in self.blocks(part):
                 parser.Parse(block)
             parser.Parse(b"", True)
+
+    def blocks(self, part: str) -> Iterator[bytes]:
+        with self._reading(part), self.archive.open(part) as file:
+            while block := file.read(_BLOCK_BYTES):
+                yield block
 
     @contextmanager
     def _reading(self, part: str) -> Iterator[None]:

@@ -16,4 +16,9 @@ class Limits(BaseModel):
         gt=0,
         description="How much larger than its file an Office document may be when unpacked.",
     )
+    max_office_memory: ByteSize = Field(
+        ByteSize(4 * 1024**3),
+        gt=0,
+        description="An Office file that would take more memory to read is refused.",
+    )
     max_backlog: int = Field(50_000, gt=0, description="The most unfinished jobs of one owner.")

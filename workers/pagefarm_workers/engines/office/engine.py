@@ -22,7 +22,8 @@ class OfficeEngine(Engine):
 
         read_pages = resolve_name(f"{__package__}.{_READERS[request.pdf.suffix]}:read_pages")
         with Package(request.pdf, "The file") as package:
-            results: list[PageResult] = read_pages(package, [page.page for page in request.pages])
+            wanted = [page.page for page in request.pages]
+            results: list[PageResult] = read_pages(package, wanted, self.settings)
             if damaged := damaged_pictures(package):
                 results[0].warnings.append(_bad_pictures(damaged))
         for result in results:

@@ -8,6 +8,7 @@ from io import BytesIO
 
 from PIL import Image
 
+from pagefarm_core.office.memory import RECORDING
 from pagefarm_core.office.package import Package
 
 _CONTENT_TYPES = "[Content_Types].xml"
@@ -18,7 +19,6 @@ _VARIANTS = {
     rb"(ms-powerpoint|presentationml)": _PLAIN % b"presentationml.presentation",
 }
 _BITMAP = re.compile(r"(?i)/media/.*\.(png|jpe?g|gif|bmp|tiff?)\Z")
-_RECORDING = re.compile(r"(?i)\.(mp4|m4[av]|mov|avi|wm[av]|mpe?g|mp3|wav)\Z")
 
 
 def repacked(package: Package, replaced: Mapping[str, bytes] = {}) -> BytesIO:
@@ -49,7 +49,7 @@ def damaged_pictures(package: Package) -> list[str]:
 
 def _content(package: Package, part: str) -> bytes:
     try:
-        return b"" if _RECORDING.search(part) else package.archive.read(part)
+        return b"" if RECORDING.search(part) else package.archive.read(part)
     except (zipfile.BadZipFile, zlib.error):
         if _BITMAP.search(part):
             return b""

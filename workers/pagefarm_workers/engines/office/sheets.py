@@ -2,28 +2,43 @@
 
 import re
 
-from pagefarm_core.errors import Notice
+from pagefarm_core.errors import DocumentError, Notice
 from pagefarm_core.model.parts import Block, PageResult
 from pagefarm_core.office.outline import Sheet, sheets
 from pagefarm_core.office.package import Attributes, Package
+from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.blocks import drawn_paragraphs, page_of, text_block
 from pagefarm_workers.engines.office.number_formats import shown_text
 from pagefarm_workers.engines.office.repacking import repacked
+from pagefarm_workers.engines.office.sheet_ranges import with_ranges_cut
 from pagefarm_workers.vendor.office_readers import read_sheets
 
 _FORMULA_TAG = re.compile(rb"[<:]f[ >]")
+_NAMESPACE = b'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+_NO_CELLS = b"<worksheet %b><sheetData/></worksheet>" % _NAMESPACE
+_NO_COMMENTS = b"<comments %b><authors/><commentList/></comments>" % _NAMESPACE
 
 
-def read_pages(package: Package, wanted: list[int]) -> list[PageResult]:
+def read_pages(package: Package, wanted: list[int], limits: Limits) -> list[PageResult]:
     shown, _ = sheets(package)
     chosen = {number: shown[number - 1] for number in wanted}
     formulas = {sheet.name: _uncalculated(package, sheet) for sheet in chosen.values()}
-
-    read = read_sheets(repacked(package), formulas, shown_text)
+    file = repacked(package, _lightened(package, {sheet.part for sheet in chosen.values()}))
+    read = read_sheets(file, formulas, shown_text, limits.max_office_memory)
     return [
         _page(package, number, sheet, read[sheet.name], formulas[sheet.name])
         for number, sheet in chosen.items()
     ]
+
+
+def _lightened(package: Package, wanted: set[str]) -> dict[str, bytes]:
+    """Parts to replace, since openpyxl loads every sheet and comment, and every cell of a range."""
+    replaced = {}
+    for part in package.related(package.main_part(), "worksheet"):
+        if xml := with_ranges_cut(package, part) if part in wanted else _NO_CELLS:
+            replaced[part] = xml
+        replaced |= dict.fromkeys(package.related(part, "comments"), _NO_COMMENTS)
+    return replaced
 
 
 def _page(
@@ -33,6 +48,11 @@ def _page(
     blocks: list[Block] | Exception,
     formulas: dict[str, str],
 ) -> PageResult:
+    if isinstance(blocks, DocumentError):
+        failure = Notice(
+            code=blocks.code, message=blocks.message, remedy=blocks.remedy, page=number
+        )
+        return PageResult(page=number, route="failed", warnings=[failure])
     if isinstance(blocks, Exception):
         failure = Notice(
             code="reader_raised",

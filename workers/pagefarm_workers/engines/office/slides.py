@@ -4,12 +4,13 @@ from pagefarm_core.errors import Notice
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.office.outline import slide_parts
 from pagefarm_core.office.package import Package
+from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.blocks import drawn_paragraphs, page_of, text_block
 from pagefarm_workers.engines.office.repacking import repacked
 from pagefarm_workers.vendor.office_readers import BROKEN_SHAPE, read_slides
 
 
-def read_pages(package: Package, wanted: list[int]) -> list[PageResult]:
+def read_pages(package: Package, wanted: list[int], _limits: Limits) -> list[PageResult]:
     slides = list(zip(slide_parts(package), read_slides(repacked(package)), strict=True))
     results = []
     for number in wanted:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.parts import Block, PageResult
 from pagefarm_core.office.package import Package
+from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.blocks import page_of
 from pagefarm_workers.engines.office.repacking import repacked
 from pagefarm_workers.engines.office.word_body import DEPTH, LABEL, NOTE, PAGE, WordBody
@@ -16,7 +17,7 @@ _MARKDOWN_NUMBER = re.compile(r"[0-9]{1,9}[.)]")
 _PAGE_REFERENCE = re.compile(r"(?i) ([0-9]+|[ivxlc]+)\Z")  # the reader drops those of the contents
 
 
-def read_pages(package: Package, wanted: list[int]) -> list[PageResult]:
+def read_pages(package: Package, wanted: list[int], _limits: Limits) -> list[PageResult]:
     body = WordBody(package)
     pages = _by_page(read_word(repacked(package, body.parts())))
     source_text = body.paragraphs()

@@ -1,0 +1,42 @@
+"""The memory that reading an Office file takes, since its readers hold all of it at once."""
+
+import re
+
+from pagefarm_core.errors import DocumentError
+from pagefarm_core.model.plan import OfficeType
+from pagefarm_core.office.package import Package
+from pagefarm_core.settings.limits import Limits
+
+# Bytes of memory, a little above what `benchmarks.formats.office` measures.
+BYTES_PER_CELL = 1200
+BYTES_PER_CHARACTER = 8
+_BYTES_PER_TAG: dict[OfficeType, int] = {"docx": 1100, "pptx": 400, "xlsx": 250}
+_BYTES_PER_OTHER_BYTE = 3
+
+RECORDING = re.compile(r"(?i)\.(mp4|m4[av]|mov|avi|wm[av]|mpe?g|mp3|wav)\Z")
+"""The parts with film and sound, which are never loaded."""
+
+
+def check_memory(package: Package, kind: OfficeType, limits: Limits) -> None:
+    if (needed := memory_needed(package, kind)) > limits.max_office_memory:
+        raise too_large(package.name, needed, limits.max_office_memory)
+
+
+def memory_needed(package: Package, kind: OfficeType) -> int:
+    needed = 0
+    for entry in package.archive.infolist():
+        if entry.filename.endswith(".xml"):
+            tags = sum(block.count(b"<") for block in package.blocks(entry.filename))
+            needed += _BYTES_PER_TAG[kind] * tags + BYTES_PER_CHARACTER * entry.file_size
+        elif not RECORDING.search(entry.filename):
+            needed += _BYTES_PER_OTHER_BYTE * entry.file_size
+    return needed
+
+
+def too_large(name: str, needed: int, allowed: int) -> DocumentError:
+    return DocumentError(
+        "too_large_to_read",
+        f"{name} would take about {needed / 1024**2:,.0f} MiB of memory to read; "
+        f"{allowed / 1024**2:,.0f} MiB are allowed.",
+        "Split it into smaller files, or raise PAGEFARM_MAX_OFFICE_MEMORY.",
+    )
