@@ -14,6 +14,7 @@ from pagefarm_core.model.doubts import Doubt, DoubtCode
 from pagefarm_core.model.parts import Block, PageResult
 from pagefarm_core.pdf.triage import ink
 from pagefarm_workers.layout.line_numbers import without_line_numbers
+from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.model import Page
@@ -61,25 +62,26 @@ def is_badly_garbled(pages: list[Page]) -> bool:
 
 def unread_lines(page: Page, blocks: list[Block]) -> list[Box]:
     """The lines, typed or drawn, that lie in no block or have words that no block has."""
-    said = "".join(_texts(blocks)).replace(" ", "").replace("\N{SOFT HYPHEN}", "")
-    boxes = np.array([page.frame.placed(x["bbox"]).grown(4, 4) for x in blocks]).reshape(-1, 4)
-    x, y = (
-        np.array([(line.box.x, line.box.y) for line in page.lines]).reshape(-1, 2, 1).swapaxes(0, 1)
-    )
-    holds = (boxes[:, 0] <= x) & (x <= boxes[:, 2]) & (boxes[:, 1] <= y) & (y <= boxes[:, 3])
-    in_formula = holds[:, [block["type"] == "equation" for block in blocks]].any(axis=1)
+    spaced = " ".join(_texts(blocks)).replace("\N{SOFT HYPHEN}", "")
+    said, words = spaced.replace(" ", ""), set(_LETTERS.findall(spaced))
+    placed = [(page.frame.placed(x["bbox"]).grown(4, 4), x["type"]) for x in blocks]
+    boxes = index_of_boxes(box for box, _ in placed)
+    formulas = index_of_boxes(box for box, kind in placed if kind == "equation")
 
     def is_said(text: str) -> bool:
-        return text.replace(" ", "") in said or all(x in said for x in _LETTERS.findall(text))
+        # Nearly all are whole words, which spares a search of the page's text.
+        return all(word in words or word in said for word in _LETTERS.findall(text))
 
     lost = {
         line
-        for line, is_held, is_drawn in zip(page.lines, holds.any(axis=1), in_formula, strict=True)
-        if not (is_drawn or (is_held and is_said(line.text))) and _LETTERS.search(line.text)
+        for line in page.lines
+        if _LETTERS.search(line.text)
+        and not (boxes.any_holds(line.box) and is_said(line.text))
+        and not formulas.any_holds(line.box)
     }
     if lost:
         lost.intersection_update(without_line_numbers(page.lines, typical_size(page.lines)))
-    outlines = [x for x in page.outlines if not any(Box(*box).holds(x) for box in boxes)]
+    outlines = [x for x in page.outlines if not boxes.any_holds(x)]
     return as_shown([*outlines, *(line.box for line in lost)], page)
 
 

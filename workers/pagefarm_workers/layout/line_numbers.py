@@ -1,5 +1,6 @@
 """Takes out the numbers that patents, court papers and manuscripts print beside their lines."""
 
+from bisect import bisect, bisect_left
 from itertools import pairwise
 
 from pagefarm_workers.page.geometry import runs, union
@@ -22,11 +23,7 @@ def without_line_numbers(lines: list[Line], size: float) -> list[Line]:
         key=lambda word: word.box.y,
     )
     found: set[Word] = set()
-    stacks = {
-        tuple(word for word in numbers if abs(word.box[side] - edge) < 0.6 * size)
-        for side in (0, 2)  # flush left, or flush right
-        for edge in {round(word.box[side]) for word in numbers}
-    }
+    stacks = {stack for side in (0, 2) for stack in _flush(numbers, side, 0.6 * size)}
     for stack in map(list, stacks):
         counts = _counts_lines(stack, size, lines)
         if counts and _is_clear(stack, words) and _beside_prose(stack, lines):
@@ -39,6 +36,14 @@ def without_line_numbers(lines: list[Line], size: float) -> list[Line]:
         kept = [part for part in parts if part[0] not in found]
         cut += [line] if kept == [line.words] else [line.with_words(part) for part in kept]
     return cut
+
+
+def _flush(words: list[Word], side: int, slack: float) -> set[tuple[Word, ...]]:
+    """The groups that are aligned on that side of their boxes, each in the order given."""
+    order = sorted(range(len(words)), key=lambda n: words[n].box[side])
+    xs = [words[n].box[side] for n in order]
+    ranges = {(bisect(xs, x - slack), bisect_left(xs, x + slack)) for x in map(round, xs)}
+    return {tuple(words[n] for n in sorted(order[start:end])) for start, end in ranges}
 
 
 def _counts_lines(stack: list[Word], size: float, lines: list[Line]) -> bool:

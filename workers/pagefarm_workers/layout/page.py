@@ -13,7 +13,7 @@ from pagefarm_workers.layout.prose import Prose, find_prose
 from pagefarm_workers.layout.roles import assign_roles, mark_title
 from pagefarm_workers.layout.tables.ruled import find_ruled_tables
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.lines import Line, typical_size
+from pagefarm_workers.page.lines import Line, index_of_lines, typical_size
 from pagefarm_workers.page.model import Page
 
 
@@ -54,7 +54,9 @@ def _extract_floats(
         return [], [sheet], _without(lines, sheet.labels), prose
     tables = find_ruled_tables(lines, page.rules, page.graphics, prose)
     taken = [table.box for table in tables]
-    in_tables = [line for line in lines if any(box.holds(line.box) for box in taken)]
+    index = index_of_lines(lines)
+    held = {line for box in taken for line in index.held_by(box)}
+    in_tables = [line for line in lines if line in held]
     lines = with_markers_attached(_without(lines, in_tables), page.rules.vertical)
     prose = find_prose(lines + in_tables)
     figures = find_figures(page, lines, taken, prose)
@@ -72,4 +74,5 @@ def _asides(lines: list[Line], taken: list[Box], page: Box) -> list[Line]:
     body = taken + [line.box for line in lines if not line.vertical and not line.undetected]
     inner = page.grown(-0.12 * page.width, 0)
     outer = [line for line in lines if line.vertical and not inner.holds(line.box)]
-    return [line for line in outer if body and line.box.shared_width(union(body)) <= 0]
+    whole = union(body) if body and outer else None
+    return [line for line in outer if whole and line.box.shared_width(whole) <= 0]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from pagefarm_workers.layout.elements import Paragraph
 from pagefarm_workers.layout.prose import Prose, is_wordy
+from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.lines import Line, Word, merged
+from pagefarm_workers.page.lines import Line, Word, index_of_lines, merged
 from pagefarm_workers.page.wording import (
     BULLET,
     CAPTION,
@@ -28,8 +29,12 @@ def with_markers_attached(lines: list[Line], verticals: Sequence[Box] = ()) -> l
     """
     lines = _with_bullets(lines)
     result = dict.fromkeys(lines)
+    index, current, rules = index_of_lines(lines), index_of_lines(lines), index_of_boxes(verticals)
+    largest = max((line.size for line in lines), default=0)
     for marker in (line for line in lines if is_marker(line.text) and not line.vertical):
-        row = [x for x in result if abs(x.box.y - marker.box.y) < 0.5 * x.size and x is not marker]
+        near = current.near(marker.box.grown(3 * largest, largest / 2))
+        row = [x for x in near if abs(x.box.y - marker.box.y) < 0.5 * x.size and x is not marker]
+        row = [line for line in row if line in result]
         after = [line for line in row if line.box.left > marker.box.x]
         text = min(after, key=lambda line: line.box.left, default=None)
         if text is None or text.vertical or not word_count(text.text) or marker not in result:
@@ -38,11 +43,12 @@ def with_markers_attached(lines: list[Line], verticals: Sequence[Box] = ()) -> l
         is_first = not any(0 < marker.box.left - line.box.right < gap for line in row)
         is_near = gap < (1.5 if marker.text == "-" else 3) * text.size
         between = Box(marker.box.right, marker.box.y, text.box.left, marker.box.y)
-        if any(map(between.touches, verticals)):
+        if any(map(between.touches, rules.near(between))):
             continue
-        if is_first and is_near and not _ends_a_column(marker, text, lines):
+        if is_first and is_near and not _ends_a_column(marker, text, index):
             del result[marker], result[text]
-            result[merged([marker, text])] = None
+            current.items.append(merged([marker, text]))
+            result[current.items[-1]] = None
     return list(result)
 
 
@@ -64,9 +70,10 @@ def _with_bullets(lines: list[Line]) -> list[Line]:
     ]
 
 
-def _ends_a_column(marker: Line, text: Line, lines: list[Line]) -> bool:
+def _ends_a_column(marker: Line, text: Line, index: BoxIndex[Line]) -> bool:
     """Whether the marker belongs to the column on its left, as an equation's number does."""
     near = marker.box.grown(marker.size / 2, 8 * marker.size)
+    lines = index.near(near)
     return any(near.touches(x.box) and x.box.right < text.box.left and is_wordy(x) for x in lines)
 
 

@@ -1,10 +1,12 @@
 """Text with its place on the upright page."""
 
 import math
+from bisect import bisect, bisect_left, insort
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER, join_words
 
@@ -27,6 +29,7 @@ class Style(NamedTuple):
     """The font seems to show other characters than it gives."""
 
 
+_LONG_ROW = 16  # lines
 PLAIN = Style()
 Span = tuple[str, Style]
 
@@ -91,15 +94,45 @@ class Line:
         return Line(words, self.size, self.stroke, *traits)
 
 
+def index_of_lines(lines: Iterable[Line]) -> BoxIndex[Line]:
+    return BoxIndex(lines, lambda line: line.box)
+
+
 def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
     """Groups lines that are side by side into rows, from top to bottom and left to right."""
-    rows: list[list[Line]] = []
+    rows: list[_Row] = []
     for line in sorted(lines, key=lambda line: (line.box.y, line.box.left)):
-        if rows and _is_beside(line, rows[-1]):
-            rows[-1].append(line)
+        if rows and _is_beside(line, rows[-1].around(line.box)):
+            rows[-1].lines.append(line)
         else:
-            rows.append([line])
-    return [sorted(row, key=lambda line: line.box.left) for row in rows]
+            rows.append(_Row(line))
+    return [sorted(row.lines, key=lambda line: line.box.left) for row in rows]
+
+
+class _Row:
+    def __init__(self, first: Line) -> None:
+        self.lines = [first]
+        self._widest = 0.0
+        # The centres and numbers of its single characters, and of its other lines.
+        self._places: tuple[list[tuple[float, int]], ...] = ([], [])
+
+    def around(self, box: Box) -> list[Line]:
+        """At least the lines that overlap the box, and the next of each kind on both sides."""
+        if len(self.lines) < _LONG_ROW:
+            return self.lines
+        for number in range(sum(map(len, self._places)), len(self.lines)):
+            line = self.lines[number]
+            insort(self._places[len(line.text) > 1], (line.box.x, number))
+            self._widest = max(self._widest, line.box.width)
+        left, right = (box.left - self._widest / 2, 0), (box.right + self._widest / 2, 0)
+        near = (
+            number
+            for places in self._places
+            for _, number in places[
+                max(bisect_left(places, left) - 1, 0) : bisect(places, right) + 1
+            ]
+        )
+        return [self.lines[number] for number in sorted(near)]
 
 
 def _is_beside(line: Line, row: list[Line]) -> bool:

@@ -1,8 +1,10 @@
 """A page as its source found it, before any layout."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
+from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.frame import Frame
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line
@@ -15,10 +17,21 @@ class Rules:
     vertical: list[Box]
 
     def within(self, box: Box) -> "Rules":
-        return Rules(
-            [rule for rule in self.horizontal if box.touches(rule)],
-            [rule for rule in self.vertical if box.touches(rule)],
-        )
+        return Rules(self.horizontal_at(box), self.vertical_at(box))
+
+    def horizontal_at(self, box: Box) -> list[Box]:
+        return [*filter(box.touches, self._horizontal.near(box))]
+
+    def vertical_at(self, box: Box) -> list[Box]:
+        return [*filter(box.touches, self._vertical.near(box))]
+
+    @cached_property
+    def _horizontal(self) -> BoxIndex[Box]:
+        return index_of_boxes(self.horizontal)
+
+    @cached_property
+    def _vertical(self) -> BoxIndex[Box]:
+        return index_of_boxes(self.vertical)
 
 
 class Graphics(Protocol):

@@ -1,5 +1,6 @@
 """Reading order: cuts a page at its gutters, the tallest first, until single columns are left."""
 
+from bisect import bisect, bisect_left
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -10,6 +11,11 @@ from pagefarm_workers.layout.prose import Prose, is_wordy
 from pagefarm_workers.page.geometry import runs, spans, union
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import starts_mid_sentence
+
+# Past one of these a page is a drawing or a map, and only gutters near a part's middle are tried.
+_MOST_FLOATS = 200
+_MOST_TRIALS = 2_000_000  # items times edges; a newspaper's page has a tenth of that
+_MIDDLE_EDGES = 8
 
 
 @dataclass(frozen=True)
@@ -30,10 +36,18 @@ def columns_of(items: list[Item], prose: Prose) -> list[list[Item]]:
     """Splits the items into single columns, in reading order, each from top to bottom."""
     columns = []
     waiting = [sorted(items, key=lambda item: item.box.y)]
+    is_crowded = (
+        sum(not isinstance(item, Line) for item in items) > _MOST_FLOATS
+        or len(items) * len(_edges(items, prose)) > _MOST_TRIALS
+    )
     while waiting:
         if not (part := waiting.pop()):
             continue
-        cut = max(_cuts(part, prose), key=lambda cut: cut.score, default=None)
+        edges = _edges(part, prose)
+        if is_crowded:
+            first = max((len(edges) - _MIDDLE_EDGES) // 2, 0)
+            edges = edges[first : first + _MIDDLE_EDGES]
+        cut = max(_cuts(part, edges, prose), key=lambda cut: cut.score, default=None)
         if cut is None:
             columns.append(part)
             continue
@@ -45,7 +59,8 @@ def columns_of(items: list[Item], prose: Prose) -> list[list[Item]]:
     return columns
 
 
-def _cuts(items: list[Item], prose: Prose) -> list[_Cut]:
+def _edges(items: list[Item], prose: Prose) -> list[float]:
+    """Where a gutter may lie, from left to right."""
     step = prose.size / 3
     edges = {
         round(x / step) * step
@@ -53,6 +68,10 @@ def _cuts(items: list[Item], prose: Prose) -> list[_Cut]:
         if not isinstance(item, Line) or item in prose.lines or is_wordy(item, 5)
         for x in (item.box.left - step, item.box.right + step)
     }
+    return sorted(edges)
+
+
+def _cuts(items: list[Item], edges: list[float], prose: Prose) -> list[_Cut]:
     if not edges:
         return []
     flanked = _flanked(items, prose)
@@ -60,7 +79,7 @@ def _cuts(items: list[Item], prose: Prose) -> list[_Cut]:
     blocks = np.array([item not in flanked for item in items])
     trimmed = cache(partial(_trimmed, items, prose=prose))  # many edges have the same stretches
     cuts, tried = [], set()
-    for x in sorted(edges):
+    for x in edges:
         before, after = (right <= x).tobytes(), (left >= x).tobytes()
         for start, end in spans(~(blocks & (left < x) & (x < right))):
             sides = before[start:end], after[start:end]
@@ -144,5 +163,6 @@ def _are_labels(labels: list[Item], text: list[Item], prose: Prose) -> bool:
     ends = [line.box.y for line in lines if not is_wordy(line, 6)]
     firsts = runs(labels, lambda above, below: below.box.top - above.box.bottom < prose.size / 2)
     heads = [first for first, *_ in firsts] if max(map(len, firsts)) <= 3 else labels
-    level = [any(abs(x.box.y - y) < 0.3 * prose.size for y in starts + ends) for x in heads]
+    ys, slack = sorted(starts + ends), 0.3 * prose.size
+    level = [bisect(ys, x.box.y - slack) < bisect_left(ys, x.box.y + slack) for x in heads]
     return sum(level) > 0.75 * len(heads)

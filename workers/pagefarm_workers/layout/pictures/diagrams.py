@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from pagefarm_workers.layout.elements import Figure
 from pagefarm_workers.layout.prose import Prose, is_wordy
+from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, off_the_edges, union
-from pagefarm_workers.page.lines import Line
+from pagefarm_workers.page.lines import Line, index_of_lines
 from pagefarm_workers.page.model import Graphics, Page
 
 
@@ -18,10 +19,14 @@ def is_diagram(box: Box, lines: list[Line], graphics: Graphics) -> bool:
     return not has_words or marks > 0.1 * sum(line.box.area for line in text)
 
 
-def has_bars(box: Box, lines: list[Line], graphics: Graphics, size: float) -> bool:
+def possible_bars(graphics: Graphics, size: float) -> BoxIndex[Box]:
+    return index_of_boxes(graphics.shades(size / 3))
+
+
+def has_bars(box: Box, lines: list[Line], shades: BoxIndex[Box]) -> bool:
     """Whether the area has a bar chart: empty shaded boxes with one base and different lengths."""
-    shades = [x for x in graphics.shades(size / 3) if x.share_in(box) > 0.9]
-    blank = [x for x in shades if not any(x.holds(line.box) for line in lines)]
+    index = index_of_lines(lines)
+    blank = [x for x in shades.near(box) if x.share_in(box) > 0.9 and not index.held_by(x)]
     ends = defaultdict(set)
     for bar in blank:
         ends["up", round(bar.bottom / 4), round(bar.width / 4)].add(round(bar.top / 4))

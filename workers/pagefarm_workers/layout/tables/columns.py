@@ -5,24 +5,25 @@ from bisect import bisect, bisect_left, insort
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pagefarm_workers.page.geometry import Box, runs, spans, union
 from pagefarm_workers.page.lines import Line, Word
+from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import is_number
 
 Row = list[Line]
 
 
-def phrases_of(row: Row, verticals: list[Box]) -> Row:
+def phrases_of(row: Row, rules: Rules) -> Row:
     """Regroups a row's words into phrases, each of which lies within one cell."""
     phrases = [line for line in row if line.vertical]
     if horizontal := [line for line in row if not line.vertical]:
         whole = max(horizontal, key=lambda line: len(line.text))
-        xs = (
-            sorted(crossing_xs(verticals, union(line.box for line in horizontal).y))
-            if verticals
-            else []
-        )
+        xs: list[float] = []
+        if rules.vertical:
+            box = union(line.box for line in horizontal)
+            xs = sorted(crossing_xs(rules.vertical_at(box), box.y))
         words = [word for line in horizontal for word in line.words]
         words = [word for word in words if word.text.strip(".·…|")] or words
         groups = [words[:1]]
@@ -62,15 +63,22 @@ def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) 
     needed = max(2, 0.2 * len(rows)) if len(found) > 1 else 2
     length = round(box.right) + 2
 
-    def coverage(stretches: list[tuple[float, float]]) -> np.ndarray:
-        edges = np.rint(np.array(stretches).reshape(-1, 2)).astype(int).clip(0, length)
+    def coverage(stretches: ArrayLike) -> np.ndarray:
+        edges = np.rint(np.reshape(stretches, (-1, 2))).astype(int).clip(0, length)
         starts, ends = edges[edges[:, 0] < edges[:, 1]].T
         changes = np.bincount(starts, None, length + 1) - np.bincount(ends, None, length + 1)
         return np.asarray(changes[:-1].cumsum())
 
     crossings = coverage([(p.box.left, p.box.right) for row in rows for p in row])
-    gaps = [(one.box.right, other.box.left) for row in rows for one, other in pairwise(row)]
-    while gaps := [g for g in gaps if bisect_left(found, g[0] - 3) == bisect(found, g[1] + 3)]:
+    gaps = np.reshape(
+        [(a.box.right, b.box.left) for row in rows for a, b in pairwise(row)], (-1, 2)
+    )
+
+    def undivided(gaps: np.ndarray) -> np.ndarray:
+        before = np.searchsorted(found, gaps[:, 0] - 3)
+        return np.asarray(gaps[before == np.searchsorted(found, gaps[:, 1] + 3, "right")])
+
+    while len(gaps := undivided(gaps)):
         votes = coverage(gaps)
         enough = (votes >= needed) | ((crossings == 0) & (needed == 2))
         scores = np.where(enough, votes - 1.5 * crossings, 0)
@@ -81,6 +89,10 @@ def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) 
     return found
 
 
+def _any_between(separators: list[float], left: float, right: float) -> bool:
+    return bisect(separators, left) < bisect_left(separators, right)
+
+
 def cut_at(phrase: Line, separators: list[float]) -> Row:
     """Splits a phrase where a column border falls in a gap wider than a space."""
     if len(phrase.words) == 1:
@@ -88,7 +100,7 @@ def cut_at(phrase: Line, separators: list[float]) -> Row:
 
     def together(one: Word, other: Word) -> bool:
         is_wide = other.box.left - one.box.right > 0.55 * phrase.size
-        return not is_wide or not any(one.box.x < x < other.box.x for x in separators)
+        return not is_wide or not _any_between(separators, one.box.x, other.box.x)
 
     return [phrase.with_words(words) for words in runs(phrase.words, together)]
 
@@ -112,5 +124,5 @@ def cut_at_column_starts(rows: list[Row], size: float) -> list[Row]:
 
 def crossing_share(rows: list[Row], separators: list[float]) -> float:
     """The share of rows with text across a border."""
-    crossed = [any(p.box.left < x < p.box.right for p in row for x in separators) for row in rows]
+    crossed = [any(_any_between(separators, p.box.left, p.box.right) for p in row) for row in rows]
     return sum(crossed) / len(rows)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
@@ -16,8 +17,9 @@ from pagefarm_workers.layout.tables.columns import (
     separators_of,
 )
 from pagefarm_workers.layout.tables.rows import Cell, TextRow, group_rows
+from pagefarm_workers.page.box_index import ENDLESS, BoxIndex
 from pagefarm_workers.page.geometry import Box, runs, union
-from pagefarm_workers.page.lines import Line, rows_of, share, typical_size
+from pagefarm_workers.page.lines import Line, index_of_lines, rows_of, share, typical_size
 from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import is_number
 
@@ -37,7 +39,7 @@ class Grid:
         return sum(len(row) > 1 for row in self.rows)
 
     def table(self, box: Box) -> Table:
-        numeric = [self._is_numeric(column) for column in range(self.width)]
+        numeric = self._numeric_columns()
         headings = self._heading_rows(numeric)
         taken: set[tuple[int, int]] = set()
         markup = ""
@@ -88,9 +90,11 @@ class Grid:
                 count = max([count, *(y + cell.rows for cell in row)])
         return count if count < len(self.rows) else 1
 
-    def _is_numeric(self, column: int) -> bool:
-        cells = [cell for row in self.rows[1:] for cell in row if cell.first == column]
-        return sum(cell.is_number for cell in cells) > 0.7 * len(cells)
+    def _numeric_columns(self) -> list[bool]:
+        counts = Counter((cell.first, cell.is_number) for row in self.rows[1:] for cell in row)
+        return [
+            counts[x, True] > 0.7 * (counts[x, True] + counts[x, False]) for x in range(self.width)
+        ]
 
 
 def _has_several_numbers(cell: Cell) -> bool:
@@ -114,11 +118,11 @@ def _cell_html(cell: Cell, is_heading: bool, among_numbers: bool) -> str:
 def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
     size = typical_size(lines)
     rules = rules.within(box.grown(size, 0))
-    verticals = [rule for rule in rules.vertical if rule.shared_height(box) > size]
+    verticals = Rules([], [rule for rule in rules.vertical if rule.shared_height(box) > size])
     lines = [_on_one_side(x, rules, size) if x.box.height > 1.25 * size else x for x in lines]
     rows = [phrases for row in _text_rows(lines) if (phrases := phrases_of(row, verticals))]
     rows = cut_at_column_starts(rows, size)
-    separators = separators_of(rows, verticals, box, size)
+    separators = separators_of(rows, verticals.vertical, box, size)
     rows = [[part for phrase in row for part in cut_at(phrase, separators)] for row in rows]
     separators = _in_use(separators, rows)
     placed = [
@@ -131,8 +135,9 @@ def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
 def _on_one_side(line: Line, rules: Rules, size: float) -> Line:
     """OCR's box of a cell may take in a dash from beyond a rule, and so span two rows."""
     box = line.box
-    rule = next((rule for rule in rules.horizontal if box.shared_area(rule)), None)
-    if rule is None or line.is_exact or line.vertical:
+    if line.is_exact or line.vertical:
+        return line
+    if (rule := next(filter(box.shared_area, rules.horizontal_at(box)), None)) is None:
         return line
     side = box._replace(top=rule.y) if rule.y < box.y else box._replace(bottom=rule.y)
     words = [word._replace(box=word.box.clipped(side)) for word in line.words]
@@ -153,10 +158,11 @@ def _in_use(separators: list[float], rows: list[list[Line]]) -> list[float]:
     return [separators[column - 1] for column in used[1:]]
 
 
-def _cells(row: list[Line], separators: list[float], verticals: list[Box]) -> list[Cell]:
+def _cells(row: list[Line], separators: list[float], verticals: Rules) -> list[Cell]:
     cells: list[Cell] = []
+    index = index_of_lines(row)
     for phrase in row:
-        first, last = _columns(phrase, row, separators, verticals)
+        first, last = _columns(phrase, index, separators, verticals)
         if cells and first <= cells[-1].first:
             cells[-1].phrases.append(phrase)
         else:
@@ -167,15 +173,22 @@ def _cells(row: list[Line], separators: list[float], verticals: list[Box]) -> li
 
 
 def _columns(
-    phrase: Line, row: list[Line], separators: list[float], verticals: list[Box]
+    phrase: Line, row: BoxIndex[Line], separators: list[float], verticals: Rules
 ) -> tuple[int, int]:
     box = phrase.box
     if is_number(phrase.text) or phrase.vertical:
         return bisect(separators, box.x), bisect(separators, box.x)
-    xs = crossing_xs(verticals, box.y)
-    left, right = [x for x in xs if x < box.x], [x for x in xs if x > box.x]
-    if left and right:  # alone between two rules, it heads all the columns there
-        room = box._replace(left=max(left), right=min(right))
-        box = room if sum(room.holds(other.box) for other in row) == 1 else box
+    if (room := _between_rules(box, verticals)) and len(row.held_by(room)) == 1:
+        box = room  # alone between two rules, it heads all the columns there
     slack = min(0.6 * phrase.size, box.width / 2)
     return bisect(separators, box.left + slack), bisect(separators, box.right - slack)
+
+
+def _between_rules(box: Box, verticals: Rules) -> Box | None:
+    """The box, widened to the next rule on each side. Those of a cell are found close by."""
+    for reach in (10 * box.height, ENDLESS) if verticals.vertical else ():
+        xs = crossing_xs(verticals.vertical_at(box.grown(reach, 0)), box.y)
+        left, right = [x for x in xs if x < box.x], [x for x in xs if x > box.x]
+        if left and right:
+            return box._replace(left=max(left), right=min(right))
+    return None

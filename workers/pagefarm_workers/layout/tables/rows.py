@@ -1,5 +1,6 @@
 """Groups a table's rows of text into its rows of cells, which may hold several lines."""
 
+from bisect import bisect, bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -46,11 +47,11 @@ def group_rows(
     rows: list[TextRow], rules: Rules, edges: list[float], size: float
 ) -> list[list[Cell]]:
     """`edges` are the borders of the columns, the outer ones included."""
-    rule_ys = [(rule, rule.y) for rule in rules.horizontal]
+    ordered = sorted(rules.horizontal, key=lambda rule: rule.y)
+    ys = [rule.y for rule in ordered]
 
     def rules_between(above: TextRow, below: TextRow) -> list[Box]:
-        top, bottom = above.box.y, below.box.y
-        return [rule for rule, y in rule_ys if top < y < bottom]
+        return ordered[bisect(ys, above.box.y) : bisect_left(ys, below.box.y)]
 
     bands = runs(rows, lambda above, below: not rules_between(above, below))
     crowded = sum(len(band) for band in bands[1:] if _holds_records(band))
@@ -147,10 +148,14 @@ def _joined(group: list[TextRow]) -> list[Cell]:
 
 def _span_rows(grid: list[list[Cell]], borders: list[list[Box]], edges: list[float]) -> None:
     """Merges a column's cells vertically where the rule between two rows doesn't reach it."""
-    for column, (left, right) in enumerate(pairwise(edges)):
-        x = (left + right) / 2
-        is_open = [bool(b) and not any(r.left < x < r.right for r in b) for b in borders]
-        for start, end in spans(np.array(is_open, bool)):
+    middles = [(left + right) / 2 for left, right in pairwise(edges)]
+    is_open = np.zeros((len(middles), len(borders)), bool)
+    for y, border in enumerate(borders):
+        is_open[:, y] = bool(border)
+        for rule in border:
+            is_open[bisect(middles, rule.left) : bisect_left(middles, rule.right), y] = False
+    for column in range(len(middles)):
+        for start, end in spans(is_open[column]):
             stack = range(start, end + 1)
             found = [(y, cell) for y in stack for cell in grid[y] if column in cell.columns]
             if not found or any(len(c.columns) > 1 for _, c in found):

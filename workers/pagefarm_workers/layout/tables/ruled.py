@@ -1,18 +1,21 @@
 """Finds the tables that rules mark out."""
 
 import math
-from bisect import bisect, bisect_left
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 
 from pagefarm_workers.layout.elements import Table
 from pagefarm_workers.layout.forms import is_form
-from pagefarm_workers.layout.pictures.diagrams import has_bars, is_diagram
+from pagefarm_workers.layout.pictures.diagrams import has_bars, is_diagram, possible_bars
 from pagefarm_workers.layout.prose import Prose, is_wordy
 from pagefarm_workers.layout.tables.columns import crossing_xs
 from pagefarm_workers.layout.tables.grid import build_grid
+from pagefarm_workers.page.box_index import ENDLESS, BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.lines import Line, rows_of
+from pagefarm_workers.page.lines import Line, index_of_lines, rows_of
 from pagefarm_workers.page.model import Graphics, Rules
 from pagefarm_workers.page.wording import CAPTION, is_number
 
@@ -35,33 +38,35 @@ def find_ruled_tables(
     lines: list[Line], rules: Rules, graphics: Graphics, prose: Prose
 ) -> list[Table]:
     tables: list[Table] = []
+    taken = index_of_boxes([])
+    index, by_height = index_of_lines(lines), index_of_lines(sorted(lines, key=lambda x: x.box.y))
     regions = [
         region
         for siblings in _same_length(rules.horizontal, prose.size)
-        for region in _regions(_bands(siblings, rules.vertical, prose.size), lines, rules, prose)
+        for region in _regions(_bands(siblings, rules, prose.size), by_height, rules, prose)
     ]
-    for box in sorted(regions, key=lambda box: (-sum(box.holds(x.box) for x in lines), box.area)):
-        inside = [line for line in lines if box.holds(line.box)]
-        if not inside or any(box.shared_area(table.box) > 0.1 * box.area for table in tables):
+    bars = possible_bars(graphics, prose.size) if regions and prose.is_exact else None
+    for box in sorted(regions, key=lambda box: (-len(index.held_by(box)), box.area)):
+        inside = index.held_by(box)
+        if not inside or any(box.shared_area(other) > 0.1 * box.area for other in taken.near(box)):
             continue
         if is_diagram(box.grown(prose.size / 2, prose.size / 2), inside, graphics):
             continue
-        if prose.is_exact and (
-            has_bars(box, inside, graphics, prose.size) or is_form(box, inside, rules, prose.size)
-        ):
+        if bars and (has_bars(box, inside, bars) or is_form(box, inside, rules, prose.size)):
             continue
-        free = [line for line in lines if not any(x.box.holds(line.box) for x in tables)]
-        box = _with_heading(_with_totals(box, lines, prose.size), inside, free, prose.size)
-        grid = build_grid([line for line in lines if box.holds(line.box)], box, rules)
+        over = index.held_by(box._replace(top=box.top - 2 * prose.size, bottom=box.top))
+        free = [line for line in over if not taken.any_holds(line.box)]
+        box = _with_heading(_with_totals(box, index, prose.size), inside, free, prose.size)
+        grid = build_grid(index.held_by(box), box, rules)
         if grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2):
             tables.append(grid.table(box))
+            taken.items.append(box)
     return tables
 
 
-def _with_heading(box: Box, inside: list[Line], lines: list[Line], size: float) -> Box:
+def _with_heading(box: Box, inside: list[Line], over: list[Line], size: float) -> Box:
     """Extends a table over column names above its first rule, if its first row is numbers."""
-    over = box._replace(top=box.top - 2 * size, bottom=box.top)
-    heading = rows_of(line for line in lines if over.holds(line.box))[-1:]
+    heading = rows_of(over)[-1:]
     first = rows_of(inside)[0]
     if not heading or len(heading[0]) < max(2, len(first) - 1) or not _is_row_of_numbers(first):
         return box
@@ -70,10 +75,9 @@ def _with_heading(box: Box, inside: list[Line], lines: list[Line], size: float) 
     return box._replace(top=min(line.box.top for line in heading[0]))
 
 
-def _with_totals(box: Box, lines: list[Line], size: float) -> Box:
+def _with_totals(box: Box, lines: BoxIndex[Line], size: float) -> Box:
     """Extends a table over rows of numbers below its last rule."""
-    under = [x for x in lines if x.box.y > box.bottom and box.left < x.box.x < box.right]
-    for row in rows_of(under):
+    for row in _rows_under(box, lines, size):
         place = union(line.box for line in row)
         numbers = [line for line in row[1:] if is_number(line.words[-1].text)]
         if place.top > box.bottom + size or not numbers or len(numbers) < len(row) - 2:
@@ -82,26 +86,50 @@ def _with_totals(box: Box, lines: list[Line], size: float) -> Box:
     return box
 
 
+def _rows_under(box: Box, lines: BoxIndex[Line], size: float) -> Iterator[list[Line]]:
+    """Looks only as far down as it is asked to, since most tables end at their last rule."""
+    given, depth = 0, max(size, 1)
+    while depth < ENDLESS:
+        depth *= 8
+        near = lines.held_by(box._replace(top=box.bottom, bottom=box.bottom + depth))
+        rows = rows_of(x for x in near if x.box.y > box.bottom and box.left < x.box.x < box.right)
+        whole = rows if depth >= ENDLESS else rows[:-1]  # the last may go on further down
+        yield from whole[given:]
+        given = len(whole)
+
+
 def _same_length(rules: list[Box], size: float) -> list[list[Box]]:
+    """Each rule joins the first group whose last rule has about the same ends."""
     groups: list[list[Box]] = []
+    slack = 1.5 * size
+    by_ends: dict[tuple[int, int], set[int]] = defaultdict(set)
+
+    def ends(rule: Box) -> tuple[int, int]:
+        return int(rule.left // max(slack, 1)), int(rule.right // max(slack, 1))
+
+    def fits(rule: Box, last: Box) -> bool:
+        return max(abs(rule.left - last.left), abs(rule.right - last.right)) < slack
+
     for rule in (rule for rule in rules if rule.width > 5 * size):
-        for group in groups:
-            if max(abs(rule.left - group[-1].left), abs(rule.right - group[-1].right)) < 1.5 * size:
-                group.append(rule)
-                break
+        around = product(*(range(end - 1, end + 2) for end in ends(rule)))
+        near = (n for key in around for n in by_ends.get(key, ()) if fits(rule, groups[n][-1]))
+        if (number := min(near, default=len(groups))) == len(groups):
+            groups.append([])
         else:
-            groups.append([rule])
+            by_ends[ends(groups[number][-1])].remove(number)
+        groups[number].append(rule)
+        by_ends[ends(rule)].add(number)
     return groups
 
 
-def _bands(siblings: list[Box], verticals: list[Box], size: float) -> list[Box]:
+def _bands(siblings: list[Box], rules: Rules, size: float) -> list[Box]:
     """The areas between neighbouring rules, and beyond the outer ones as far as verticals go."""
     whole = union(siblings)
     ys = [rule.y for rule in siblings]
 
     def crossing(rule: Box) -> list[Box]:
         """The verticals that touch the rule. Inner ones count twice; an outer may be a frame."""
-        found = [v for v in verticals if v.touches(rule.grown(size / 2, size / 4))]
+        found = rules.vertical_at(rule.grown(size / 2, size / 4))
         return found + [v for v in found if rule.left + size < v.x < rule.right - size]
 
     above = sorted(v.top for v in crossing(siblings[0]))
@@ -113,15 +141,14 @@ def _bands(siblings: list[Box], verticals: list[Box], size: float) -> list[Box]:
     return [whole._replace(top=top, bottom=bottom) for top, bottom in pairwise(ys)]
 
 
-def _regions(bands: list[Box], lines: list[Line], rules: Rules, prose: Prose) -> list[Box]:
-    ordered = sorted(lines, key=_middle_y)
-    kinds = [_kind(band, _lines_in(band, ordered), rules.vertical, prose) for band in bands]
+def _regions(bands: list[Box], lines: BoxIndex[Line], rules: Rules, prose: Prose) -> list[Box]:
+    kinds = [_kind(band, lines.held_by(band), rules, prose) for band in bands]
     if kinds.count(_Band.BORDERED) > kinds.count(_Band.SPACED):
         # Where tables have vertical rules, a band with none lies between two tables, unless it is
         # a heading, or a row that stripes leave unshaded.
         start = kinds.index(_Band.BORDERED)
         for n, (kind, band) in enumerate(zip(kinds, bands, strict=True)):
-            held = _lines_in(band, ordered)
+            held = lines.held_by(band)
             is_heading = prose.is_exact and n < start and (kind is _Band.PLAIN or len(held) > 3)
             is_open = kind in (_Band.SPACED, _Band.PLAIN) and band.height > prose.size
             is_stripe = prose.is_exact and n > start and _has_columns_of(bands[n - 1], held, rules)
@@ -139,7 +166,7 @@ def _regions(bands: list[Box], lines: list[Line], rules: Rules, prose: Prose) ->
 
 def _has_columns_of(above: Box, lines: list[Line], rules: Rules) -> bool:
     """Whether the lines fill most of the columns of the band above, and cross no border."""
-    xs = sorted(crossing_xs(rules.within(above).vertical, above.y))
+    xs = sorted(crossing_xs(rules.vertical_at(above), above.y))
     places = {
         (bisect(xs, x.box.left + x.size / 4), bisect(xs, x.box.right - x.size / 4)) for x in lines
     }
@@ -150,23 +177,12 @@ def _is_row_of_numbers(lines: list[Line]) -> bool:
     return sum(is_number(line.text) for line in lines) > len(lines) / 2 > 1
 
 
-def _middle_y(line: Line) -> float:
-    return line.box.y
-
-
-def _lines_in(band: Box, ordered: list[Line]) -> list[Line]:
-    start, end = (
-        bisect_left(ordered, band.top, key=_middle_y),
-        bisect(ordered, band.bottom, key=_middle_y),
-    )
-    return [line for line in ordered[start:end] if band.holds(line.box)]
-
-
-def _kind(band: Box, inside: list[Line], vertical_rules: list[Box], prose: Prose) -> _Band:
+def _kind(band: Box, inside: list[Line], rules: Rules, prose: Prose) -> _Band:
     size = prose.size
     if any(line.box.shared_width(band) < line.box.width - 2 * size for line in inside):
         return _Band.OTHER
-    verticals = [v for v in vertical_rules if v.shared_height(band) > 0.6 * band.height]
+    near = rules.vertical_at(band.grown(size, 0))
+    verticals = [v for v in near if v.shared_height(band) > 0.6 * band.height]
     inner = [v.x for v in verticals if band.left + size < v.x < band.right - size]
     if band.height > 20 * size:  # a page's frame may set off a margin, which is no column of cells
         xs = [line.box.x for line in inside if not line.vertical]

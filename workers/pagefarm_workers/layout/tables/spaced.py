@@ -26,7 +26,7 @@ MAX_LOOSE_ROWS = 4  # labels and wrapped cells between two rows of cells
 def extract_spaced_tables(lines: list[Line], rules: Rules, prose: Prose) -> list[Line | Table]:
     """The column from top to bottom: its tables, and one line for each other row."""
     rows = rows_of(lines)
-    cells = [phrases_of(row, rules.vertical) for row in rows]
+    cells = [phrases_of(row, rules) for row in rows]
     items: list[Line | Table] = []
     done = 0
     for stretch in _stretches(cells, prose.size):

@@ -104,4 +104,4 @@ def _strikes(rule: Box, boxes: np.ndarray, size: float) -> bool:
 
 
 def _meets_a_vertical(rule: Box, rules: Rules) -> bool:
-    return any(map(rule.grown(2, 2).touches, rules.vertical))
+    return bool(rules.vertical_at(rule.grown(2, 2)))

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
+from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.glyphs.painting.drawings import THICKEST_RULE, Drawings
 from pagefarm_workers.page.model import Rules
@@ -22,7 +24,11 @@ class DrawnGraphics:
     """Fills and pictures, any of which may be only a background for text."""
 
     def ink_in(self, box: Box) -> float:
-        return sum(ink * mark.share_in(box) for mark, ink in self.marks if box.holds(mark))
+        return sum(ink * mark.share_in(box) for mark, ink in self._index.held_by(box))
+
+    @cached_property
+    def _index(self) -> BoxIndex[tuple[Box, float]]:
+        return BoxIndex(self.marks, lambda mark: mark[0])
 
     def clusters(self, reach: float) -> list[Box]:
         if not self.marks:
@@ -44,8 +50,9 @@ class DrawnGraphics:
 
     def edited(self, added: list[Box], removed: list[Box]) -> "DrawnGraphics":
         marks = [*self.marks, *((box, box.area) for box in added)]
-        kept = [(x, ink) for x, ink in marks if not any(box.holds(x) for box in removed)]
-        areas = [x for x in self.areas if not any(x.share_in(box) > 0.9 for box in removed)]
+        gone = index_of_boxes(removed)
+        kept = [(x, ink) for x, ink in marks if not gone.any_holds(x)]
+        areas = [x for x in self.areas if not any(x.share_in(box) > 0.9 for box in gone.near(x))]
         return DrawnGraphics(kept, areas)
 
 
