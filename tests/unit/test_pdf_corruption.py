@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from pypdf._codecs._codecs import LzwCodec
 
+from tests.support.converting import Converted
 from tests.support.odd_documents import (
     PROSE,
     Split,
@@ -58,6 +59,13 @@ def test_zeros_in_content_name_the_page_whatever_the_filter(tmp_path, filters):
     split = Split(tmp_path, with_second_page(zeroed(ENCODED[filters]), filters))
     assert (split.routes[0], split.warnings) == ("text", [("damaged_page", 2)])
     assert "This is sheet 2." in split.text(2)
+
+
+def test_the_result_is_partial_and_keeps_what_is_left(tmp_path):
+    result = Converted(tmp_path, with_second_page(zeroed(DEFLATED)))
+    assert result.manifest.state == "partial"
+    assert ("damaged_page", 2) in result.warnings
+    assert LINES[0] in (result.folder / "document.md").read_text()
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.3, 0.5, 0.9, 1])

@@ -52,7 +52,7 @@ def is_inked_bitmap(picture: pypdfium2.PdfImage) -> bool:
         return False
     size = pdfium.FPDFImageObj_GetImageDataRaw(picture, None, 0)
     least = _INKED_LOSSLESS_BYTES_PER_PIXEL * math.prod(picture.get_px_size())
-    return size > max(least, _INKED_FAX_BYTES) and picture.get_metadata().bits_per_pixel == 1
+    return bool(size > max(least, _INKED_FAX_BYTES) and picture.get_metadata().bits_per_pixel == 1)
 
 
 def is_written_jpeg(picture: pypdfium2.PdfImage) -> bool:

@@ -14,7 +14,7 @@ from pagefarm_workers.page.wording import starts_mid_sentence
 
 # Past one of these a page is a drawing or a map, and only gutters near a part's middle are tried.
 _MOST_FLOATS = 200
-_MOST_TRIALS = 2_000_000  # items times edges; a newspaper's page has a tenth of that
+_MOST_TRIALS = 2_000_000  # items times edges
 _MIDDLE_EDGES = 8
 
 

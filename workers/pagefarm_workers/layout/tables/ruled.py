@@ -102,7 +102,7 @@ def _same_length(rules: list[Box], size: float) -> list[list[Box]]:
     """Each rule joins the first group whose last rule has about the same ends."""
     groups: list[list[Box]] = []
     slack = 1.5 * size
-    by_ends: dict[tuple[int, int], set[int]] = defaultdict(set)
+    by_ends: dict[tuple[int, ...], set[int]] = defaultdict(set)
 
     def ends(rule: Box) -> tuple[int, int]:
         return int(rule.left // max(slack, 1)), int(rule.right // max(slack, 1))
