@@ -18,6 +18,7 @@ from urllib.parse import quote
 from pagefarm.client.arguments import Document, JobRef, RetryOptions, SubmitOptions
 from pagefarm.client.backends import AsyncioBackend, Backend
 from pagefarm.client.transport import AsyncTransport
+from pagefarm.inputs import check_is_a_file
 from pagefarm.result import Result
 from pagefarm_core.errors import DocumentError, PagefarmError
 from pagefarm_core.model.batch_status import BatchChange, BatchStatus
@@ -260,6 +261,7 @@ def _unpack(zip_path: Path, folder: Path) -> Manifest:
 def _opened(document: Document) -> BinaryIO:
     if isinstance(document, bytes):
         return io.BytesIO(document)
+    check_is_a_file(Path(document))
     try:
         return Path(document).open("rb")
     except OSError as error:

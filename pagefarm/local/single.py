@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pagefarm.inputs import find_inputs
+from pagefarm.inputs import check_is_a_file, find_inputs
 from pagefarm.local.batch import Batch
 from pagefarm.local.engine_choice import local_options
 from pagefarm.report import Watcher
@@ -30,6 +30,7 @@ def convert(
     """
     if Path(path).is_dir():
         raise BadRequest("not_a_file", f"{path} is a folder.", "Pass one of its files.")
+    check_is_a_file(Path(path))
     documents = find_inputs([Path(path)]).documents
     settings, request = load_settings(), JobRequest.checked(options)
     silence_logs()
