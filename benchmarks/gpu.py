@@ -175,10 +175,11 @@ def show_counts(settings, sample):
     show(f"for each of {pages} pages: round trips", f"{len(counts.round_trips) / pages:.1f}")
     replays = (f"{counts.replays(ratio) / pages:.1f}" for ratio in (16, 32, 64))
     show("  replays at ratios 16, 32 and 64", ", ".join(replays))
-    for network, pixels in counts.padded.items():
-        what = "pixels of tiles" if network == "detector" else f"width of {network} strips"
-        show(f"  {what}; padding", f"{pixels / pages:,.0f}; {counts.padding(network):.0%}")
-    show("  padding of all strips", f"{counts.padding('fast', 'careful'):.0%}")
+    for (task, pace), pixels in sorted(counts.padded.items()):
+        what = f"pixels of {pace} tiles" if task == "detect" else f"width of {pace} strips"
+        show(f"  {what}", f"{pixels / pages:,.0f}")
+    padding = (f"{counts.padding(task):.0%}" for task in ("recognise", "detect"))
+    show("  padding of strips; of tiles", "; ".join(padding))
     outside = (counts.seconds - counts.seconds_inside) / pages
     show("  CPU time outside the networks", f"{outside:.2f} s")
 

@@ -11,7 +11,7 @@ from pagefarm_workers.engines.lite.engine import PAGES_AT_ONCE
 from pagefarm_workers.engines.lite.pipeline import prepare_process, read_page
 from pagefarm_workers.inference.lockstep import Lockstep
 from pagefarm_workers.inference.onnx_backend.networks import OnnxNetworks
-from pagefarm_workers.inference.shapes import Shape, largest_batch, pack, padded_tile
+from pagefarm_workers.inference.shapes import Network, Shape, largest_batch, pack, padded_tile
 
 
 class CountingNetworks(OnnxNetworks):
@@ -23,13 +23,13 @@ class CountingNetworks(OnnxNetworks):
         self.round_trips = []
         self.pixels, self.padded = defaultdict(int), defaultdict(int)
 
-    def detect(self, tiles):
-        self._count("detector", tiles, [*map(padded_tile, tiles)], lambda x: x.size)
-        return self._timed(super().detect, tiles)
+    def detect(self, pace, tiles):
+        self._count(Network("detect", pace), tiles, [*map(padded_tile, tiles)], lambda x: x.size)
+        return self._timed(super().detect, pace, tiles)
 
-    def recognise(self, name, lines):
-        self._count(name, lines, pack(lines)[0], lambda x: x.shape[1])
-        return self._timed(super().recognise, name, lines)
+    def recognise(self, pace, lines):
+        self._count(Network("recognise", pace), lines, pack(lines)[0], lambda x: x.shape[1])
+        return self._timed(super().recognise, pace, lines)
 
     def read(self, chunk):
         """`chunk` is a PDF's path."""
@@ -48,8 +48,9 @@ class CountingNetworks(OnnxNetworks):
             for shape, count in shapes.items()
         )
 
-    def padding(self, *networks):
-        """As a share of the pixels that they were asked to read."""
+    def padding(self, task):
+        """As a share of the pixels that its networks were asked to read."""
+        networks = [network for network in self.pixels if network.task == task]
         return sum(self.padded[x] for x in networks) / sum(self.pixels[x] for x in networks) - 1
 
     def _count(self, network, pictures, sent, size):

@@ -47,8 +47,8 @@ def test_the_models_go_where_the_engine_looks_and_are_fetched_once(hub, tmp_path
         assert done.exit_code == 0, done.output
 
     files = find_models(Settings(model_dir=tmp_path))
-    assert [path.read_text() for path in (files.detector, files.fast.model)] == NAMES
-    assert files.detector.stat().st_mode & 0o004
+    assert [path.read_text() for path in (files.fast_detector, files.fast.model)] == NAMES
+    assert files.fast_detector.stat().st_mode & 0o004
     assert len(hub.requests) == 2
 
 

@@ -23,9 +23,9 @@ pytestmark = pytest.mark.slow
 class Counting(OnnxNetworks):
     calls = 0
 
-    def detect(self, tiles):
+    def detect(self, pace, tiles):
         self.calls += 1
-        return super().detect(tiles)
+        return super().detect(pace, tiles)
 
     def recognise(self, name, lines):
         self.calls += 1

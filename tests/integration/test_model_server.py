@@ -144,11 +144,12 @@ def test_a_server_that_gets_no_batch_right_never_reports_ready(tmp_path, fault, 
 
 def test_servers_that_fail_on_every_slots_batch_are_given_up_with_the_cause(tmp_path):
     (tmp_path / "lasting").write_text("cuda_error 768 1280")
+    tile = np.zeros((800, 800), np.uint8)
 
     with served_lite(tmp_path, device="cpu") as served:
         for _ in range(3):
             with pytest.raises(EngineUnavailable):
-                connect(served.servers.plans[0].server).detect([np.zeros((800, 800), np.uint8)])
+                connect(served.servers.plans[0].server).detect("careful", [tile])
 
         assert "CUDA error" in eventually(lambda: served.servers.failure).message
         assert served.starts == 3

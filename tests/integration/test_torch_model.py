@@ -15,7 +15,7 @@ from pagefarm_workers.inference.messages import OVERFLOW
 from pagefarm_workers.inference.model_files import bundled_models, find_models
 from pagefarm_workers.inference.networks import LINE_HEIGHTS, STEP
 from pagefarm_workers.inference.onnx_backend.networks import OnnxNetworks
-from pagefarm_workers.inference.shapes import pack
+from pagefarm_workers.inference.shapes import Network, pack
 from tests.support.fast_models import with_fast_models
 from tests.support.lite_pages import Sheet
 
@@ -70,7 +70,7 @@ def test_a_line_reads_in_a_strip_as_it_does_alone(tmp_path, name):
     strips, places = pack(lines)
     networks = TorchNetworks(find_models(settings), torch.device("cpu"), torch.float32)
 
-    [table] = networks.run(name, torch.from_numpy(np.array(strips))).numpy()
+    [table] = networks.run(Network("recognise", name), torch.from_numpy(np.array(strips))).numpy()
 
     alone = OnnxNetworks(settings, 1).recognise(name, lines)
     for steps, (_, left) in zip(alone, places, strict=True):
@@ -88,6 +88,10 @@ def test_a_detector_that_overflows_says_so_in_its_map(tmp_path):
     page = torch.from_numpy(np.array(Sheet(40, 40).text(4, 20, "a boat").picture())[None, :96, :96])
 
     def highest(files):
-        return TorchNetworks(files, torch.device("cpu"), torch.float32).run("detector", page).max()
+        return (
+            TorchNetworks(files, torch.device("cpu"), torch.float32)
+            .run(Network("detect", "careful"), page)
+            .max()
+        )
 
     assert 200 < highest(MODELS) < highest(replace(MODELS, detector=path)) == OVERFLOW

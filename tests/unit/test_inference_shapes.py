@@ -11,6 +11,7 @@ from pagefarm_workers.inference.lockstep import Lockstep
 from pagefarm_workers.inference.networks import MAX_LINE_WIDTH, STEP
 from pagefarm_workers.inference.shapes import (
     STRIP_WIDTHS,
+    Network,
     Shape,
     largest_batch,
     line_batch_pixels,
@@ -44,7 +45,7 @@ def test_a_chunks_lines_get_little_padding(steps):
 @pytest.mark.parametrize("ratio", [1, 2, 5, 16, 64])
 def test_the_ratio_bounds_every_batch(ratio):
     for width in STRIP_WIDTHS:
-        count = largest_batch(Shape("fast", 33, width), ratio)
+        count = largest_batch(Shape(Network("recognise", "fast"), 33, width), ratio)
 
         assert 0 < count * width <= line_batch_pixels(ratio) <= max(1024 * ratio, STRIP_WIDTHS[-1])
 
@@ -55,7 +56,7 @@ class Echo:
     def __init__(self):
         self.calls = []
 
-    def detect(self, tiles):
+    def detect(self, pace, tiles):
         return self.recognise("detector", tiles)
 
     def recognise(self, name, lines):
@@ -66,7 +67,7 @@ class Echo:
 
 
 def page(networks, name, detections):
-    found = [networks.detect([name]) for _ in range(detections)]
+    found = [networks.detect("fast", [name]) for _ in range(detections)]
     return found[-1] + networks.recognise("fast", [f"{name}1", f"{name}2"])
 
 

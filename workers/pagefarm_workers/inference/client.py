@@ -8,7 +8,7 @@ import numpy as np
 
 from pagefarm_core.errors import EngineUnavailable
 from pagefarm_workers.inference.messages import OVERFLOW, Greeting, Reply
-from pagefarm_workers.inference.networks import STEP, Pixels, RecogniserName, Steps
+from pagefarm_workers.inference.networks import STEP, Pace, Pixels, Steps
 from pagefarm_workers.inference.shapes import Network, Shape, pack, padded_tile
 from pagefarm_workers.slot_plan import ServerAddress
 
@@ -24,15 +24,15 @@ class ServedNetworks:
         self.batch_ratio: int | None = None
         self.out_of_memory_events = 0
 
-    def detect(self, tiles: list[Pixels]) -> list[Pixels]:
-        maps = self._ask("detector", [*map(padded_tile, tiles)])
+    def detect(self, pace: Pace, tiles: list[Pixels]) -> list[Pixels]:
+        maps = self._ask(Network("detect", pace), [*map(padded_tile, tiles)])
         if any(x.max() == OVERFLOW for x in maps):
             raise OverflowError(_OVERFLOWED)
         return [x[: tile.shape[0], : tile.shape[1]] for x, tile in zip(maps, tiles, strict=True)]
 
-    def recognise(self, name: RecogniserName, lines: list[Pixels]) -> list[Steps]:
+    def recognise(self, pace: Pace, lines: list[Pixels]) -> list[Steps]:
         strips, places = pack(lines)
-        tables = self._ask(name, strips)
+        tables = self._ask(Network("recognise", pace), strips)
         if not all(np.isfinite(table).all() for table in tables):
             raise OverflowError(_OVERFLOWED)
         own = (

@@ -13,7 +13,7 @@ from onnx.numpy_helper import from_array, to_array
 
 from pagefarm_core.errors import EngineBroken
 from pagefarm_workers.inference.model_files import REMEDY, ModelFiles, RecogniserFiles
-from pagefarm_workers.inference.networks import LINE_HEIGHTS, Alphabet, RecogniserName
+from pagefarm_workers.inference.networks import LINE_HEIGHTS, Alphabet, Pace
 
 _FIRST_CJK = "\u2e80"
 _CJK_STRIDE = 16
@@ -49,7 +49,7 @@ def folded_model(path: Path) -> onnx.ModelProto:
         return onnx.load(options.optimized_model_filepath)
 
 
-def recogniser_graphs(files: ModelFiles) -> dict[RecogniserName, RecogniserGraph]:
+def recogniser_graphs(files: ModelFiles) -> dict[Pace, RecogniserGraph]:
     careful = _recogniser(files.careful)
     if not files.fast:
         return {"careful": careful}

@@ -4,17 +4,13 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from pagefarm_workers.inference.networks import Networks, Pixels, RecogniserName, Steps
+from pagefarm_workers.inference.networks import Networks, Pace, Pixels, Steps
 from pagefarm_workers.inference.shapes import Network
 
 T = TypeVar("T")
-
-# A page asks in this order, so serving the earliest first lets the pages catch up with each other.
-_ORDER: list[Network] = ["detector", "fast", "careful"]
 
 
 class Lockstep:
@@ -36,11 +32,11 @@ class Lockstep:
         with ThreadPoolExecutor(len(pages)) as threads:
             return list(threads.map(self._run_one, pages))
 
-    def detect(self, tiles: list[Pixels]) -> list[Pixels]:
-        return self._ask("detector", tiles)
+    def detect(self, pace: Pace, tiles: list[Pixels]) -> list[Pixels]:
+        return self._ask(Network("detect", pace), tiles)
 
-    def recognise(self, name: RecogniserName, lines: list[Pixels]) -> list[Steps]:
-        return self._ask(name, lines)
+    def recognise(self, pace: Pace, lines: list[Pixels]) -> list[Steps]:
+        return self._ask(Network("recognise", pace), lines)
 
     def _run_one(self, page: Callable[[], T]) -> T:
         with self._turn:
@@ -61,13 +57,15 @@ class Lockstep:
         self._running -= 1
         if self._running or not self._calls:
             return
-        network = min(self._calls, key=_ORDER.index)
+        # Serving the earliest of a page's steps first lets the pages catch up with each other.
+        network = min(self._calls, key=lambda x: (x.task == "recognise", x.pace == "careful"))
         calls = self._calls.pop(network)
         self._running = len(calls)
-        networks = self._networks
-        ask = networks.detect if network == "detector" else partial(networks.recognise, network)
+        ask = self._networks.detect if network.task == "detect" else self._networks.recognise
         try:
-            found = iter(ask([picture for pictures, _ in calls for picture in pictures]))
+            found = iter(
+                ask(network.pace, [picture for pictures, _ in calls for picture in pictures])
+            )
         except Exception as error:
             for _, answers in calls:
                 answers.set_exception(error)

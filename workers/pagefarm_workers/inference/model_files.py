@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pagefarm_core.errors import EngineBroken
 from pagefarm_core.settings import Settings
+from pagefarm_workers.inference.networks import Pace
 
-_FAST_GLYPH_PIXELS = 9
 REMEDY = "Correct or unset PAGEFARM_LITE_MODEL_DIR; see docs/reference/engines.md for its files."
 
 
@@ -25,14 +25,18 @@ class ModelFiles:
     careful: RecogniserFiles
     fast: RecogniserFiles | None
     """None beside a user's own recogniser, which may be for any script and so reads it all."""
-    glyph_pixels: int = 8
-    """See `Traits`."""
+    fast_detector: Path | None = None
+
+    @property
+    def detectors(self) -> dict[Pace, Path]:
+        found: dict[Pace, Path | None] = {"careful": self.detector, "fast": self.fast_detector}
+        return {pace: path for pace, path in found.items() if path}
 
     @property
     def paths(self) -> list[Path]:
         recognisers = filter(None, (self.careful, self.fast))
         files = [path for x in recognisers for path in (x.model, x.alphabet) if path]
-        return list(dict.fromkeys([self.detector, *files]))
+        return list(dict.fromkeys([*self.detectors.values(), *files]))
 
     @property
     def lacks_fast_models(self) -> bool:
@@ -82,9 +86,7 @@ def find_models(settings: Settings) -> ModelFiles:
         if recogniser:
             files = replace(files, careful=recogniser, fast=None)
     detector, recogniser = _models_in(fast)
-    if detector:
-        files = replace(files, detector=detector, glyph_pixels=_FAST_GLYPH_PIXELS)
-    return replace(files, fast=recogniser or files.fast)
+    return replace(files, fast=recogniser or files.fast, fast_detector=detector)
 
 
 def ocr_version(settings: Settings) -> str:

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
-RecogniserName = Literal["fast", "careful"]
+Pace = Literal["fast", "careful"]
+"""Which of the two detectors, or of the two recognisers."""
 
-LINE_HEIGHTS: dict[RecogniserName, int] = {"fast": 32, "careful": 48}
-"""Both were trained on 48 pixels, a third of which is margin. The fast one goes without it."""
+LINE_HEIGHTS: dict[Pace, int] = {"fast": 32, "careful": 48}
+"""Both were trained on 48 pixels. A third of that is margin, which the fast one goes without."""
 STEP = 8
 """The pixels of a line's width behind each output of a recogniser."""
 MAX_LINE_WIDTH = 4000
@@ -34,10 +35,9 @@ class Alphabet:
 class Traits(NamedTuple):
     """What the callers of the networks must know of them."""
 
-    alphabets: Mapping[RecogniserName, Alphabet]
+    alphabets: Mapping[Pace, Alphabet]
     """One for each recogniser. There is always a careful one."""
-    glyph_pixels: int
-    """The least height of letters at which the detector still separates lines."""
+    has_fast_detector: bool
 
 
 class Steps(NamedTuple):
@@ -56,8 +56,8 @@ class Networks(Protocol):
 
     traits: Traits
 
-    def detect(self, tiles: list[Pixels]) -> list[Pixels]:
+    def detect(self, pace: Pace, tiles: list[Pixels]) -> list[Pixels]:
         """For each pixel of each gray tile, the probability that it is text, from 0 to 255."""
 
-    def recognise(self, name: RecogniserName, lines: list[Pixels]) -> list[Steps]:
+    def recognise(self, pace: Pace, lines: list[Pixels]) -> list[Steps]:
         """`lines` are gray, as high as `LINE_HEIGHTS` says, and a whole number of steps wide."""

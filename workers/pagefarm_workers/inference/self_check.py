@@ -5,13 +5,15 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 
 from pagefarm_workers.inference.batcher import Batcher
-from pagefarm_workers.inference.networks import (
-    LINE_HEIGHTS,
-    MAX_TILE_SIDE,
-    STEP,
-    Pixels,
+from pagefarm_workers.inference.networks import LINE_HEIGHTS, MAX_TILE_SIDE, STEP, Pace, Pixels
+from pagefarm_workers.inference.shapes import (
+    STRIP_WIDTHS,
+    TILE_SIDES,
+    Network,
+    Shape,
+    largest_batch,
+    pack,
 )
-from pagefarm_workers.inference.shapes import STRIP_WIDTHS, TILE_SIDES, Shape, largest_batch, pack
 from pagefarm_workers.inference.torch_backend.networks import TorchNetworks
 
 _PROOF = "1234567890"  # recognisers of all scripts know the digits
@@ -21,23 +23,25 @@ _LINE_WIDTH = 240
 def check_networks(networks: TorchNetworks, batcher: Batcher) -> None:
     """On a card it runs each network's largest batch, whose memory then serves all the others."""
     on_card = networks.device.type == "cuda"
-    for name, alphabet in networks.traits.alphabets.items():
-        line = _printed(_LINE_WIDTH, LINE_HEIGHTS[name])
+    for pace, alphabet in networks.traits.alphabets.items():
+        line = _printed(_LINE_WIDTH, LINE_HEIGHTS[pace])
         [strip], places = pack(
             [line] * (STRIP_WIDTHS[-1] // (_LINE_WIDTH + STEP) if on_card else 2)
         )
-        shape = Shape(name, *strip.shape)
+        shape = Shape(Network("recognise", pace), *strip.shape)
         batch = strip[None].repeat(largest_batch(shape, batcher.batch_ratio), axis=0)
         steps = batcher.submit(shape, batch).result()[-1, places[-1].left // STEP :, 0]
         classes = torch.from_numpy(steps[: _LINE_WIDTH // STEP]).unique_consecutive()
         text = "".join(alphabet.characters[int(n)] for n in classes).strip()
         if text != _PROOF:
-            raise ValueError(f"the {name} recogniser reads {text!r} where {_PROOF!r} stands")
+            raise ValueError(f"the {pace} recogniser reads {text!r} where {_PROOF!r} stands")
     side = MAX_TILE_SIDE if on_card else TILE_SIDES[0]
     tile = _printed(side, side)
-    [text_map] = batcher.submit(Shape("detector", side, side), tile[None]).result()
-    if not text_map[tile < 128].mean() > 64 > text_map.mean():
-        raise ValueError("the detector doesn't find the line on a test page")
+    paces: list[Pace] = ["careful", "fast"] if networks.traits.has_fast_detector else ["careful"]
+    for pace in paces:
+        [text_map] = batcher.submit(Shape(Network("detect", pace), side, side), tile[None]).result()
+        if not text_map[tile < 128].mean() > 64 > text_map.mean():
+            raise ValueError(f"the {pace} detector doesn't find the line on a test page")
 
 
 def _printed(width: int, height: int) -> Pixels:

@@ -6,14 +6,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pagefarm_workers.inference.networks import MAX_TILE_SIDE, STEP, Pixels, RecogniserName
+from pagefarm_workers.inference.networks import MAX_TILE_SIDE, STEP, Pace, Pixels
 
 _PIXELS_PER_RATIO = 1024
 
 STRIP_WIDTHS = [512, 1024, 1536, 2048, 3072, 4096]
 TILE_SIDES = [*range(384, MAX_TILE_SIDE - 64, 128), MAX_TILE_SIDE]
 
-Network = Literal["detector"] | RecogniserName
+
+class Network(NamedTuple):
+    task: Literal["detect", "recognise"]
+    pace: Pace
 
 
 class Shape(NamedTuple):
@@ -41,7 +44,7 @@ def line_batch_pixels(batch_ratio: int) -> int:
 
 def largest_batch(shape: Shape, batch_ratio: int) -> int:
     """Tiles run one at a time, since one keeps a GPU busy. So do short strips, which are few."""
-    if shape.network == "detector" or shape.width < STRIP_WIDTHS[-1]:
+    if shape.network.task == "detect" or shape.width < STRIP_WIDTHS[-1]:
         return 1
     return line_batch_pixels(batch_ratio) // shape.width
 

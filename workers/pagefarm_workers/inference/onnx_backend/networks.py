@@ -18,7 +18,7 @@ from pagefarm_workers.inference.graphs import (
     recogniser_graphs,
 )
 from pagefarm_workers.inference.model_files import find_models
-from pagefarm_workers.inference.networks import Pixels, RecogniserName, Steps, Traits
+from pagefarm_workers.inference.networks import Pace, Pixels, Steps, Traits
 from pagefarm_workers.inference.onnx_backend.rewrites import (
     add_best_likely_classes,
     quantise,
@@ -32,18 +32,22 @@ _NEGLIGIBLE = 0.02  # a probability
 class OnnxNetworks:
     def __init__(self, settings: Settings, threads: int) -> None:
         files, int8 = find_models(settings), settings.lite_precision == "int8"
-        detector = folded_model(files.detector)
-        self._detector = _session(files.detector, detector, threads, take_gray_bytes)
+        self._detectors = {
+            pace: _session(path, folded_model(path), threads, take_gray_bytes)
+            for pace, path in files.detectors.items()
+        }
         # Threads take whole batches, which scales better than sharing each one.
         self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
         graphs = recogniser_graphs(files)
-        self.traits = Traits({name: x.alphabet for name, x in graphs.items()}, files.glyph_pixels)
+        self.traits = Traits(
+            {name: x.alphabet for name, x in graphs.items()}, bool(files.fast_detector)
+        )
         self._recognisers = {name: _Recogniser(graph, int8) for name, graph in graphs.items()}
 
-    def detect(self, tiles: list[Pixels]) -> list[Pixels]:
-        return [self._text_map(tile) for tile in tiles]
+    def detect(self, pace: Pace, tiles: list[Pixels]) -> list[Pixels]:
+        return [self._text_map(pace, tile) for tile in tiles]
 
-    def recognise(self, name: RecogniserName, lines: list[Pixels]) -> list[Steps]:
+    def recognise(self, pace: Pace, lines: list[Pixels]) -> list[Steps]:
         """Lines of one width share a batch, with no padding."""
         by_width = defaultdict(list)
         for index, line in enumerate(lines):
@@ -56,16 +60,16 @@ class OnnxNetworks:
         ]
         # Each run evicts the CPU's caches, so do as little as possible between runs.
         inputs = [np.array([lines[n] for n in batch])[:, None] for batch in batches]
-        outputs = list(self._map(self._recognisers[name].run, inputs))
+        outputs = list(self._map(self._recognisers[pace].run, inputs))
         found: dict[int, Steps] = {}
         for batch, (best, probabilities, digits) in zip(batches, outputs, strict=True):
             found.update(zip(batch, map(Steps, best, probabilities, digits), strict=True))
         return [found[index] for index in range(len(lines))]
 
-    def _text_map(self, tile: Pixels) -> Pixels:
+    def _text_map(self, pace: Pace, tile: Pixels) -> Pixels:
         height, width = tile.shape
         padded = np.pad(tile, ((0, -height % 32), (0, -width % 32)), mode="edge")
-        found = self._detector.run(None, {"gray.bytes": padded[None, None]})[0]
+        found = self._detectors[pace].run(None, {"gray.bytes": padded[None, None]})[0]
         return np.asarray(cv2.convertScaleAbs(found[0, 0, :height, :width], alpha=255), np.uint8)
 
 

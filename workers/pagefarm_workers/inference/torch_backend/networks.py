@@ -31,17 +31,22 @@ _NEVER = -30_000  # the logit of a class that only fills up its group
 class TorchNetworks:
     def __init__(self, files: ModelFiles, device: torch.device, dtype: torch.dtype) -> None:
         self.device, self.dtype = device, dtype
-        self._detector = _model(files.detector, folded_model(files.detector), device, dtype)
+        self._detectors = {
+            pace: _model(path, folded_model(path), device, dtype)
+            for pace, path in files.detectors.items()
+        }
         graphs = recogniser_graphs(files)
-        self.traits = Traits({name: x.alphabet for name, x in graphs.items()}, files.glyph_pixels)
+        self.traits = Traits(
+            {name: x.alphabet for name, x in graphs.items()}, bool(files.fast_detector)
+        )
         self._recognisers = {name: _Recogniser(x, device, dtype) for name, x in graphs.items()}
 
     def run(self, network: Network, pictures: Tensor) -> Tensor:
         """For each tile its text map; or for each step of each strip, the columns of `Steps`."""
-        if network != "detector":
+        if network.task == "recognise":
             strips = Strips(pictures[:, -1, ::STEP] > 0, self.dtype)
-            return self._recognisers[network].run(self._in_colour(pictures[:, :-1]), strips)
-        found = self._detector(self._in_colour(pictures))[:, 0].float() * 255
+            return self._recognisers[network.pace].run(self._in_colour(pictures[:, :-1]), strips)
+        found = self._detectors[network.pace](self._in_colour(pictures))[:, 0].float() * 255
         return found.round().clamp(max=OVERFLOW - 1).nan_to_num(OVERFLOW).to(torch.uint8)
 
     def _in_colour(self, pictures: Tensor) -> Tensor:

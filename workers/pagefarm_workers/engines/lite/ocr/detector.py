@@ -7,10 +7,12 @@ import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.pixels.ink import Raster, halved
 from pagefarm_workers.engines.lite.ocr.rotated_box import RotatedBox
-from pagefarm_workers.inference.networks import MAX_TILE_SIDE, Networks
+from pagefarm_workers.inference.networks import MAX_TILE_SIDE, Networks, Pace
 from pagefarm_workers.page.geometry import Box, Pixels
 
-MIN_SIDE = 125  # heights of the smallest letters that the network takes
+GLYPH_PIXELS = {"fast": 9, "careful": 8}  # the least letter height at which lines stay apart
+MIN_SIDE = 125  # such heights
+LARGE_TYPE = 1 / 140  # of the page's longer side
 MAX_PIXELS = 16_000_000
 OVERLAP = 64
 TILE = MAX_TILE_SIDE - 2 * OVERLAP
@@ -25,10 +27,13 @@ class Detector:
 
     def find(self, page: Raster, glyph_height: float) -> list[RotatedBox]:
         gray = page.gray
-        scale = self._networks.traits.glyph_pixels / min(glyph_height, max(gray.shape) / MIN_SIDE)
+        # The fast one is less sure of where dense type ends, and there reading takes the time.
+        is_large = glyph_height > LARGE_TYPE * max(gray.shape)
+        pace: Pace = "fast" if is_large and self._networks.traits.has_fast_detector else "careful"
+        scale = GLYPH_PIXELS[pace] / min(glyph_height, max(gray.shape) / MIN_SIDE)
         scale = min(scale, 1, math.sqrt(MAX_PIXELS / gray.size))
         size = [max(1, round(side * scale)) for side in gray.shape[::-1]]
-        text_map = self._text_map(_shrunk(page.half if scale <= 0.5 else gray, size))
+        text_map = self._text_map(pace, _shrunk(page.half if scale <= 0.5 else gray, size))
         cores = cv2.dilate((text_map > EDGE_THRESHOLD).view(np.uint8), np.ones((2, 2), np.uint8))
         boxes = []
         for outline in cv2.findContours(cores, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -38,7 +43,7 @@ class Detector:
                 boxes.append(core.grown(margin).scaled(1 / scale))
         return sorted(boxes, key=lambda box: (box.y, box.x))
 
-    def _text_map(self, gray: Pixels) -> Pixels:
+    def _text_map(self, pace: Pace, gray: Pixels) -> Pixels:
         """For each pixel, the probability that it is text. Tiles bound the memory."""
         tiles = [
             ((rows, columns), (kept_rows, kept_columns), window)
@@ -46,7 +51,7 @@ class Detector:
             for columns, kept_columns in _tiles(gray.shape[1])
             if (window := _marked_window(gray[rows, columns]))
         ]
-        found = self._networks.detect([gray[place][window] for place, _, window in tiles])
+        found = self._networks.detect(pace, [gray[place][window] for place, _, window in tiles])
         text_map = np.zeros_like(gray)
         for (place, kept, window), part in zip(tiles, found, strict=True):
             tile = np.zeros_like(gray[place])

@@ -16,7 +16,7 @@ from pagefarm_workers.inference.networks import (
     MAX_LINE_WIDTH,
     STEP,
     Networks,
-    RecogniserName,
+    Pace,
     Steps,
 )
 from pagefarm_workers.page.geometry import Pixels
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
     """The scale that was really used, since a line is a whole number of steps wide."""
     probabilities: Sequence[float] = ()
     """One for each character, with 1 for a space. Empty for a mark recognised by its shape."""
-    recogniser: RecogniserName = "careful"
+    recogniser: Pace = "careful"
     unsure_gaps: Sequence[float] = ()
     """The positions at which a letter or a space may have been left out, or a space put in."""
 
@@ -62,10 +62,10 @@ ReadLine = tuple[LineCrop, Reading]
 
 
 class Recogniser:
-    def __init__(self, networks: Networks, name: RecogniserName) -> None:
-        self.name, self.line_height = name, LINE_HEIGHTS[name]
+    def __init__(self, networks: Networks, pace: Pace) -> None:
+        self.pace, self.line_height = pace, LINE_HEIGHTS[pace]
         self._networks = networks
-        self._characters = networks.traits.alphabets[name].characters
+        self._characters = networks.traits.alphabets[pace].characters
 
     def knows(self, character: str) -> bool:
         return character in self._characters
@@ -79,7 +79,7 @@ class Recogniser:
             return []
         natural = [*map(self.natural_width, pictures)]
         widths = [*map(_in_whole_steps, map(mul, natural, width_scales))]
-        found = self._networks.recognise(self.name, [*map(self._resized, pictures, widths)])
+        found = self._networks.recognise(self.pace, [*map(self._resized, pictures, widths)])
         return [*map(self._decoded, found, map(truediv, widths, natural))]
 
     def _resized(self, picture: Pixels, width: int) -> Pixels:
@@ -125,7 +125,7 @@ class Recogniser:
             digits=digits,
             width_scale=width_scale,
             probabilities=[1 if char == " " else probabilities[n] for char, n in found],
-            recogniser=self.name,
+            recogniser=self.pace,
             unsure_gaps=[(n + 0.5) / len(best) for n in gaps],
         )
 

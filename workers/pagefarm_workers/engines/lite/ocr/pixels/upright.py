@@ -61,7 +61,7 @@ def _read_both_ways(
     gray: Pixels, lines: list[RotatedBox], recogniser: Recogniser
 ) -> tuple[list[float], list[float]]:
     """The confidences of the middles of the lines as they lie, and upside down."""
-    share = LOW_THICKNESS if recogniser.name == "fast" else 1
+    share = LOW_THICKNESS if recogniser.pace == "fast" else 1
     middles = [
         x._replace(length=min(x.length, 8 * x.thickness), thickness=share * x.thickness)
         for x in lines

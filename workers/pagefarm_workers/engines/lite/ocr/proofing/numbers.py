@@ -35,10 +35,11 @@ def with_numbers_checked(lines: list[ReadLine], recogniser: Recogniser) -> list[
     has_commas = any(_THOUSANDS.search(reading.text) for _, reading in lines)
     for n in suspects:
         crop, reading = lines[n]
-        if has_commas:
+        column = _column(crop, sure, sides)
+        if has_commas or (column and not any("." in other.text for _, other in column)):
             reading = with_commas(reading, crop.ink, is_expected=True)
             lines[n] = crop, reading
-        if not (column := _column(crop, sure, sides)):
+        if not column:
             continue
         if _height(crop) < 0.4 * median(_height(other) for other, _ in column):
             lines[n] = crop, _small_mark(crop)
