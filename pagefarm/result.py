@@ -17,12 +17,13 @@ from pagefarm_core.model.manifest import (
     MANIFEST_FILE,
     MARKDOWN_FILE,
     PASSAGES_FILE,
+    READINGS_FILE,
     Manifest,
 )
 from pagefarm_core.model.page_ranges import format_pages
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.requests.job_request import JobRequest
-from pagefarm_core.steps.publishing import copy_result, result_files
+from pagefarm_core.steps.publishing import copy_result, read_manifest, stored_files
 from pagefarm_core.store import FolderStore
 
 
@@ -45,7 +46,10 @@ class Result:
         if not Path(folder, MANIFEST_FILE).is_file():
             raise not_a_result(Path(folder), f"it has no {MANIFEST_FILE}")
         store = FolderStore(Path(folder))
-        return cls({path: store.get(path) for path in result_files(store, "")})
+        if not (manifest := read_manifest(store)):
+            raise not_a_result(Path(folder), f"its {MANIFEST_FILE} is damaged or another program's")
+        paths = stored_files(store, "", manifest)
+        return cls({path: store.get(path) for path in paths if path != READINGS_FILE})
 
     @property
     def markdown(self) -> str:
@@ -104,7 +108,10 @@ class Result:
         return pages
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the files into `folder`, in place of any result that is there."""
+        """Write the files into `folder`, in place of any result that is there.
+
+        Other files stay. If one of them is in the way, this raises and changes nothing.
+        """
         with scratch_folder() as scratch:
             for path, content in self.files.items():
                 FolderStore(scratch).put(path, content)

@@ -10,15 +10,16 @@ from pagefarm.report import DocumentReport, Watcher
 from pagefarm_core.engine_specs import queues_of
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.jobs import JobState, Source
-from pagefarm_core.model.manifest import READINGS_FILE, Manifest
+from pagefarm_core.model.manifest import MANIFEST_FILE, READINGS_FILE, Manifest
 from pagefarm_core.model.names import file_sha256
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.page_ranges import select_pages
 from pagefarm_core.model.parts import SecondReading
 from pagefarm_core.requests.job_request import JobRequest
 from pagefarm_core.settings import Settings
+from pagefarm_core.steps.publishing import holds_another_document
 from pagefarm_core.steps.splitting import Splitter
-from pagefarm_core.store import FolderStore
+from pagefarm_core.store import FolderStore, StoredObject
 from pagefarm_core.store.records import Records
 
 
@@ -36,6 +37,7 @@ class Batch:
         self._work = FolderStore(output / WORK_FOLDER)
         self._runner = Runner(settings, queues_of(options), slots, watcher)
         self._versions = known_versions(options, settings)
+        self._folders: dict[Input, Path] = {}
 
     def run(self, documents: list[Input]) -> list[DocumentReport]:
         destinations = Destinations(self._output, documents)
@@ -55,13 +57,13 @@ class Batch:
             pages = select_pages(self._options.pages, found.pages)
         except DocumentError as error:
             return DocumentReport(document.name, JobState.FAILED, error=error.notice)
-        folder = destinations.choose(document.name, document.origin, sha256)
+        folder, seen = self._folder_for(document, sha256, destinations)
         source = Source(
             name=document.name, size=size, pages=found.pages, sha256=sha256, origin=document.origin
         )
         job = Conversion.job_for(source, self._options, folder, self._work)
         job = job.model_copy(update={"force": self._request.force})
-        conversion = Conversion(document, found.readable, folder, job, self._work, self._versions)
+        conversion = Conversion(document, found.readable, folder, job, self._work, self._versions, seen)
         conversion.pages_total = len(pages)
         if not self._request.force and (manifest := conversion.finished_before()):
             options = _with_formats(manifest, self._options)
@@ -75,6 +77,19 @@ class Batch:
                 revision = {"options": options, "revision": SecondReading(), "redo": redo}
                 conversion.job, conversion.pages_total = job.model_copy(update=revision), len(redo)
         return conversion
+
+    def _folder_for(
+        self, document: Input, sha256: str, destinations: Destinations
+    ) -> tuple[Path, StoredObject | None]:
+        """With the manifest that is there. A document stays with its folder until that is taken."""
+        while True:
+            if document not in self._folders:
+                self._folders[document] = destinations.choose(document.name, document.origin, sha256)
+            folder = self._folders[document]
+            seen = FolderStore(folder).head(MANIFEST_FILE)
+            if not holds_another_document(FolderStore(folder), document.origin, sha256):
+                return folder, seen
+            del self._folders[document]
 
 
 def _with_formats(manifest: Manifest, asked: JobOptions) -> JobOptions:

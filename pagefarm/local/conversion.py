@@ -1,8 +1,10 @@
 """One document of a `convert` run. Its unfinished work is kept in the output folder."""
 
+import contextlib
 import os
 import threading
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,9 +22,11 @@ from pagefarm_core.settings import Settings
 from pagefarm_core.steps.chunk_work import resumable_plan
 from pagefarm_core.steps.earlier_readings import restore_readings
 from pagefarm_core.steps.earlier_results import keep_earlier
-from pagefarm_core.steps.publishing import read_manifest, replace_result
+from pagefarm_core.steps.publishing import read_manifest, replace_result, write_manifest
 from pagefarm_core.steps.splitting import Splitter
-from pagefarm_core.store import FolderStore, records
+from pagefarm_core.store import FolderStore, StoredObject, records
+from pagefarm_core.store.folder_lock import locked_folder
+from pagefarm_core.store.staging import take_over
 from pagefarm_workers.reduce.versions import reducer_versions
 from pagefarm_workers.runtime.reader.host import engine_class
 
@@ -61,6 +65,8 @@ class Conversion:
     job: Job
     work: FolderStore
     versions: dict[str, dict[str, str]]
+    seen: StoredObject | None
+    """The manifest that was in the folder when the job was decided on."""
     pages_total: int = 0
     pages_done: int = 0
     chunks_left: int = 0
@@ -69,6 +75,7 @@ class Conversion:
     ended: bool = False
     replaced: Notice | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
+    _claim: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
     @staticmethod
     def job_for(source: Source, options: JobOptions, folder: Path, work: FolderStore) -> Job:
@@ -83,6 +90,16 @@ class Conversion:
     @property
     def all_parts(self) -> list[str]:
         return [*self.job.earlier_parts, *sorted(self.parts)]
+
+    def claim_folder(self, while_waiting: Callable[[], None]) -> bool:
+        """Keeps other runs out until `release_folder`. False if one has changed the result."""
+        self._claim.enter_context(locked_folder(self.folder, while_waiting))
+        place = FolderStore(self.folder)
+        take_over(place)
+        return place.head(MANIFEST_FILE) == self.seen
+
+    def release_folder(self) -> None:
+        self._claim.close()
 
     def finished_before(self) -> Manifest | None:
         """A result of this very work, though it may have other formats, or bad pages."""
@@ -114,14 +131,16 @@ class Conversion:
         except OSError as error:
             raise unreadable(self.input, error) from None
         sha256 = job.source.sha256 or ""
-        return splitter.split(job, self.readable, sha256, self.work, checkpoint, earlier=earlier)
+        plan = splitter.split(job, self.readable, sha256, self.work, checkpoint, earlier=earlier)
+        self.unchanged_source()
+        return plan
 
     def drop_decrypted_copy(self) -> None:
         if self.readable != self.input.path:
             self.readable.unlink(missing_ok=True)
 
     def unchanged_source(self) -> Path:
-        """Words that were read in one file must not be laid over another."""
+        """What is read in one file must not pass for another's, or be laid over it."""
         is_copy = self.readable != self.input.path
         try:
             if is_copy or file_sha256(self.readable) == self.job.source.sha256:
@@ -148,7 +167,9 @@ class Conversion:
             self.job = earlier.model_copy(update={"source": self.job.source, "force": False})
         else:
             stored.erase(self.job.id)
-            self.job = self.job.model_copy(update={"fingerprint": fingerprint})
+            # The round names the folder of the parts, so no other work's part can land in it.
+            work = {"fingerprint": fingerprint, "round": int(fingerprint[:12], 16)}
+            self.job = self.job.model_copy(update=work)
             stored.save_job(self.job)
 
     def publish(
@@ -159,9 +180,10 @@ class Conversion:
             relative = os.path.relpath(self.input.path.resolve(), self.folder.resolve())
             archive.writestr(_SOURCE_RECORD, os.fsencode(relative))
         place = FolderStore(self.folder)
+        write_manifest(built, manifest)
         self.replaced = keep_earlier(place, manifest, str(self.folder))
         checkpoint()
-        replace_result(built, manifest, place, lambda: None)  # Ctrl-C must not leave half of it
+        replace_result(built, place)
         stored = records.Records(self.work)
         has_bad_pages = manifest.failed_pages or manifest.degraded_pages
         if has_bad_pages and not self.job.revision:  # the next run redoes only those

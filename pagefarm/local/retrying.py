@@ -20,6 +20,8 @@ from pagefarm_core.steps.earlier_readings import readings_missing
 from pagefarm_core.steps.publishing import read_manifest
 from pagefarm_core.steps.splitting import Splitter
 from pagefarm_core.store import FolderStore
+from pagefarm_core.store.folder_lock import locked_folder
+from pagefarm_core.store.staging import INCOMING_FOLDER, take_over
 
 
 @dataclass
@@ -34,6 +36,7 @@ class FolderRetry:
 
     def run(self, watcher: Watcher) -> list[DocumentReport]:
         """Gives no report for a result that the request doesn't apply to."""
+        self._finish_interrupted()
         jobs: dict[Path, Job] = {}
         for folder, manifest in self._results().items():
             try:
@@ -57,6 +60,12 @@ class FolderRetry:
     def _work(self) -> FolderStore:
         folder = self.folder.resolve()
         return FolderStore((folder.parent if _result_in(folder) else folder) / WORK_FOLDER)
+
+    def _finish_interrupted(self) -> None:
+        """A run that was killed as it replaced a result has left that without its manifest."""
+        for folder in [path.parent for path in self.folder.rglob(INCOMING_FOLDER)]:
+            with locked_folder(folder):
+                take_over(FolderStore(folder))
 
     def _results(self) -> dict[Path, Manifest]:
         folders = sorted(path.parent for path in self.folder.rglob(MANIFEST_FILE))
@@ -83,8 +92,11 @@ class FolderRetry:
     def _open(
         self, folder: Path, job: Job, splitter: Splitter, spare: Path
     ) -> Conversion | DocumentReport:
-        name = job.source.name
+        name, seen = job.source.name, FolderStore(folder).head(MANIFEST_FILE)
         try:
+            if not self._still_applies(folder, job):
+                why = f"Another run has replaced the result of {name}."
+                raise DocumentError("result_replaced", why, "Look at it, and retry if need be.")
             if not (folder / READINGS_FILE).is_file():
                 raise readings_missing(name)
             path = readable = recorded_source(folder)
@@ -94,9 +106,17 @@ class FolderRetry:
         except DocumentError as error:
             return DocumentReport(name, JobState.FAILED, error=error.notice)
         versions = known_versions(job.reading_options, self.settings) if job.redo else {}
-        conversion = Conversion(Input(path, name), readable, folder, job, self._work, versions)
+        conversion = Conversion(Input(path, name), readable, folder, job, self._work, versions, seen)
         conversion.pages_total = len(job.redo)
         return conversion
+
+    def _still_applies(self, folder: Path, job: Job) -> bool:
+        manifest = _result_in(folder)
+        try:
+            now = manifest and self._job(folder, manifest)
+        except (Conflict, BadRequest):
+            return False
+        return bool(now and now.model_copy(update={"created_at": job.created_at}) == job)
 
     def _find_source(self, recorded: Path, source: Source) -> Path:
         if recorded.is_file() and file_sha256(recorded) == source.sha256:

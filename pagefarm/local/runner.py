@@ -3,7 +3,7 @@
 import contextlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from pagefarm.local.conversion import Conversion
@@ -37,31 +37,63 @@ class Runner:
         plans = plan_slots(settings, queues, slots, on_fallback=tell_of_fallback(watcher.note))
         self._pool = LocalPool(settings, plans, watcher.note)
         self._reports: list[DocumentReport] = []
+        self._claimed: dict[str, Conversion] = {}
 
     def run(self, documents: Sequence[Opener], work: FolderStore) -> list[DocumentReport]:
         """Splits only a little ahead of the slots, and meanwhile counts the pages still to come."""
         clear_abandoned_scratch()
         pool, unseen = self._pool, deque(documents)
-        opened: deque[Conversion] = deque()
+        opened: deque[tuple[Opener, Conversion]] = deque()
         with contextlib.ExitStack() as stack:
             stack.callback(self._splitter.close)
             work.check()
             stack.callback(_remove_if_empty, work.root)
             scratch = stack.enter_context(scratch_folder())
+            stack.callback(self._release_all)
             stack.enter_context(pool)
             while unseen or opened:
                 pool.wait_until(lambda: bool(unseen) or pool.waiting <= 2 * pool.size)
                 if opened and pool.waiting <= 2 * pool.size:
-                    self._split(opened.popleft())
+                    opener, conversion = opened.popleft()
+                    if self._claim(conversion):
+                        self._split(conversion)
+                    else:
+                        unseen.appendleft(opener)
                 elif unseen:
-                    found = unseen.popleft()(self._splitter, scratch / new_token())
+                    opener = unseen.popleft()
+                    found = opener(self._splitter, scratch / new_token())
                     if isinstance(found, Conversion):
                         self._show_progress(found)
-                        opened.append(found)
+                        opened.append((opener, found))
                     else:
                         self._finish(found)
             pool.wait_until(lambda: len(self._reports) == len(documents))
         return self._reports
+
+    def _claim(self, conversion: Conversion) -> bool:
+        """False if another run has written to its folder, so that it must be opened anew."""
+
+        tell_once = cache(self._watcher.note)
+
+        def while_waiting() -> None:
+            tell_once(f"Waiting for another run, which works on {conversion.folder}.")
+            self._pool.wait_until(lambda: True)  # raises if a slot has failed
+
+        self._claimed[conversion.job.id] = conversion
+        if conversion.claim_folder(while_waiting):
+            return True
+        self._release(conversion)
+        self._watcher.pages(conversion.job.id, 0, 0)
+        conversion.drop_decrypted_copy()
+        return False
+
+    def _release(self, conversion: Conversion) -> None:
+        self._claimed.pop(conversion.job.id, None)
+        conversion.release_folder()
+
+    def _release_all(self) -> None:
+        for conversion in [*self._claimed.values()]:
+            self._release(conversion)
 
     def _split(self, conversion: Conversion) -> None:
         with self._failing(conversion):
@@ -129,6 +161,7 @@ class Runner:
             )
             conversion.drop_decrypted_copy()
             conversion.publish(built, manifest, parts, checkpoint)
+            self._release(conversion)
             self._finish(conversion.report(manifest))
 
     def _escalate(self, conversion: Conversion) -> bool:
@@ -153,6 +186,7 @@ class Runner:
             if first:
                 if not conversion.all_parts:
                     records.Records(conversion.work).erase(conversion.job.id)
+                self._release(conversion)
                 self._watcher.pages(conversion.job.id, 0, 0)
                 name = conversion.input.name
                 self._finish(DocumentReport(name, JobState.FAILED, error=error.notice))

@@ -43,7 +43,7 @@ def reuse_result(step: LeasedStep, sha256: str, reduce_again: Callable[[Plan], N
                 stored.save_plan(job, plan)
                 reduce_again(plan)
                 return True
-            for path in stored_files(store, prefix):
+            for path in stored_files(store, prefix, manifest):
                 (folder / path).parent.mkdir(exist_ok=True)
                 store.download(prefix + path, folder / path)
             if "passages" in job.options.formats and not (folder / PASSAGES_FILE).exists():

@@ -1,15 +1,15 @@
 """Reading a job's result files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pagefarm_api.results.zipping import Member
 from pagefarm_core.errors import Conflict, NotFound
 from pagefarm_core.ledger.jobs import JobEntry
 from pagefarm_core.model.jobs import Job
-from pagefarm_core.model.manifest import MANIFEST_FILE
+from pagefarm_core.model.manifest import MANIFEST_FILE, Manifest
 from pagefarm_core.model.names import safe_path
-from pagefarm_core.steps.publishing import is_result_file, locate, read_manifest
+from pagefarm_core.steps.publishing import is_listed, is_result_file, locate, read_manifest
 from pagefarm_core.store import MissingObject, Store
 
 
@@ -17,6 +17,8 @@ from pagefarm_core.store import MissingObject, Store
 class StoredResult:
     store: Store
     prefix: str
+    manifest: Manifest | None = field(default=None, compare=False)
+    """Of a result in a user's bucket, where other files may lie beside it."""
 
     @classmethod
     def of(cls, entry: JobEntry, farm_store: Store) -> "StoredResult":
@@ -26,14 +28,15 @@ class StoredResult:
             why = f": {ended.error.message}" if ended and ended.error else "."
             remedy = "Retry it, or send the document again." if ended else "Wait for it to end."
             raise Conflict("no_result", f"The job is {entry.state} and has no result{why}", remedy)
-        found = cls(*locate(result, farm_store))
-        if entry.job.destination:
-            found._check_still_of(entry.job)
-        return found
+        store, prefix = locate(result, farm_store)
+        return cls(store, prefix, _manifest_of(entry.job, store) if entry.job.destination else None)
+
+    def has(self, path: str) -> bool:
+        return is_listed(path, self.manifest) if self.manifest else is_result_file(path)
 
     def stream(self, path: str) -> Iterator[bytes]:
         try:
-            if is_result_file(path) and safe_path(path) == path:  # else a store may refuse it
+            if self.has(path) and safe_path(path) == path:  # else a store may refuse it
                 return self.store.stream(self.prefix + path)
         except MissingObject:
             pass
@@ -47,18 +50,20 @@ class StoredResult:
     def members(self, folder: str = "") -> Iterator[Member]:
         """Its files for a zip, the manifest last."""
         dates = {x.key.removeprefix(self.prefix): x.modified for x in self.store.list(self.prefix)}
-        paths = [path for path in dates if is_result_file(path) and path != MANIFEST_FILE]
+        paths = [path for path in dates if self.has(path) and path != MANIFEST_FILE]
         return (
             Member(folder + path, self.stream(path), dates.get(path))
             for path in (*paths, MANIFEST_FILE)
         )
 
-    def _check_still_of(self, job: Job) -> None:
-        """A destination can be shared, and what is there now may be another key's document."""
-        manifest = read_manifest(self.store)
-        if manifest is None or not job.wrote(manifest):
-            raise NotFound(
-                "result_replaced",
-                f"The result at {job.destination} has been replaced or removed.",
-                "Read the newer result there, or send the document again.",
-            )
+
+def _manifest_of(job: Job, destination: Store) -> Manifest:
+    """A destination can be shared, and what is there now may be another key's document."""
+    manifest = read_manifest(destination)
+    if manifest is None or not job.wrote(manifest):
+        raise NotFound(
+            "result_replaced",
+            f"The result at {job.destination} has been replaced or removed.",
+            "Read the newer result there, or send the document again.",
+        )
+    return manifest

@@ -33,6 +33,13 @@ class ManifestSource(BaseModel):
     version: str | None = None
     """The version or ETag of an `s3://` source."""
 
+    def has_same_bytes(self, other: "ManifestSource") -> bool:
+        """Only what is known counts: a job can fail before its source has been read."""
+        return bool(
+            (self.sha256 and self.sha256 == other.sha256)
+            or (self.version and (self.origin, self.version) == (other.origin, other.version))
+        )
+
 
 class ManifestPage(BaseModel):
     """An engine's own details, such as a vision model's temperature, stand beside these fields."""
@@ -70,15 +77,14 @@ class Manifest(BaseModel):
     seconds: float = 0
     pages: list[ManifestPage] = []
     chunks: list[ChunkRecord] = []
+    files: dict[str, str] | None = Field(None, exclude_if=lambda files: files is None)
+    """The SHA-256 of each other file of the result, by its path. Earlier releases wrote none."""
 
     def outranks(self, other: "Manifest") -> bool:
         """Whether this stays when `other` comes to its place: it is newer, or it is a result of
         the very source that `other` failed on."""
         mine, theirs = self.source, other.source
-        same_source = (mine.sha256 and mine.sha256 == theirs.sha256) or (
-            mine.version and (mine.origin, mine.version) == (theirs.origin, theirs.version)
-        )
-        if same_source and other.state == "failed" != self.state:
+        if mine.has_same_bytes(theirs) and other.state == "failed" != self.state:
             return True
         if not (self.order and other.order):
             return False

@@ -13,8 +13,9 @@ from pagefarm_core.outages import pause
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.steps.earlier_results import keep_earlier
 from pagefarm_core.steps.lease import Lease
-from pagefarm_core.steps.publishing import read_manifest, replace_result, write_result
+from pagefarm_core.steps.publishing import read_manifest, replace_result, store_result, write_manifest
 from pagefarm_core.store import StoreRefused, open_store, records
+from pagefarm_core.store.staging import take_over
 
 
 def deliver_result(
@@ -26,7 +27,8 @@ def deliver_result(
     manifest.job, manifest.order = job.id, job.order
     more: dict[str, object] = {"reused_from": reused_from}
     if not job.destination:
-        write_result(folder, manifest, lease.store, result, lease.checkpoint)
+        write_manifest(folder, manifest)
+        result = store_result(folder, lease.store, result)
     elif not _publish(lease, folder, manifest, job.destination):
         why = f"A newer job's result is at {result}, so this one was not written."
         manifest.warnings.insert(0, Notice(code="superseded", message=why))
@@ -67,13 +69,17 @@ def _publish(lease: Lease, folder: Path, manifest: Manifest, destination: str) -
 
     while not lease.retrying(lambda: tasks.hold(lease.claim, digest(destination))):
         pause(0.2, lease.checkpoint)
-    store = lease.other_store(open_store(destination), verify)
+    place = open_store(destination)
+    store = lease.other_store(place, verify)
+    write_manifest(folder, manifest)
     try:
+        take_over(store)
         present = read_manifest(store)
         if present and present.outranks(manifest):
             return False
-        kept = keep_earlier(store, manifest, destination, follows_source=True)
-        replace_result(folder, manifest, store, lease.checkpoint)
+        kept = keep_earlier(store, manifest, destination)
+        # A cancel must not leave half a result, and the next writer shuts this one out.
+        replace_result(folder, store, finishing=lease.other_store(place, lease.stop_if_stopping))
         if kept:  # for the job alone: the stored manifest may be reused elsewhere
             manifest.warnings.insert(0, kept)
     except StoreRefused as refused:

@@ -6,45 +6,44 @@ from pagefarm_core.model.page_ranges import format_pages
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.steps.publishing import (
     EARLIER_FOLDER,
-    belongs_to_a_result,
+    delete_copy,
+    earlier_copies,
+    earlier_prefix,
     read_manifest,
     stored_files,
 )
 from pagefarm_core.store import Store
+from pagefarm_core.store.staging import Staging
 
 _NEWEST_KEPT = 3
 
 
-def keep_earlier(
-    store: Store, coming: Manifest, place: str, follows_source: bool = False
-) -> Notice | None:
-    """Copy the result at the root of `store`, unless `coming` is the same work and no worse.
+def keep_earlier(store: Store, coming: Manifest, place: str) -> Notice | None:
+    """Copy the result at the root of `store`, if it has what `coming` lacks of the same bytes.
 
-    `place` is what the user calls that root. A repeat makes no second copy. With `follows_source`,
-    an object that was overwritten takes its result with it, since that may be to take text out.
+    `place` is what the user calls that root. A repeat makes no second copy.
     """
     present = read_manifest(store)
     if present is None or not (difference := _difference(present, coming)):
         return None
-    was, now = present.source, coming.source
-    if follows_source and was.origin == now.origin and was.version != now.version:
-        return None
-    keys = [found.key for found in store.list(f"{EARLIER_FOLDER}/")]
-    keys = [key for key in keys if belongs_to_a_result(key)]
-    numbers = sorted({_number(key) for key in keys})
-    kept = {n: manifest for n in numbers if (manifest := read_manifest(store, _prefix(n)))}
+    copies = earlier_copies(found.key for found in store.list(f"{EARLIER_FOLDER}/"))
+    kept = {
+        n: manifest
+        for n in sorted(copies)
+        if (manifest := read_manifest(store, earlier_prefix(n)))
+        and manifest.source.has_same_bytes(coming.source)
+    }
     number = next((n for n in kept if kept[n] == present), None)
     if number is None:
-        number = max(numbers, default=0) + 1
-        _copy_result(store, _prefix(number))
+        number = max(copies, default=0) + 1
+        _copy_result(store, present, earlier_prefix(number))
         kept[number] = present
 
     # The fullest stays too, so that a few trials on single pages don't push out the whole.
     fullest = max(kept, key=lambda n: (len(kept[n].pages) - len(kept[n].failed_pages), n))
     staying = {number, fullest, *sorted(kept)[-_NEWEST_KEPT:]}
-    leaving = [key for key in keys if _number(key) not in staying]
-    store.delete([key for key in leaving if key.endswith(MANIFEST_FILE)])
-    store.delete(leaving)
+    for leaving in copies.keys() - staying:
+        delete_copy(store, copies[leaving])
 
     pages = f"{len(present.pages):,} page{'s' * (len(present.pages) != 1)}"
     folder = f"{place.rstrip('/')}/{EARLIER_FOLDER}/{number}"
@@ -56,10 +55,8 @@ def keep_earlier(
 
 def _difference(present: Manifest, coming: Manifest) -> str | None:
     """What the present result has that the coming one lacks."""
-    if present.state == "failed":
+    if present.state == "failed" or not present.source.has_same_bytes(coming.source):
         return None
-    if present.source.sha256 != coming.source.sha256:
-        return "made from a file with other content"
     was = present.options
     if {*was.formats} < {*coming.options.formats}:  # adding a format loses nothing
         was = was.model_copy(update={"formats": coming.options.formats})
@@ -78,16 +75,15 @@ def _retried(manifest: Manifest) -> set[int]:
     return {page.page for page in manifest.pages if page.options}
 
 
-def _copy_result(store: Store, prefix: str) -> None:
-    with scratch_folder() as scratch:
-        for path in sorted(stored_files(store, ""), key=lambda path: path == MANIFEST_FILE):
-            store.download(path, scratch / "file")
-            store.put(prefix + path, scratch / "file")
-
-
-def _prefix(number: int) -> str:
-    return f"{EARLIER_FOLDER}/{number}/"
-
-
-def _number(key: str) -> int:
-    return int(key.split("/")[1])
+def _copy_result(store: Store, manifest: Manifest, prefix: str) -> None:
+    paths = sorted(stored_files(store, "", manifest), key=lambda path: path == MANIFEST_FILE)
+    staging = Staging(store)
+    try:
+        with scratch_folder() as scratch:
+            for path in paths:
+                store.download(path, scratch / "file")
+                staging.add({prefix + path: scratch / "file"})
+        for path in paths:
+            staging.promote(prefix + path)
+    finally:
+        staging.discard()

@@ -39,7 +39,8 @@ class Lease:
             watch=self.download_watch,
             new_listener=lambda: self._stall(own_store=True, patience=patience),
         )
-        self._on_checkpoint = on_checkpoint
+        self.stop_if_stopping = on_checkpoint
+        """A checkpoint for work that outlasts the lease."""
         self._lost = threading.Event()
 
     @contextlib.contextmanager
@@ -54,7 +55,7 @@ class Lease:
     def checkpoint(self) -> None:
         if self._lost.is_set():
             raise LeaseLost
-        self._on_checkpoint()
+        self.stop_if_stopping()
 
     def retrying(self, operation: Callable[[], T]) -> T:
         return wait_out(operation, self.checkpoint, on_outage=self._stall(own_store=False))

@@ -74,7 +74,7 @@ class LeasedStep(Lease):
             # The ledger and the store disagree. Splitting again resumes from what the store has.
             log.warning("job_reloaded", cause=missing.message)
             self.commit(lambda: self.farm.ledger.jobs.forget_claimed(self.claim))
-            wait_out(lambda: self.farm.restore(self.job.id), self._on_checkpoint)
+            wait_out(lambda: self.farm.restore(self.job.id), self.stop_if_stopping)
         else:
             seconds = time.monotonic() - started
             self.farm.ledger.counters.add(step_time(self.claim.task.queue, seconds))
@@ -98,7 +98,7 @@ class LeasedStep(Lease):
         # Sealing ends the lease, so from here only a shutdown may stop the wait.
         sealed = wait_out(
             lambda: self.farm.end_job(self.job, outcome, self.claim),
-            self._on_checkpoint,
+            self.stop_if_stopping,
             on_outage=self._stall(own_store=True),
         )
         if sealed is None or sealed.finished_at != outcome.finished_at:
@@ -111,7 +111,8 @@ class LeasedStep(Lease):
         if job is None or job.created_at != self.job.created_at:
             # Only its own folders: a new job may have the id, and be storing its source.
             self.farm.store.delete_prefix(records.work_prefix(self.job))
-            self.farm.store.delete_prefix(records.result_prefix(self.job, self.claim.token))
+            result = records.result_prefix(self.job, self.claim.token)
+            self.farm.store.delete_prefix(result.removesuffix("/"))  # a folder or a pack
         elif stored.outcome(job):
             self.farm.ledger.scheduled_tasks.schedule(FINALIZE, job.id)
 

@@ -1,6 +1,7 @@
 """Putting a result's files in their place, the manifest last."""
 
 import re
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,27 +20,42 @@ from pagefarm_core.model.manifest import (
     TABLES_INDEX_FILE,
     Manifest,
 )
-from pagefarm_core.model.names import is_named_like_a_document
+from pagefarm_core.model.names import file_sha256, is_named_like_a_document
 from pagefarm_core.model.parts import IMAGES_FOLDER
-from pagefarm_core.outages import Checkpoint
-from pagefarm_core.store import Store, open_store
+from pagefarm_core.store import FolderStore, MissingObject, Store, open_store
+from pagefarm_core.store.folder_lock import LOCK_FILE, locked_folder
+from pagefarm_core.store.packed import MAX_PACKED_BYTES, PACK_SUFFIX, PackedStore, pack
+from pagefarm_core.store.staging import INCOMING_FOLDER, PARALLEL_WRITES, Staging, Swap, take_over
 from pagefarm_core.store.records import read_model
 from pagefarm_core.store.uri import is_s3_uri
 
 EARLIER_FOLDER = ".earlier"
 _EARLIER_RESULT = re.compile(rf"\A{re.escape(EARLIER_FOLDER)}/[1-9][0-9]*/")
-_PARALLEL_WRITES = 8
 _STANDARD_FILES = {MARKDOWN_FILE, CONTENT_FILE, MIDDLE_FILE, MANIFEST_FILE}
-_FORMAT_FILES = {PASSAGES_FILE, TABLES_INDEX_FILE, SEARCHABLE_FILE}
-_FIGURE_OR_TABLE = re.compile(
-    rf"{IMAGES_FOLDER}/[0-9a-f]{{24}}\.[a-z]+|{TABLES_FOLDER}/table-[0-9]{{4,9}}\.csv"
-)
+_FIGURE = re.compile(rf"{IMAGES_FOLDER}/[0-9a-f]{{24}}\.[a-z]+")
+_FORMAT_FILES = {
+    "passages": re.compile(re.escape(PASSAGES_FILE)),
+    "tables": re.compile(
+        rf"{re.escape(TABLES_INDEX_FILE)}|{TABLES_FOLDER}/table-[0-9]{{4,9}}\.csv"
+    ),
+    "pdf": re.compile(re.escape(SEARCHABLE_FILE)),
+}
+_OUR_MIDDLE_JSON = re.compile(rb'"producer": ?\{"name": ?"pagefarm"')
 
 
-def is_result_file(path: str) -> bool:
-    """A destination may hold other things too, even other results; those are left alone."""
-    is_named = path in _STANDARD_FILES or path in _FORMAT_FILES
-    return is_named or bool(_FIGURE_OR_TABLE.fullmatch(path))
+def is_result_file(path: str, formats: Iterable[str] = _FORMAT_FILES) -> bool:
+    """Whether a result can have a file of this name. Its manifest says which it does have."""
+    patterns = [_FIGURE, *(_FORMAT_FILES[name] for name in formats)]
+    return path in _STANDARD_FILES or any(pattern.fullmatch(path) for pattern in patterns)
+
+
+def is_listed(path: str, manifest: Manifest) -> bool:
+    """A manifest of an earlier release has no list, so its formats stand for one."""
+    if path == MANIFEST_FILE:
+        return True
+    if manifest.files is None:
+        return manifest.state != "failed" and is_result_file(path, manifest.options.formats)
+    return path in manifest.files and is_result_file(path)
 
 
 def is_stored_with_a_result(path: str) -> bool:
@@ -48,7 +64,9 @@ def is_stored_with_a_result(path: str) -> bool:
 
 
 def belongs_to_a_result(path: str) -> bool:
-    """Whether a path in a result's folder is a file of that result, or of one that it replaced."""
+    """Whether a path in a result's folder is of that result, or of the one before or after it."""
+    if path == LOCK_FILE or path.startswith(f"{INCOMING_FOLDER}/"):
+        return True
     return is_stored_with_a_result(_EARLIER_RESULT.sub("", path))
 
 
@@ -64,16 +82,17 @@ def lies_in_a_result(key: str) -> bool:
 
 def locate(result: str, farm_store: Store) -> tuple[Store, str]:
     """The store and the prefix of an outcome's `result`."""
-    return (open_store(result), "") if is_s3_uri(result) else (farm_store, result)
+    if is_s3_uri(result):
+        return open_store(result), ""
+    if result.endswith(PACK_SUFFIX):
+        return PackedStore(farm_store, result), ""
+    return farm_store, result
 
 
-def result_files(store: Store, prefix: str) -> list[str]:
-    return [path for path in stored_files(store, prefix) if is_result_file(path)]
-
-
-def stored_files(store: Store, prefix: str) -> list[str]:
+def stored_files(store: Store, prefix: str, manifest: Manifest) -> list[str]:
+    """Those of the manifest's result, with its readings. The place may hold other things too."""
     paths = (found.key[len(prefix) :] for found in store.list(prefix))
-    return [path for path in paths if is_stored_with_a_result(path)]
+    return [path for path in paths if path == READINGS_FILE or is_listed(path, manifest)]
 
 
 def read_manifest(store: Store, prefix: str = "") -> Manifest | None:
@@ -83,57 +102,131 @@ def read_manifest(store: Store, prefix: str = "") -> Manifest | None:
         return None
 
 
-def write_result(
-    folder: Path, manifest: Manifest, store: Store, prefix: str, checkpoint: Checkpoint
-) -> None:
-    """Write the folder's files to a place that holds no result."""
-    _write(folder, manifest.model_dump_json(indent=1).encode(), store, prefix, checkpoint)
+def holds_another_document(store: Store, origin: str | None, sha256: str | None) -> bool:
+    """A result is a document's own if it was made of the same bytes, or of the same file."""
+    if not (manifest := read_manifest(store)):
+        return False
+    source = manifest.source
+    return not ((origin and source.origin == origin) or (sha256 and source.sha256 == sha256))
 
 
-def replace_result(folder: Path, manifest: Manifest, store: Store, checkpoint: Checkpoint) -> None:
-    """Write the folder's files in place of any result at the root of `store`."""
-    _make_room(folder, manifest, store, checkpoint)
-    write_result(folder, manifest, store, "", checkpoint)
+def earlier_copies(keys: Iterable[str]) -> dict[int, list[str]]:
+    """The keys of each result that is kept in `.earlier/`, by its number."""
+    copies: dict[int, list[str]] = {}
+    for key in keys:
+        if _EARLIER_RESULT.match(key) and belongs_to_a_result(key):
+            copies.setdefault(int(key.split("/")[1]), []).append(key)
+    return copies
 
 
-def copy_result(folder: Path, store: Store) -> Manifest:
-    """As `replace_result`, for a finished result: its manifest stays as its version wrote it."""
-    written = (folder / MANIFEST_FILE).read_bytes()
-    manifest = Manifest.model_validate_json(written)
-    _make_room(folder, manifest, store, lambda: None)
-    _write(folder, written, store, "", lambda: None)
+def earlier_prefix(number: int) -> str:
+    return f"{EARLIER_FOLDER}/{number}/"
+
+
+def delete_copy(store: Store, keys: list[str]) -> None:
+    store.delete([key for key in keys if key.endswith(MANIFEST_FILE)])
+    store.delete(keys)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Completes the result that was built in `folder`."""
+    paths = sorted(_files_in(folder).keys() - {READINGS_FILE})
+    manifest.files = {path: file_sha256(folder / path) for path in paths}
+    (folder / MANIFEST_FILE).write_bytes(manifest.model_dump_json(indent=1).encode())
+
+
+def store_result(folder: Path, store: Store, prefix: str) -> str:
+    """Write the result in `folder` to a new place in the farm's store. Returns where it is."""
+    files, manifest = _files_in(folder), folder / MANIFEST_FILE
+    if sum(path.stat().st_size for path in (*files.values(), manifest)) <= MAX_PACKED_BYTES:
+        key = prefix.removesuffix("/") + PACK_SUFFIX
+        store.put(key, pack({**files, MANIFEST_FILE: manifest}))
+        return key
+    with ThreadPoolExecutor(PARALLEL_WRITES) as pool:
+        list(pool.map(store.put, (prefix + path for path in files), files.values()))
+    store.put(prefix + MANIFEST_FILE, manifest)
+    return prefix
+
+
+def copy_result(folder: Path, store: FolderStore) -> Manifest:
+    """As `replace_result`, for a caller that doesn't have the place to itself yet."""
+    with locked_folder(store.root):
+        take_over(store)
+        return replace_result(folder, store)
+
+
+def replace_result(folder: Path, store: Store, finishing: Store | None = None) -> Manifest:
+    """Put the result in `folder` in place of any at the root of `store`, after `take_over`.
+
+    `finishing` is the same place, for the steps that go on when `store` says to stop.
+    """
+    manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
+    files, keys = _files_in(folder), {found.key for found in store.list("")}
+    swap = _plan_swap(store, keys, files, manifest)
+    staging = Staging(store)
+    rest = staging.through(finishing or store)
+    try:
+        staging.add({**files, MANIFEST_FILE: folder / MANIFEST_FILE})
+        for number, copy in earlier_copies(keys).items():
+            kept = read_manifest(store, earlier_prefix(number))
+            if not (kept and kept.source.has_same_bytes(manifest.source)):
+                delete_copy(store, copy)  # the source may have been changed to take text out
+        staging.begin(swap)
+    except BaseException:
+        rest.discard()
+        raise
+    is_done = rest.finish(swap)
+    rest.discard()
+    if not is_done:
+        raise MissingObject(f"{INCOMING_FOLDER}/")
     return manifest
 
 
-def _write(
-    folder: Path, manifest: bytes, store: Store, prefix: str, checkpoint: Checkpoint
-) -> None:
-    def write(path: str) -> None:
-        checkpoint()
-        store.put(prefix + path, folder / path)
-
-    with ThreadPoolExecutor(_PARALLEL_WRITES) as pool:
-        list(pool.map(write, _files_in(folder)))
-    checkpoint()
-    store.put(prefix + MANIFEST_FILE, manifest)
-
-
-def _make_room(folder: Path, manifest: Manifest, store: Store, checkpoint: Checkpoint) -> None:
-    present = set(stored_files(store, ""))
-    if MANIFEST_FILE in present and read_manifest(store) is None:
-        raise DocumentError(
-            "output_refused",
-            f"The place for the result of {manifest.source.name} holds another program's "
-            f"{MANIFEST_FILE}.",
-            "Choose another output.",
-        )
-    if not present & _STANDARD_FILES:  # with no result here, a `passages.jsonl` is the user's own
-        present -= _FORMAT_FILES
-    checkpoint()
-    store.delete(present & {MANIFEST_FILE})  # first, so that no mix of two results looks whole
-    store.delete(present - {MANIFEST_FILE, *_files_in(folder)})
+def _plan_swap(store: Store, keys: set[str], files: dict[str, Path], coming: Manifest) -> Swap:
+    """Raises if a file that is no part of the present result is in the way."""
+    replaces = store.head(MANIFEST_FILE) if MANIFEST_FILE in keys else None
+    present = read_manifest(store) if replaces else None
+    if replaces and not present:
+        raise _in_the_way(coming, f"another program's {MANIFEST_FILE}")
+    if present:
+        ours = {key for key in keys if key == READINGS_FILE or is_listed(key, present)}
+    else:
+        ours = _remains(store, keys)
+    folders = {path.partition("/")[0] for path in files}
+    for key in sorted((keys - ours) & {*files, *folders}):
+        if key not in files or store.get(key) != files[key].read_bytes():
+            raise _in_the_way(coming, f"a {key} that is no part of a result")
+    old, new = present and present.files, coming.files or {}
+    return Swap(
+        files=[*files],
+        obsolete=sorted(ours - {*files, MANIFEST_FILE}),
+        replaces=replaces,
+        only_adds=bool(old and old.items() <= new.items()),
+    )
 
 
-def _files_in(folder: Path) -> list[str]:
-    paths = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    return [path for path in paths if is_stored_with_a_result(path) and path != MANIFEST_FILE]
+def _remains(store: Store, keys: set[str]) -> set[str]:
+    """The files of a result with no manifest, such as one that an earlier release left half done."""
+    if READINGS_FILE in keys:
+        return {key for key in keys if is_stored_with_a_result(key)}
+    if MIDDLE_FILE in keys and _OUR_MIDDLE_JSON.search(store.get(MIDDLE_FILE)):
+        return {key for key in keys if is_result_file(key, formats=())}
+    return set()
+
+
+def _in_the_way(coming: Manifest, what: str) -> DocumentError:
+    return DocumentError(
+        "output_refused",
+        f"The place for the result of {coming.source.name} holds {what}.",
+        "Move that file away, or choose another output.",
+    )
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    """Less the manifest."""
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+    return {
+        name: path
+        for name, path in files.items()
+        if is_stored_with_a_result(name) and name != MANIFEST_FILE
+    }

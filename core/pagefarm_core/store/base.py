@@ -8,6 +8,8 @@ from pathlib import Path
 from pagefarm_core.errors import NotFound, Outage
 
 BLOCK_BYTES = 1024**2
+STAGED_SUFFIX = ".part"
+"""Keeps a staged file from what watches a bucket for `manifest.json` or `.pdf`."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,17 @@ class Store(ABC):
     def download(self, key: str, target: Path) -> None:
         with target.open("wb") as file:
             file.writelines(self.stream(key))
+
+    def promote(self, staged: str, key: str) -> str | None:
+        """Put a staged object in its place, in one step of the store's own; returns its ETag.
+
+        A folder moves the file, and S3 copies it.
+        """
+        raise NotImplementedError
+
+    def delete_unchanged(self, key: str, etag: str | None) -> None:
+        """Where the store can tell, an object that has been replaced since stays."""
+        self.delete([key])
 
     def all_keys(self, prefix: str) -> Iterator[str]:
         """For tidying: also what a killed writer left unfinished."""

@@ -6,13 +6,14 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from pagefarm_core.errors import Outage, disk_fault
 from pagefarm_core.store.base import BLOCK_BYTES, MissingObject, Store, StoredObject, store_full
 
+T = TypeVar("T")
 _UNFINISHED = ".pagefarm-tmp"
 _ABSENT = (FileNotFoundError, NotADirectoryError, IsADirectoryError)
 
@@ -34,7 +35,7 @@ class FolderStore(Store):
         path = self._path(key)
         unfinished = path.with_name(secrets.token_hex(8) + _UNFINISHED)
         try:
-            with _create(unfinished) as file:
+            with _in_its_folder(unfinished, lambda path: path.open("wb")) as file:
                 if isinstance(content, bytes):
                     file.write(content)
                 else:
@@ -78,6 +79,13 @@ class FolderStore(Store):
                     folder.rmdir()
 
     @_disk_faults()
+    def promote(self, staged: str, key: str) -> None:
+        if self.head(staged) is None:
+            raise MissingObject(staged)
+        _in_its_folder(self._path(key), self._path(staged).replace)
+        self.delete([staged])  # for the folders that it leaves empty
+
+    @_disk_faults()
     def check(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
         if not os.access(self.root, os.W_OK):
@@ -116,12 +124,12 @@ class FarmFolderStore(FolderStore):
             raise
 
 
-def _create(path: Path) -> BinaryIO:
+def _in_its_folder(path: Path, create: Callable[[Path], T]) -> T:
     for _ in range(5):  # a delete elsewhere may prune the new folder while it is still empty
         with contextlib.suppress(FileNotFoundError, FileExistsError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            return path.open("wb")
-    return path.open("wb")
+            return create(path)
+    return create(path)
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ data/<job>/work/<round>/plan.json
 data/<job>/work/<round>/splitter-version    who made the chunks that were read before the plan
 data/<job>/work/<round>/chunks/<range>.pdf
 data/<job>/work/<round>/parts/<range>/<token>.zip     also <page>.second/ and 0.earlier/
-data/<job>/results/<token>/...
+data/<job>/results/<token>/...      or <token>.zip, if the result is small
 """
 
 from typing import TypeVar

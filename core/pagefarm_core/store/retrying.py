@@ -55,6 +55,12 @@ class RetryingStore(Store):
         again_if_needed = [*keys]
         self._retrying(lambda: self._store.delete(again_if_needed))
 
+    def promote(self, staged: str, key: str) -> str | None:
+        return self._retrying(lambda: self._store.promote(staged, key))
+
+    def delete_unchanged(self, key: str, etag: str | None) -> None:
+        self._retrying(lambda: self._store.delete_unchanged(key, etag))
+
     def delete_prefix(self, prefix: str) -> None:
         self._retrying(lambda: self._store.delete_prefix(prefix))
 

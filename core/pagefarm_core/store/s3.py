@@ -18,7 +18,7 @@ from urllib3.exceptions import HTTPError
 
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.store import aws, s3_faults
-from pagefarm_core.store.base import BLOCK_BYTES, MissingObject, Store, StoredObject, StoreRefused
+from pagefarm_core.store.base import (BLOCK_BYTES, STAGED_SUFFIX, MissingObject, Store, StoredObject, StoreRefused)
 from pagefarm_core.store.uri import S3Uri
 
 _TEXT_TYPES = {
@@ -55,7 +55,7 @@ def _add_content_md5(params: dict[str, Any], **_: Any) -> None:
 
 
 def content_type(key: str) -> str:
-    suffix = Path(key).suffix
+    suffix = Path(key.removesuffix(STAGED_SUFFIX)).suffix
     known = _TEXT_TYPES.get(suffix) or mimetypes.guess_type(f"file{suffix}")[0]
     return known or "application/octet-stream"
 
@@ -120,6 +120,23 @@ class S3Store(Store):
 
     def delete(self, keys: Iterable[str]) -> None:
         self._delete([{"Key": self.root.prefix + key} for key in keys])
+
+    def promote(self, staged: str, key: str) -> str:
+        try:
+            with self._request(staged) as s3:
+                reply = s3.copy_object(**self._at(key), CopySource=self._at(staged))
+        except StoreRefused:
+            if self.head(staged) is None:  # SeaweedFS calls that an invalid argument
+                raise MissingObject(staged) from None
+            raise
+        return str(reply["CopyObjectResult"]["ETag"])
+
+    def delete_unchanged(self, key: str, etag: str | None) -> None:
+        try:
+            with contextlib.suppress(MissingObject), self._request(key) as s3:
+                s3.delete_object(**self._at(key), IfMatch=etag)
+        except StoreRefused:  # not every server takes the condition
+            self.delete([key])
 
     def check(self) -> None:
         with self._request("") as s3:
