@@ -63,7 +63,9 @@ class Batch:
         )
         job = Conversion.job_for(source, self._options, folder, self._work)
         job = job.model_copy(update={"force": self._request.force})
-        conversion = Conversion(document, found.readable, folder, job, self._work, self._versions, seen)
+        conversion = Conversion(
+            document, found.readable, folder, job, self._work, self._versions, seen
+        )
         conversion.pages_total = len(pages)
         if not self._request.force and (manifest := conversion.finished_before()):
             options = _with_formats(manifest, self._options)
@@ -84,7 +86,9 @@ class Batch:
         """With the manifest that is there. A document stays with its folder until that is taken."""
         while True:
             if document not in self._folders:
-                self._folders[document] = destinations.choose(document.name, document.origin, sha256)
+                self._folders[document] = destinations.choose(
+                    document.name, document.origin, sha256
+                )
             folder = self._folders[document]
             seen = FolderStore(folder).head(MANIFEST_FILE)
             if not holds_another_document(FolderStore(folder), document.origin, sha256):

@@ -106,7 +106,9 @@ class FolderRetry:
         except DocumentError as error:
             return DocumentReport(name, JobState.FAILED, error=error.notice)
         versions = known_versions(job.reading_options, self.settings) if job.redo else {}
-        conversion = Conversion(Input(path, name), readable, folder, job, self._work, versions, seen)
+        conversion = Conversion(
+            Input(path, name), readable, folder, job, self._work, versions, seen
+        )
         conversion.pages_total = len(job.redo)
         return conversion
 

@@ -75,7 +75,7 @@ def assert_calm(farm, job, pages=PAGES):
     assert farm.markdown(job) == calm_markdown(pages)
     assert farm.client.status(job).state == "succeeded"
     eventually(lambda: f"open/{job.id}" not in farm.stored_keys())
-    eventually(lambda: len([key for key in farm.stored_keys() if job.id in key]) == 8)
+    eventually(lambda: len([key for key in farm.stored_keys() if job.id in key]) == 4)
     return farm.client.result(job).manifest
 
 

@@ -42,7 +42,6 @@ def kept(folder):
     ("coming", "words"),
     [
         (manifest(1, pages="1"), "other options (pages)"),
-        (manifest(sha256="2"), "other content"),
         (manifest(failed=[2], degraded=[3]), "better reading of pages 2-3"),
     ],
 )
@@ -60,11 +59,19 @@ def test_a_result_that_has_what_the_next_lacks_is_kept_whole(folder, coming, wor
     [
         (manifest(), manifest()),
         (manifest(failed=[1], degraded=[2, 3]), manifest(degraded=[1, 2])),
-        (manifest(0, state="failed"), manifest(sha256="2")),
+        (manifest(0, state="failed"), manifest()),
     ],
 )
 def test_nothing_is_kept_when_nothing_is_lost(folder, present, coming):
     assert (publish(folder, present), publish(folder, coming), kept(folder)) == (None, None, {})
+
+
+def test_the_readings_of_other_bytes_go(folder):
+    publish(folder, manifest(), "secret")
+    publish(folder, manifest(1, pages="1"), "secret")
+
+    assert publish(folder, manifest(sha256="2"), "public") is None
+    assert not (folder / ".earlier").exists()
 
 
 def test_the_three_newest_stay_and_the_fullest(folder):
@@ -82,7 +89,7 @@ def test_an_interrupted_replacement_leaves_one_copy_and_the_same_folder(folder):
     publish(folder, manifest(), "first")
     FolderStore(folder).put(".earlier/1/document.md", b"half a copy")
     for _ in range(2):
-        keep_earlier(FolderStore(folder), manifest(sha256="2"), "out")
+        keep_earlier(FolderStore(folder), manifest(1, pages="1"), "out")
     (folder / "manifest.json").unlink()
 
     assert kept(folder) == {2: "first"}
@@ -91,7 +98,7 @@ def test_an_interrupted_replacement_leaves_one_copy_and_the_same_folder(folder):
 
 def test_the_figures_of_a_kept_result_are_not_taken_for_scans(folder):
     publish(folder, manifest())
-    publish(folder, manifest(sha256="2"))
+    publish(folder, manifest(1, pages="1"))
 
     assert (folder / ".earlier/1" / FIGURE).is_file()
     assert find_inputs([folder.parent]).documents == []

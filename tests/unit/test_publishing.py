@@ -5,7 +5,7 @@ from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.manifest import Manifest, ManifestSource
 from pagefarm_core.model.names import safe_path
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.steps.publishing import lies_in_a_result, replace_result
+from pagefarm_core.steps.publishing import lies_in_a_result, replace_result, write_manifest
 from pagefarm_core.store import FolderStore
 
 OLD_FIGURE = f"images/{'a' * 24}.jpg"
@@ -19,13 +19,15 @@ def manifest(state="succeeded", sha256="1", order=(1, 1), origin=None):
 @pytest.fixture
 def publish(tmp_path):
     FolderStore(tmp_path / "new").put("document.md", b"new")
-    return lambda store: replace_result(tmp_path / "new", manifest(), store, lambda: None)
+    write_manifest(tmp_path / "new", manifest())
+    return lambda store: replace_result(tmp_path / "new", store)
 
 
 def test_a_new_result_removes_old_figures_but_none_of_the_users_files(tmp_path, publish):
     place = FolderStore(tmp_path / "place")
     for key in (OLD_FIGURE, "images/holiday.jpg", "b.pdf/document.md"):
         place.put(key, b"old")
+    write_manifest(place.root, manifest())
 
     publish(place)
 

@@ -56,7 +56,7 @@ def split_next(farm: Farm, splitter: Splitter, checkpoint: Checkpoint) -> bool:
 
 
 def _split(step: LeasedStep, splitter: Splitter) -> None:
-    if plan := resumable_plan(step.store, step.job):
+    if not step.claim.task.untried and (plan := resumable_plan(step.store, step.job)):
         _commit(step, plan)
     elif step.job.revision:
         _commit(step, _plan_revision(step, splitter))
@@ -76,9 +76,10 @@ def _split_or_reuse(step: LeasedStep, splitter: Splitter) -> None:
                 splitter.inspect(source, job.source.name, None, scratch / "unused")
             if reuse_result(step, sha256, commit):
                 return
-        offer = partial(_offer, step, early_parts(step.store, job))
+        is_untried = step.claim.task.untried
+        offer = partial(_offer, step, {} if is_untried else early_parts(step.store, job))
         plan = splitter.split(job, source, sha256, step.store, step.checkpoint, offer)
-    commit(plan)
+    commit(plan, may_have_parts=not is_untried)
 
 
 def _plan_revision(step: LeasedStep, splitter: Splitter) -> Plan:
@@ -110,7 +111,7 @@ def _offer(step: LeasedStep, parts: dict[str, str], chunks: list[ChunkWork], tot
     step.farm.top_up()
 
 
-def _commit(step: LeasedStep, plan: Plan) -> None:
+def _commit(step: LeasedStep, plan: Plan, may_have_parts: bool = True) -> None:
     """A chunk whose part was stored before a Redis wipe or a cancel counts as done."""
     job = step.job
     if not all(map(step.store.head, job.earlier_parts)):
@@ -119,7 +120,7 @@ def _commit(step: LeasedStep, plan: Plan) -> None:
             f"The store no longer has the pages already read of {job.source.name}.",
             "Send the document again.",
         )
-    parts = stored_parts(step.store, job)
+    parts = stored_parts(step.store, job) if may_have_parts else {}
     tasks = ledger_tasks(chunk_work(job, plan), parts)
     if EARLIER_PART in parts:
         tasks.append(NewTask(name=EARLIER_PART, queue="", pages=0, result=parts[EARLIER_PART]))

@@ -22,10 +22,12 @@ def fingerprint(content: str, request: JobRequest) -> str:
 
 def earlier_job(farm: Farm, job: Job) -> Job | None:
     """The stored job that this one repeats. The caller must hold the job's lock."""
-    if farm.records.is_deleted(job.id):  # the replica that was erasing it died
-        farm.ledger.scheduled_tasks.schedule(FINALIZE, job.id)
+    known, ledger = farm.records.job(job.id), farm.ledger
+    # An erase schedules a task before it removes the job's record.
+    is_unused = not (known or ledger.scheduled_tasks.has(FINALIZE, job.id))
+    if not (is_unused and ledger.rebuilds.has_lost_nothing()) and farm.records.is_deleted(job.id):
+        ledger.scheduled_tasks.schedule(FINALIZE, job.id)  # the replica that was erasing it died
         raise being_erased()
-    known = farm.records.job(job.id)
     if known and known.fingerprint != job.fingerprint:
         raise Conflict(
             "idempotency_conflict",

@@ -9,7 +9,8 @@ from pagefarm_core.connections.farm import Farm
 from pagefarm_core.errors import Outage
 from pagefarm_core.ledger.scheduled_tasks import FINALIZE
 from pagefarm_core.model.jobs import Job, JobState, Outcome
-from pagefarm_core.store import records
+from pagefarm_core.store import open_store, records
+from pagefarm_core.store.staging import finish_interrupted
 
 
 def finalize(farm: Farm, job_id: str) -> None:
@@ -36,6 +37,7 @@ def erase_locked(farm: Farm, job_id: str) -> None:
 def _erase(farm: Farm, job_id: str) -> None:
     farm.ledger.jobs.forget(job_id)
     if job := farm.records.job(job_id):
+        _make_output_whole(job)
         Outbox(farm).withdraw(job)
         with _even_if_full():  # ingestion ignores a receipt's entry that has no job
             drop_receipt(farm, job)
@@ -52,6 +54,10 @@ def _even_if_full() -> Iterator[None]:
 
 
 def finalize_locked(farm: Farm, job_id: str) -> None:
+    entry = farm.ledger.jobs.take_just_ended(job_id)
+    if entry and entry.outcome and farm.ledger.rebuilds.has_lost_nothing():
+        _tidy(farm, entry.job, entry.outcome)  # its records need not be read back
+        return
     stored = farm.records
     if stored.is_deleted(job_id):
         _erase(farm, job_id)
@@ -71,10 +77,23 @@ def finalize_locked(farm: Farm, job_id: str) -> None:
         outcome = entry.outcome
     elif entry or outcome is None:
         return
+    _tidy(farm, job, outcome)
+
+
+def _tidy(farm: Farm, job: Job, outcome: Outcome) -> None:
     Outbox(farm).announce(job, outcome)  # while the job is open, so that a crash repeats this
-    keys = farm.store.all_keys(records.data_prefix(job_id))
-    farm.store.delete([key for key in keys if not _is_needed(key, job, outcome)])
-    farm.store.delete([records.OPEN + job_id])
+    if outcome.state is JobState.CANCELLED:
+        _make_output_whole(job)
+    keys = farm.store.all_keys(records.data_prefix(job.id))
+    unneeded = [key for key in keys if not _is_needed(key, job, outcome)]
+    farm.store.delete([*unneeded, records.OPEN + job.id])
+
+
+def _make_output_whole(job: Job) -> None:
+    """Its worker may have died as it replaced the result there, and no other will come."""
+    if job.destination:
+        with contextlib.suppress(Outage):  # then the next job with that output sees to it
+            finish_interrupted(open_store(job.destination))
 
 
 def _is_needed(key: str, job: Job, outcome: Outcome) -> bool:

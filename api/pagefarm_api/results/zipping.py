@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 _COMPRESSED_ALREADY = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".pdf")
 _READABLE_FILE = 0o100644 << 16
 _UNIX_TIME_FIELD = 0x5455
+_BLOCK_BYTES = 64 * 1024  # each block costs the server a change of threads
 
 
 class Member(NamedTuple):
@@ -28,7 +29,8 @@ def zipped(
             with archive.open(_header(member, compress), "w") as file:
                 for block in member.blocks:
                     file.write(block)
-                    yield outlet.take()
+                    if outlet.size >= _BLOCK_BYTES:
+                        yield outlet.take()
     yield outlet.take()
 
 
@@ -54,11 +56,13 @@ class _Outlet(RawIOBase):
 
     def __init__(self) -> None:
         self._blocks: list[bytes] = []
+        self.size = 0
 
     def write(self, block: Any) -> int:
         self._blocks.append(bytes(block))
+        self.size += len(block)
         return len(block)
 
     def take(self) -> bytes:
-        blocks, self._blocks = self._blocks, []
+        blocks, self._blocks, self.size = self._blocks, [], 0
         return b"".join(blocks)

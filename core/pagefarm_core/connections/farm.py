@@ -64,10 +64,15 @@ class Farm:
         entry = self.ledger.jobs.get(job.id)
         if entry is None:
             return None
-        stored = self.records.job(job.id)
-        if not (stored and stored.is_same_run(job)):  # erased or retried; Redis may not know
-            self.restore(job.id)
-            return None
+        first = None
+        is_running = claim and entry.job.is_same_run(job) and not entry.outcome
+        if not (is_running and self.ledger.rebuilds.has_lost_nothing()):
+            # Redis can forget its last writes, a cancel among them; the store's word stands.
+            stored = self.records.job(job.id)
+            if not (stored and stored.is_same_run(job)):  # erased or retried
+                self.restore(job.id)
+                return None
+            first = self.records.outcome(job)
         known: dict[str, object] = {
             "started_at": entry.started_at,
             "pages_read": entry.pages_read,
@@ -76,9 +81,7 @@ class Farm:
         if outcome.result is None:  # it failed or was cancelled: keep what it had come to
             known |= {"pages": entry.pages, "result": job.earlier_result}
             known |= self._counts_of_earlier_result(job)
-        # Redis can forget its last writes, a cancel among them; the store's word stands.
-        first = self.records.outcome(job) or outcome.model_copy(update=known)
-        sealed = self.ledger.jobs.seal(job, first, claim)
+        sealed = self.ledger.jobs.seal(job, first or outcome.model_copy(update=known), claim)
         if sealed and not self.show_outcome(job, sealed):
             self.ledger.scheduled_tasks.schedule(
                 FINALIZE, job.id

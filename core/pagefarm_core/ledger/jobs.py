@@ -1,10 +1,14 @@
 """Jobs in the ledger: their states, listings and batch totals."""
 
+import contextlib
+import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
+
+from redis import ResponseError
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.ledger.script import Connection, key
@@ -14,6 +18,7 @@ from pagefarm_core.model.jobs import Job, JobState, Outcome, PageCounts
 EVERY_OWNER = "*"
 _SMALL_SOURCE_BYTES = 256 * 1024
 _SMALL_SOURCE_PAGES = 4
+_SUBSCRIPTION_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -65,10 +70,13 @@ class Jobs:
         self._run = connection.run
         self._lease = lease_seconds
 
-    def add(self, job: Job, outcome: Outcome | None = None, counted: bool = False) -> bool:
+    def add(
+        self, job: Job, outcome: Outcome | None = None, counted: bool = False, is_new: bool = False
+    ) -> bool:
         """Queue the job for splitting, or list it as ended. False if that is no news.
 
         `counted` is for an ended job that may have left the history but not its batch's totals.
+        `is_new` is for one that has just been accepted.
         """
         fields = {
             "job": job.model_dump_json(),
@@ -83,7 +91,7 @@ class Jobs:
         pages = job.source.pages
         small = pages <= _SMALL_SOURCE_PAGES if pages else job.source.size <= _SMALL_SOURCE_BYTES
         ended_at = outcome.finished_at if outcome else None
-        sizes = {"pages": pages or 1, "small": small}
+        sizes = {"pages": pages or 1, "small": small, "is_new": is_new}
         return bool(
             self._run("add", id=job.id, fields=fields, ended_at=ended_at, counted=counted, **sizes)
         )
@@ -111,6 +119,31 @@ class Jobs:
         fields, ended_at = _ended_fields(outcome), outcome.finished_at
         run = {"job": job.id, "run": job.run, "entry": listing_entry(job)}
         return bool(self._run("finish", **run, fields=fields, ended_at=ended_at))
+
+    def endings(self) -> Iterator[str | None]:
+        """The id of each job that ends, and None at least twice a second.
+
+        It stops after a while, since a socket that only listens can't tell that its server is gone.
+        """
+        until = time.monotonic() + _SUBSCRIPTION_SECONDS
+        with (
+            self._connection.redis() as redis,
+            contextlib.suppress(ResponseError),  # a user may lack the right to channels
+            redis.pubsub(ignore_subscribe_messages=True) as channel,
+        ):
+            channel.subscribe(key("ended"))
+            while time.monotonic() < until:
+                message = channel.get_message(timeout=0.5)
+                yield message["data"] if message else None
+
+    def take_just_ended(self, job_id: str) -> JobEntry | None:
+        """For one caller only: the job, if nothing has happened to it since `finish`."""
+        with self._connection.redis() as redis:
+            job = key("job", job_id)
+            was_set, fields = (
+                redis.pipeline(transaction=False).hdel(job, "just_ended").hgetall(job).execute()
+            )
+        return _entry(fields) if was_set and fields else None
 
     def trim_history(self, keep: int) -> None:
         while self._run("trim_history", keep=keep):

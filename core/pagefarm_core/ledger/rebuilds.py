@@ -21,6 +21,8 @@ from pagefarm_core.ledger.script import Connection, key
 from pagefarm_core.model.names import new_token
 from pagefarm_core.outages import Checkpoint
 
+_UNKNOWN = "unknown"
+
 
 @dataclass(frozen=True)
 class Rebuild:
@@ -50,6 +52,13 @@ class Rebuilds:
         with self._redis() as redis:
             epoch, mark = redis.mget(key("epoch"), key("whole"))
         return mark if mark == f"{server}:{epoch}" else None
+
+    def has_lost_nothing(self) -> bool:
+        """Whether the ledger may answer for the store. Ask after reading it.
+
+        A server that hides its run id could have restarted unseen.
+        """
+        return not (self.whole() or _UNKNOWN).startswith(_UNKNOWN)
 
     def note_still_whole(self) -> None:
         with self._redis() as redis:
@@ -103,4 +112,4 @@ class Rebuilds:
             try:
                 return str(redis.info("server").get("run_id"))
             except ResponseError:  # some hosted servers refuse INFO
-                return "unknown"
+                return _UNKNOWN

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pagefarm_core.ledger.script import Connection
+from pagefarm_core.ledger.script import Connection, key
 
 FINALIZE = "settle"  # as Redis has stored it since release 0.1.0
 
@@ -16,13 +16,17 @@ class ScheduledTask:
 
 class ScheduledTasks:
     def __init__(self, connection: Connection) -> None:
-        self._run = connection.run
+        self._run, self._redis = connection.run, connection.redis
 
     def schedule(
         self, kind: str, subject: str, delay: float = 0, keep_existing: bool = False
     ) -> None:
         task = f"{kind}:{subject}"
         self._run("schedule_task", task=task, delay=delay, keep_existing=keep_existing)
+
+    def has(self, kind: str, subject: str) -> bool:
+        with self._redis() as redis:
+            return redis.zscore(key("chores"), f"{kind}:{subject}") is not None
 
     def take(self, seconds: float) -> ScheduledTask | None:
         """A task that is due. Unless it is ended, it falls due again after `seconds`."""

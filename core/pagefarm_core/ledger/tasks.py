@@ -40,6 +40,8 @@ class Task(NewTask):
     worker: str | None = None
     losses: int = 0
     """Leases that ran out. They say nothing of the pages."""
+    untried: bool = False
+    """Set on a new job's first split, for which the store has no work to go on from."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,12 @@ from pagefarm_core.outages import pause
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.steps.earlier_results import keep_earlier
 from pagefarm_core.steps.lease import Lease
-from pagefarm_core.steps.publishing import read_manifest, replace_result, store_result, write_manifest
+from pagefarm_core.steps.publishing import (
+    read_manifest,
+    replace_result,
+    store_result,
+    write_manifest,
+)
 from pagefarm_core.store import StoreRefused, open_store, records
 from pagefarm_core.store.staging import take_over
 

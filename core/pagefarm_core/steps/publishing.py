@@ -25,8 +25,8 @@ from pagefarm_core.model.parts import IMAGES_FOLDER
 from pagefarm_core.store import FolderStore, MissingObject, Store, open_store
 from pagefarm_core.store.folder_lock import LOCK_FILE, locked_folder
 from pagefarm_core.store.packed import MAX_PACKED_BYTES, PACK_SUFFIX, PackedStore, pack
-from pagefarm_core.store.staging import INCOMING_FOLDER, PARALLEL_WRITES, Staging, Swap, take_over
 from pagefarm_core.store.records import read_model
+from pagefarm_core.store.staging import INCOMING_FOLDER, PARALLEL_WRITES, Staging, Swap, take_over
 from pagefarm_core.store.uri import is_s3_uri
 
 EARLIER_FOLDER = ".earlier"
@@ -206,7 +206,7 @@ def _plan_swap(store: Store, keys: set[str], files: dict[str, Path], coming: Man
 
 
 def _remains(store: Store, keys: set[str]) -> set[str]:
-    """The files of a result with no manifest, such as one that an earlier release left half done."""
+    """The files of a result with no manifest, as an earlier release could leave one."""
     if READINGS_FILE in keys:
         return {key for key in keys if is_stored_with_a_result(key)}
     if MIDDLE_FILE in keys and _OUR_MIDDLE_JSON.search(store.get(MIDDLE_FILE)):

@@ -18,7 +18,14 @@ from urllib3.exceptions import HTTPError
 
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.store import aws, s3_faults
-from pagefarm_core.store.base import (BLOCK_BYTES, STAGED_SUFFIX, MissingObject, Store, StoredObject, StoreRefused)
+from pagefarm_core.store.base import (
+    BLOCK_BYTES,
+    STAGED_SUFFIX,
+    MissingObject,
+    Store,
+    StoredObject,
+    StoreRefused,
+)
 from pagefarm_core.store.uri import S3Uri
 
 _TEXT_TYPES = {

@@ -66,8 +66,8 @@ class Staging:
 
     def finish_if_begun(self) -> None:
         swap = read_model(self._store, self._prefix + _JOURNAL, Swap)
-        if swap and self._store.head(MANIFEST_FILE) in (None, swap.replaces):
-            self.finish(swap)
+        if swap and (present := self._store.head(MANIFEST_FILE)) in (None, swap.replaces):
+            self.finish(swap.model_copy(update={"replaces": present}))
 
     def promote(self, path: str) -> bool:
         try:
@@ -83,9 +83,20 @@ class Staging:
 
     def _remove(self, path: str) -> None:
         """A newer result may have the same file again, so delete only a blank of this writer's."""
-        with contextlib.suppress(MissingObject):
+        try:
             etag = self._store.promote(self._key(self._blank(path)), path)
-            self._store.delete_unchanged(path, etag)
+        except MissingObject:  # in a folder, an interrupted writer may have moved it there
+            if not (found := self._blank_at(path)):
+                return
+            etag = found.etag
+        self._store.delete_unchanged(path, etag)
+
+    def _blank_at(self, path: str) -> StoredObject | None:
+        found, blank = self._store.head(path), self._token.encode()
+        with contextlib.suppress(MissingObject):
+            if found and found.size == len(blank) and self._store.get(path) == blank:
+                return found
+        return None
 
     def _key(self, path: str) -> str:
         return self._prefix + path + STAGED_SUFFIX
@@ -95,18 +106,24 @@ class Staging:
         return f"blank/{path}"
 
 
-def finish_interrupted(store: Store) -> list[str]:
-    """Finishes a replacement that has begun. Returns the keys of all that is staged."""
+def take_over(store: Store) -> None:
+    """The first step of a writer that has the place to itself: shuts out all before it."""
+    _delete(store, _finish_begun(store))
+
+
+def finish_interrupted(store: Store) -> None:
+    """Makes the result whole if a replacement has left it with no manifest. Anyone may do that."""
+    if not store.head(MANIFEST_FILE):
+        _finish_begun(store)
+
+
+def _finish_begun(store: Store) -> list[str]:
+    """Returns the keys of all that is staged."""
     keys = [*store.all_keys(f"{INCOMING_FOLDER}/")]
     for key in keys:
         if key.endswith(f"/{_JOURNAL}"):
             Staging(store, key.split("/")[1]).finish_if_begun()
     return keys
-
-
-def take_over(store: Store) -> None:
-    """The first step of a writer that has the place to itself: shuts out all before it."""
-    _delete(store, finish_interrupted(store))
 
 
 def _delete(store: Store, keys: list[str]) -> None:

@@ -48,7 +48,8 @@ function ops.add(args)
   if args.ended_at then
     call('ZADD', key('history'), counted and now or args.ended_at, args.id)
   else
-    add_tasks(args.id, { { name = 'split', queue = 'split', pages = args.pages } }, args.small)
+    local split = { name = 'split', queue = 'split', pages = args.pages, untried = args.is_new }
+    add_tasks(args.id, { split }, args.small)
   end
   return true
 end
@@ -82,6 +83,8 @@ end
 function ops.finish(args)
   if is_run(args) and call('ZADD', key('history'), 'NX', args.ended_at, args.job) == 1 then
     update_job(args.job, args.fields)
+    call('HSET', key('job', args.job), 'just_ended', 1)
+    redis.pcall('PUBLISH', key('ended'), args.job) -- a user may lack the right to channels
     call('ZADD', key('chores'), now, 'settle:' .. args.job)
     return true
   end

@@ -4,12 +4,14 @@
 -- pf:job:<job>                  hash  job (JSON), state, owner, priority, batch, entry, run, total,
 --                                     done, degraded, failed, doubtful, warnings, started, outcome
 --                                     (JSON), left:<queue> (its unfinished tasks there),
---                                     escalated (when its doubtful pages were queued), read (pages, this run)
+--                                     escalated (when its doubtful pages were queued), read (pages, this run),
+--                                     just_ended (until it is first finalized)
 -- pf:tasks:<job>                hash  task name -> {queue, pages, spec, state, token, worker, ...}
 -- pf:list:<scope>:<state>       zset  <created>:<job>, for listings; a scope is <owner or *>/<batch>
 -- pf:list:<scope>:doubtful-<state>  zset  the same, of the jobs with doubtful pages
 -- pf:batch:<scope>              hash  a batch's totals
 -- pf:history                    zset  ended job -> when
+-- pf:ended                      channel  the id of each job as it ends
 -- pf:chores                     zset  scheduled tasks: <kind>:<job> -> when it is due
 --
 -- A task is known as <job>/<name>. It is ready, then sent to the broker, running, and done.

@@ -2,6 +2,10 @@
 -- comes round again if its replica dies.
 
 function ops.schedule_task(args)
+  local job = string.match(args.task, '^settle:(.+)$')
+  if job then -- whoever asks for this doubts that the store and the ledger agree
+    call('HDEL', key('job', job), 'just_ended')
+  end
   call('ZADD', key('chores'), args.keep_existing and 'NX' or 'CH', now + args.delay, args.task)
   return true
 end

@@ -26,7 +26,7 @@ end
 
 local function put_back(task)
   stop_running(task)
-  task.token, task.worker = nil, nil
+  task.token, task.worker, task.untried = nil, nil, nil
   start_waiting(task)
   take_turn(key('again', task.queue), ref_of(task))
 end
