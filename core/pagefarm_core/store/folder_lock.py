@@ -1,6 +1,7 @@
 """Lets one process at a time work on a result's folder."""
 
 import contextlib
+import errno
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -38,6 +39,8 @@ def _acquire(lock: FileLock, tries: int = 5) -> bool:
     except Timeout:
         return False
     except OSError as error:
+        if error.errno in (errno.ENOLCK, errno.EOPNOTSUPP):  # as some network shares answer
+            return True
         if tries > 1 and isinstance(error, FileNotFoundError | FileExistsError):
             return _acquire(lock, tries - 1)  # its last holder has just removed the folder
         raise disk_fault(error) from error
