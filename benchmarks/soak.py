@@ -1,16 +1,22 @@
 """Many jobs on a fast test engine, under every kind of fault in a random order.
 
-python -m benchmarks.soak [--jobs 500] [--rounds 2] [--seed 0]
+python -m benchmarks.soak [--jobs 500] [--rounds 2] [--seed 0] [--only FAULT ...]
 """
 
 import argparse
+import contextlib
+import json
 import random
 import re
+import secrets
 import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import httpx
 
 from benchmarks.support.rig import running_farm
 from pagefarm import Client
@@ -23,7 +29,7 @@ from tests.support.servers import HOST, Gateway, eventually, free_port
 LEASE = 3
 KEPT_OBJECT = re.compile(
     r"reuse/\w+|records/\w+/(job|outcome-1)\.json"
-    r"|data/\w+/(source-\w+|results/\w+/(\w+\.(md|json)|\.readings\.zip))"
+    r"|data/\w+/(source-\w+|results/\w+\.zip)"
 )
 KEPT_KEY = re.compile(
     r"pf:(job:\w+|list:.*:succeeded|batch:.*/soak|history|history_jobs|rebuilt|epoch|whole|whole_at"
@@ -37,7 +43,8 @@ REPLACED_EVERY = 5
 class Faults:
     """Each public method is one fault."""
 
-    def __init__(self, farm, gateway, relay, rng):
+    def __init__(self, farm, client, gateway, relay, rng):
+        self._client = client
         self._farm, self._gateway, self._relay, self._rng = farm, gateway, relay, rng
         self._workers = [self._start_worker(wait=True) for _ in range(3)]
         self.complaints = []
@@ -117,6 +124,102 @@ class Faults:
         if other not in stray.output:
             self.complaints.append("an API with another store didn't name it")
 
+    def stop_api_while_clients_wait(self):
+        job = self._submit("Unread", engine="spare")  # no worker has that engine
+        url = f"{self._farm.url}/v1/jobs/{job.id}"
+        with ThreadPoolExecutor() as pool:
+            plain = pool.submit(httpx.get, url, params={"wait": 600}, timeout=600)
+            patient = pool.submit(self._client.wait, job, timeout=600)
+            time.sleep(1)
+            self._farm.api.stop()
+            self._farm.api = start_api(self._farm)
+            self._client.cancel(job)
+        if (answer := plain.exception() or plain.result().status_code) not in (200, 503):
+            self.complaints.append(f"a wait got {answer!r} from an API that was stopping")
+        if patient.exception():
+            self.complaints.append(f"Client.wait didn't outlast a restart: {patient.exception()}")
+        self._delete(job)
+
+    def freeze_worker_as_it_publishes(self):
+        output = self._new_output()
+        first = self._finished("First", output=output, formats="passages")
+        request = self._rng.choice([r"document\.md", r"a\.pdf/document\.md$", r"a\.pdf/manifest"])
+        with self._holding(f"PUT .*/{request}") as held_worker:
+            stale = self._submit("Stale", output=output)
+            worker = held_worker()
+            worker.freeze()
+            newer = self._finished("Newer", output=output, formats="passages")
+            self._client.wait(stale, timeout=600)
+            before = self._files(output)
+            worker.resume()
+        time.sleep(LEASE)
+        if self._files(output) != before or b"Newer" not in before["document.md"]:
+            self.complaints.append(f"a frozen worker changed the newer result at {output}")
+        self._delete(first, stale, newer)
+
+    def cancel_while_adding_a_format(self):
+        self._delete(self._end_while_adding_a_format(self._client.cancel))
+
+    def delete_while_adding_a_format(self):
+        self._end_while_adding_a_format(self._delete)
+
+    def take_text_out_of_a_source(self):
+        output = self._new_output()
+        versions = [("Secret", {}), ("Secret", {"pages": "1"}), ("Public", {})]
+        jobs = [self._finished(label, output=output, **options) for label, options in versions]
+        if left := [key for key, data in self._files(output).items() if b"Secret" in data]:
+            self.complaints.append(f"text that was taken out stayed in {left}")
+        self._delete(*jobs)
+
+    def _end_while_adding_a_format(self, end):
+        output = self._new_output()
+        job = self._finished("Whole", output=output)
+        request = self._rng.choice([r"passages\.jsonl", r"a\.pdf/passages\.jsonl$"])
+        with self._holding(f"PUT .*/{request}") as held_worker:
+            self._client.retry(job, formats="passages")
+            held_worker()
+            end(job)
+        time.sleep(LEASE)
+        files = self._files(output)
+        listed = json.loads(files.get("manifest.json", "{}")).get("files", {})
+        if files.keys() != {*listed, "manifest.json", ".readings.zip"}:
+            self.complaints.append(f"a job that was ended left {sorted(files)} at {output}")
+        return job
+
+    @contextlib.contextmanager
+    def _holding(self, request):
+        """Yields a function that waits for a worker to send it. From then on, the others may."""
+        with contextlib.ExitStack() as stack:
+            rules = {w: stack.enter_context(w.relay.rule("hold", request)) for w in self._workers}
+
+            def held_worker():
+                held = eventually(lambda: [w for w in rules if rules[w].hits], 600)[0]
+                for worker in rules.keys() - {held}:
+                    rules[worker].lifted.set()
+                return held
+
+            yield held_worker
+
+    def _new_output(self):
+        return f"{self._farm.prefix}/{secrets.token_hex(4)}"
+
+    def _submit(self, label, **options):
+        options |= {"name": "a.pdf", "priority": "high", "force": True}
+        options["idempotency_key"] = secrets.token_hex(8)
+        document = numbered_pdf(2, label)
+        return insist(lambda: self._client.submit(document, **options), self.complaints)
+
+    def _finished(self, label, **options):
+        return self._client.wait(self._submit(label, **options), timeout=600)
+
+    def _delete(self, *jobs):
+        for job in jobs:
+            insist(partial(self._client.delete, job), self.complaints)
+
+    def _files(self, output):
+        s3, folder = self._farm.s3, f"{output}/a.pdf"
+        return {key: s3.get(f"{folder}/{key}") for key in s3.keys(folder)}
+
     def _named(self, code, fault):
         http = self._farm.http
         with fault:
@@ -178,7 +281,7 @@ def leftovers(farm, job_ids):
     objects = farm.stored_keys()
     found = [key for key in objects if not KEPT_OBJECT.fullmatch(key)]
     per_job = Counter(key.split("/")[1] for key in objects if not key.startswith("reuse/"))
-    found += [f"{n} objects of {job}" for job, n in per_job.items() if n != 8 or job not in job_ids]
+    found += [f"{n} objects of {job}" for job, n in per_job.items() if n != 4 or job not in job_ids]
     return found + [key for key in farm.redis.client.keys("*") if not KEPT_KEY.fullmatch(key)]
 
 
@@ -187,10 +290,12 @@ def main():
     parser.add_argument("--jobs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=2, help="how often each fault comes")
+    kinds = [name for name in vars(Faults) if not name.startswith("_")]
+    parser.add_argument("--only", choices=kinds, nargs="+", default=kinds, metavar="FAULT")
     arguments = parser.parse_args()
     rng = random.Random(arguments.seed)
     sizes = [rng.randint(1, 8) for _ in range(arguments.jobs)]
-    with running_farm(lease_seconds=LEASE, drain_seconds=1) as farm:
+    with running_farm(lease_seconds=LEASE, drain_seconds=1, other_engines="spare") as farm:
         relay = S3Relay(farm.s3)
         gateway = Gateway(relay.port)
         farm.env["AWS_ENDPOINT_URL"] = f"http://{HOST}:{gateway.port}"
@@ -199,8 +304,8 @@ def main():
         client = Client(farm.url, retry_seconds=300)
         client.queues()
         done, calm, counts, accepted = threading.Event(), threading.Event(), Counter(), []
-        faults = Faults(farm, gateway, relay, rng)
-        kinds = [name for name in vars(Faults) if not name.startswith("_")]
+        faults = Faults(farm, client, gateway, relay, rng)
+        kinds = arguments.only
         names = [name for _ in range(arguments.rounds) for name in rng.sample(kinds, len(kinds))]
         started = time.monotonic()
 
