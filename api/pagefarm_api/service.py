@@ -9,6 +9,7 @@ from functools import partial
 import structlog
 from anyio import CapacityLimiter
 
+from pagefarm_api.background.endings import Endings
 from pagefarm_api.background.loops import Loops
 from pagefarm_api.background.rebuilding import Rebuilder
 from pagefarm_api.background.reconciler import reconcile
@@ -45,6 +46,7 @@ class Service:
         self.intake = Intake(self.farm, self.access, self.inspectors, self.job_queued.set)
         # A separate thread limit, so that a flood of uploads can't starve status requests.
         self.intake_threads = CapacityLimiter(_REQUESTS_IN_INTAKE)
+        self.endings = Endings(self.farm.ledger)
         self.previews = Previews(self.farm)
         self._splitters = [Splitter(settings) for _ in range(settings.split_processes)]
         self._loops = Loops(self.check_identity)
@@ -60,6 +62,7 @@ class Service:
                 "split", partial(split_next, farm, splitter, checkpoint), tick, self.job_queued
             )
         loops.add("reconcile", partial(reconcile, farm), tick, guarded=False)
+        loops.add("endings", partial(self.endings.listen, checkpoint), tick, guarded=False)
         loops.add("previews", self.previews.sweep, tick)
         loops.add("rebuild", Rebuilder(farm, checkpoint).run_if_due, tick)
         loops.add("identity", self._establish_identity, self.settings.lease_seconds / 4)

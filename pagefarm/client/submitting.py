@@ -9,16 +9,16 @@ from typing import Any
 
 from pagefarm.client.blocking import Client
 from pagefarm.client.transport import FarmError
+from pagefarm.fetching import place_download
 from pagefarm.inputs import Destinations, Input
 from pagefarm.report import DocumentReport, Watcher
 from pagefarm_core.errors import PagefarmError, SettingsError, is_usage_error
 from pagefarm_core.model.jobs import JobState
-from pagefarm_core.model.manifest import MANIFEST_FILE, Manifest
 from pagefarm_core.model.names import is_named_like_a_document
 from pagefarm_core.model.status import JobStatus
-from pagefarm_core.steps.earlier_results import keep_earlier
+from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.steps.publishing import lies_in_a_result
-from pagefarm_core.store import FolderStore, open_store
+from pagefarm_core.store import open_store
 from pagefarm_core.store.uri import S3Uri
 
 _PARALLEL_UPLOADS = 4
@@ -110,10 +110,9 @@ def follow(
 def _collect(client: Client, job: JobStatus, destinations: Destinations | None) -> DocumentReport:
     folder = replaced = None
     if destinations and job.has_result:
-        manifest = Manifest.model_validate_json(client.file(job, MANIFEST_FILE))
-        folder = destinations.choose(job.name, manifest.source.origin, manifest.source.sha256)
-        replaced = keep_earlier(FolderStore(folder), manifest, str(folder))
-        client.download(job, folder)
+        with scratch_folder() as scratch:
+            manifest = client.download(job, scratch)
+            folder, replaced = place_download(scratch, manifest, job.name, destinations)
     return DocumentReport(
         job.name,
         job.state,

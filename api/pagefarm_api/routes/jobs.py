@@ -4,7 +4,6 @@ import time
 from functools import partial
 from typing import Annotated
 
-import anyio
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
@@ -75,7 +74,7 @@ async def get_job(
     """
     started = time.monotonic()
     while not entry.state.ended and (waited := time.monotonic() - started) < wait:
-        await anyio.sleep(min(0.02 + waited / 100, 0.5, wait - waited))
+        await service.endings.pause(entry.job.id, waited, wait - waited)
         if service.shutdown.has_begun or await request.is_disconnected():
             break
         entry = await run_in_threadpool(control.find_job, service.farm, caller, entry.job.id)
