@@ -3,7 +3,7 @@
 import re
 from bisect import bisect, bisect_left
 from functools import cache
-from itertools import compress, pairwise
+from itertools import compress, pairwise, repeat
 from operator import lt
 from statistics import median
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from pagefarm_workers.page.geometry import runs
 
 SURE_LETTER, SURE_DIGIT, SURE_SIGN = 0.9, 0.97, 0.8  # probabilities
 SURE_ALONE = 0.99  # for a character with no neighbours to go by
+SMALL_PRINT = 28  # pixels; in a lower line, a wrong letter is often sure
 LIKELY = 0.5  # enough for a letter of a word that the page repeats
 REACH = 0.5  # line heights from a character's middle, beyond which ink is not its own
 SHORTEST = 1.6  # line heights; a shorter word is read with its neighbour
@@ -24,7 +25,7 @@ THIN_SPACE = 0.4  # of the usual space of its line
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
 _MORE_MARKS = '"\u201c\u201d%%'  # each stands here once for every mark beyond its first
 _COMMON_SIGNS = "\u2018\u2019\u201c\u201d\u2013\u2014•§"
-DIGIT_AMONG_LETTERS = re.compile(r"[A-Za-z][a-z]\d|\d[a-z]{3}")
+DIGIT_AMONG_LETTERS = re.compile(r"[a-z]\d|\d(?!(?:st|nd|rd|th)\b)[a-z]")
 
 
 class Cut(NamedTuple):
@@ -81,7 +82,8 @@ def _unsure_places(reading: Reading, ink: LineInk, repeats: Repeats) -> list[flo
     """The columns of characters that are unsure or rare, and of those that may be missing."""
     text, xs = reading.text, [position * ink.width for position in reading.positions]
     # A point or a comma between digits matters as much as they do.
-    limits = [*map(_sure_from, _IN_A_NUMBER.sub("0", text))]
+    letter = SURE_DIGIT if ink.height < SMALL_PRINT else SURE_LETTER
+    limits = [*map(_sure_from, _IN_A_NUMBER.sub("0", text), repeat(letter))]
     if len(text) == 1:
         limits[0] = max(limits[0], SURE_ALONE)
     for word in WORD.finditer(text):
@@ -101,11 +103,11 @@ def _unsure_places(reading: Reading, ink: LineInk, repeats: Repeats) -> list[flo
 
 
 @cache
-def _sure_from(character: str) -> float:
+def _sure_from(character: str, letter: float) -> float:
     """Beyond ASCII, the fast recogniser is sure of look-alikes for what its alphabet lacks."""
     if not character.isascii() and character not in _COMMON_SIGNS:
         return np.inf
-    return SURE_DIGIT if character.isdigit() else SURE_LETTER if character.isalpha() else SURE_SIGN
+    return SURE_DIGIT if character.isdigit() else letter if character.isalpha() else SURE_SIGN
 
 
 def _cuts(reading: Reading, ink: LineInk) -> list[Cut]:
