@@ -16,10 +16,16 @@ from pagefarm_workers.page.wording import IDEOGRAPH
 
 PRINTED = 0.9  # below this confidence, a thin stroke more likely joins handwritten letters
 _THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?= ?\d{3}(?!\d))")
+_PERCENT_TWICE = re.compile(r"[\d., ]+%[06]")  # its lower ring, read again as a digit
 _AROUND_DASH = re.compile(r"[a-z,\"”][A-Za-z]")
 
 
 def corrected(reading: Reading, ink: LineInk) -> Reading:
+    if _PERCENT_TWICE.fullmatch(reading.text):
+        kept = {
+            name: getattr(reading, name)[:-1] for name in ("text", "positions", "probabilities")
+        }
+        reading = reading._replace(**kept)
     return _with_stops(_with_dashes(with_commas(reading, ink), ink), ink)
 
 
