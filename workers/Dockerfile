@@ -5,7 +5,8 @@
 # Any Debian image whose `python` is 3.11 or newer and can make a venv.
 ARG BASE=python:3.12-slim-bookworm
 # `false` leaves out engine lite's fast models, for a build that can't reach their makers.
-ARG FAST_MODELS=true
+# Its default stands in the FROM lines, since buildah 1.28 would skip the stage that it names.
+ARG FAST_MODELS
 
 FROM $BASE AS sources
 ENV PATH=/opt/pagefarm/bin:$PATH PIP_NO_CACHE_DIR=1
@@ -50,7 +51,7 @@ RUN mkdir "$PAGEFARM_LITE_MODEL_DIR"
 
 FROM runtime AS fast-models-false
 
-FROM fast-models-$FAST_MODELS AS cuda
+FROM fast-models-${FAST_MODELS:-true} AS cuda
 # Triton compiles its launchers when a kernel first runs.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends gcc libc6-dev \
@@ -66,7 +67,7 @@ ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility PAGEFARM_DEVICE=cuda
 ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64 PATH=$PATH:/usr/local/nvidia/bin
 USER 10001
 
-FROM fast-models-$FAST_MODELS AS cpu
+FROM fast-models-${FAST_MODELS:-true} AS cpu
 COPY --from=cpu-packages /opt/pagefarm /opt/pagefarm
 COPY --from=wheel /wheel /wheel
 RUN pip install --no-deps /wheel/*.whl
