@@ -56,9 +56,8 @@ def make_real(case, real):
         case.body = {name: real["body"].get(name, value) for name, value in case.body.items()}
 
 
-@pytest.mark.parametrize("examples", [8, pytest.param(100, marks=pytest.mark.slow)])
 @pytest.mark.timeout(3000)
-def test_no_generated_request_gets_a_server_error_or_an_undocumented_status(farm, examples):
+def test_no_generated_request_gets_a_server_error_or_an_undocumented_status(farm):
     schema = schemathesis.openapi.from_dict(answer(farm.http.get("/openapi.json")))
     operations = [found.ok() for found in schema.get_all_operations()]
     real, faults, statuses = real_values(farm), [], set()
@@ -68,7 +67,7 @@ def test_no_generated_request_gets_a_server_error_or_an_undocumented_status(farm
 
         @seed(1)
         @settings(
-            max_examples=examples,
+            max_examples=100,
             phases=[Phase.generate],
             database=None,
             deadline=None,

@@ -11,6 +11,7 @@ from pagefarm_core.connections import broker
 from pagefarm_core.ledger import Ledger
 from pagefarm_core.ledger.fleet import SlotReport
 from pagefarm_core.ledger.tasks import TaskRef
+from tests.support.s3_relay import S3Relay
 from tests.support.script import calm_markdown, numbered_pdf
 from tests.support.servers import HOST, Gateway, eventually, free_port
 
@@ -148,17 +149,18 @@ def test_a_killed_reducer_is_replaced(farm):
 
 
 def test_an_api_killed_in_mid_split_leaves_the_job_to_the_other_replica(farm):
-    port = free_port()
+    port, relay = free_port(), S3Relay(farm.s3)
     farm.api.stop()
-    doomed = farm.start_api(port)
-    with Client(f"http://{HOST}:{port}") as client:
-        job = client.submit(numbered_pdf(200), chunk_pages=2, force=True)
-        eventually(lambda: tasks_of(farm, job)["split"]["state"] == "running")
+    doomed = farm.start_api(port, env=relay.env)
+    with Client(f"http://{HOST}:{port}") as client, relay.rule("hold", "PUT .*/chunks/5-") as held:
+        job = client.submit(numbered_pdf(PAGES), chunk_pages=2, force=True)
+        eventually(lambda: held.hits)
         doomed.kill()
+    relay.close()
     assert tasks_of(farm, job)["split"]["state"] == "running"
     farm.api = farm.start_api()
 
-    assert_calm(farm, job, 200)
+    assert_calm(farm, job)
 
 
 def test_two_api_replicas_share_jobs_and_read_each_page_once(farm):

@@ -87,8 +87,9 @@ def test_an_erase_that_was_cut_short_does_not_take_the_next_job_with_it(farm):
     assert farm.markdown(second) == calm_markdown(1, "After")
 
 
-@pytest.mark.parametrize("rounds", [10, pytest.param(200, marks=pytest.mark.slow)])
-def test_deleting_and_submitting_again_at_random_moments_gives_no_wrong_text(farm, rounds):
+@pytest.mark.timeout(1800)
+def test_deleting_and_submitting_again_at_random_moments_gives_no_wrong_text(farm):
+    rounds = 200
     rng = random.Random(rounds)
     farm.script.set("seconds", 0.05)
     for number in range(rounds):
