@@ -6,11 +6,12 @@ from itertools import accumulate
 
 from pagefarm.report import DocumentReport
 from pagefarm_core.engine_specs import engine_and_tier, engine_specs, queue_name
-from pagefarm_core.model.manifest import MANIFEST_FILE, Manifest
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.outages import wait_out
 from pagefarm_core.requests.job_request import JobRequest, resolved_options
 from pagefarm_core.settings import Settings
+from pagefarm_core.steps.publishing import read_manifest
+from pagefarm_core.store import FolderStore
 from pagefarm_workers.engines.lite.checks import speed_advice
 from pagefarm_workers.engines.mineru.weights import weights_present
 
@@ -66,7 +67,7 @@ def choose_engine(
 
 def advice_on_speed(settings: Settings, reports: list[DocumentReport]) -> str | None:
     """What a download would gain, after a run in which `lite` has read for long."""
-    paths = (x.folder / MANIFEST_FILE for x in reports if x.folder and not (x.reused or x.error))
-    chunks = (x for path in paths for x in Manifest.model_validate_json(path.read_bytes()).chunks)
+    manifests = (read_manifest(FolderStore(x.folder)) for x in reports if x.folder and not x.reused)
+    chunks = (chunk for manifest in manifests if manifest for chunk in manifest.chunks)
     seconds = accumulate(chunk.seconds for chunk in chunks if chunk.engine == "lite")
     return speed_advice(settings) if any(total > _LONG_SECONDS for total in seconds) else None
