@@ -51,7 +51,7 @@ def test_both_recognisers_read_a_scan_in_the_server(farm):
 
 
 def test_a_server_killed_in_the_middle_of_a_job_costs_no_page_and_no_attempt(farm):
-    pages = 16 if farm.device == "cpu" else 160
+    pages = 40 if farm.device == "cpu" else 160
     [server] = farm.server()
     job = farm.client.submit(scan(pages), chunk_pages=2)
     eventually(lambda: farm.client.status(job).pages.done and is_reading(farm))

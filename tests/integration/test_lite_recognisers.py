@@ -161,3 +161,9 @@ def test_specks_do_not_keep_a_column_of_numbers_from_being_cut_into_rows():
     crops = fit_crops([over_three_rows], page.gray, page.ink, Rules([], []), 36)
 
     assert [round(crop.place.y / 30) for crop in crops if not crop.undetected] == [3, 4, 5]
+
+
+def test_decimals_keep_their_points_on_a_page_with_commas_for_thousands(networks):
+    rows = [[*row[:2], f"{1.125 + 0.731 * n:.3f}"] for n, row in enumerate(ROWS)]
+
+    assert cells(networks.read(Sheet(400, 300).table(40, 80, rows).picture())) == rows

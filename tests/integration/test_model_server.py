@@ -85,6 +85,16 @@ def test_an_error_in_a_batch_goes_to_its_slot_and_the_server_carries_on(served, 
     assert served.process == process
 
 
+def test_a_page_that_overflows_is_read_on_the_cpu(served, tmp_path):
+    engine = served.engine()
+    served.fail_next_batch("overflow")
+
+    [result] = read(tmp_path, Sheet(300, 200).text(40, 90, "a big boat").picture(), engine=engine)
+
+    assert texts(result) == ["a big boat"]
+    assert ["overflowed" in warning.message for warning in result.warnings] == [True]
+
+
 def test_running_out_of_memory_halves_the_ratio_for_all_slots_and_loses_nothing(served, tmp_path):
     engine, before = served.engine(), served.engine().status().batch_ratio
     served.fail_next_batch("out_of_memory")
@@ -142,17 +152,19 @@ def test_a_server_that_gets_no_batch_right_never_reports_ready(tmp_path, fault, 
         assert served.starts == 1
 
 
-def test_servers_that_fail_on_every_slots_batch_are_given_up_with_the_cause(tmp_path):
+def test_servers_that_pass_their_check_and_fail_on_pages_are_given_up_with_the_cause(tmp_path):
     (tmp_path / "lasting").write_text("cuda_error 768 1280")
-    tile = np.zeros((800, 800), np.uint8)
+    tiles = [np.zeros((side, side), np.uint8) for side in (100, 800)]
 
     with served_lite(tmp_path, device="cpu") as served:
-        for _ in range(3):
+        for _ in range(5):
+            networks = connect(served.servers.plans[0].server)
+            networks.detect("careful", tiles[:1])
             with pytest.raises(EngineUnavailable):
-                connect(served.servers.plans[0].server).detect("careful", [tile])
+                networks.detect("careful", tiles[1:])
 
         assert "CUDA error" in eventually(lambda: served.servers.failure).message
-        assert served.starts == 3
+        assert served.starts == 5
 
 
 @pytest.mark.parametrize("device", DEVICES)

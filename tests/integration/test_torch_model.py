@@ -22,6 +22,8 @@ from tests.support.lite_pages import Sheet
 torch = pytest.importorskip("torch", reason="needs torch; a CPU build will do")
 
 
+from pagefarm_workers.inference.batcher import Batcher  # noqa: E402
+from pagefarm_workers.inference.self_check import check_networks  # noqa: E402
 from pagefarm_workers.inference.torch_backend.model import TorchModel  # noqa: E402
 from pagefarm_workers.inference.torch_backend.networks import TorchNetworks  # noqa: E402
 
@@ -95,3 +97,15 @@ def test_a_detector_that_overflows_says_so_in_its_map(tmp_path):
         )
 
     assert 200 < highest(MODELS) < highest(replace(MODELS, detector=path)) == OVERFLOW
+
+
+@pytest.mark.slow
+def test_the_networks_pass_the_check_that_a_card_gets_and_wrong_ones_fail_it(tmp_path):
+    files = find_models(Settings(lite_model_dir=with_fast_models(tmp_path)))
+    networks = TorchNetworks(files, torch.device("cpu"), torch.float32)
+    check_networks(networks, Batcher(networks, 4), largest=True)
+
+    networks.traits.alphabets["fast"].characters.reverse()
+
+    with pytest.raises(ValueError, match="the fast recogniser reads"):
+        check_networks(networks, Batcher(networks, 4), largest=False)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from pagefarm_workers.inference.messages import OVERFLOW
 from pagefarm_workers.inference.server import check, decline, start
 from pagefarm_workers.inference.torch_backend.runner import Runner
 
@@ -34,6 +35,10 @@ def hang():
 
 def nonsense():
     return np.zeros((64, 512, 14), np.float32)
+
+
+def overflow():
+    return np.full((1, 512, 512), OVERFLOW, np.uint8)
 
 
 def bug():

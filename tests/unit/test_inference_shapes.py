@@ -21,7 +21,7 @@ from pagefarm_workers.page.geometry import spans
 
 
 def lines_of(steps):
-    return [np.full((4, STEP * x), n + 1, np.uint8) for n, x in enumerate(steps)]
+    return [np.full((4, STEP * x), n % 255 + 1, np.uint8) for n, x in enumerate(steps)]
 
 
 @given(st.lists(st.integers(2, MAX_LINE_WIDTH // STEP), min_size=1, max_size=60))

@@ -14,7 +14,7 @@ from pagefarm_workers.slot_plan import ServerAddress
 
 _SECONDS_TO_LISTEN = 60
 _RETRY_SECONDS = 0.1
-_OVERFLOWED = "the network overflowed; set PAGEFARM_LITE_PRECISION=float32"
+_OVERFLOWED = "a network overflowed"
 
 
 class ServedNetworks:

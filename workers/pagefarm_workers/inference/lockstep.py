@@ -30,7 +30,9 @@ class Lockstep:
         """Only these functions may call the networks."""
         self._running = len(pages)
         with ThreadPoolExecutor(len(pages)) as threads:
-            return list(threads.map(self._run_one, pages))
+            # Not `map`, which cancels the pages that have not begun and leaves the rest waiting.
+            results = [threads.submit(self._run_one, page) for page in pages]
+        return [result.result() for result in results]
 
     def detect(self, pace: Pace, tiles: list[Pixels]) -> list[Pixels]:
         return self._ask(Network("detect", pace), tiles)

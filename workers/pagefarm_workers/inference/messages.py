@@ -36,7 +36,5 @@ class Reply(NamedTuple):
 
 class Health(BaseModel):
     batch_ratio: int
-    has_served: bool = False
-    """Whether a slot has had an answer from this process."""
     fault: str | None = None
     """Why it can't go on."""

@@ -20,13 +20,12 @@ _PROOF = "1234567890"  # recognisers of all scripts know the digits
 _LINE_WIDTH = 240
 
 
-def check_networks(networks: TorchNetworks, batcher: Batcher) -> None:
-    """On a card it runs each network's largest batch, whose memory then serves all the others."""
-    on_card = networks.device.type == "cuda"
-    for pace, alphabet in networks.traits.alphabets.items():
+def check_networks(networks: TorchNetworks, batcher: Batcher, largest: bool) -> None:
+    """On a card, give it `largest`: the memory of those batches then serves all the others."""
+    for pace, alphabet in sorted(networks.traits.alphabets.items()):  # the careful one needs more
         line = _printed(_LINE_WIDTH, LINE_HEIGHTS[pace])
         [strip], places = pack(
-            [line] * (STRIP_WIDTHS[-1] // (_LINE_WIDTH + STEP) if on_card else 2)
+            [line] * (STRIP_WIDTHS[-1] // (_LINE_WIDTH + STEP) if largest else 2)
         )
         shape = Shape(Network("recognise", pace), *strip.shape)
         batch = strip[None].repeat(largest_batch(shape, batcher.batch_ratio), axis=0)
@@ -35,13 +34,15 @@ def check_networks(networks: TorchNetworks, batcher: Batcher) -> None:
         text = "".join(alphabet.characters[int(n)] for n in classes).strip()
         if text != _PROOF:
             raise ValueError(f"the {pace} recogniser reads {text!r} where {_PROOF!r} stands")
-    side = MAX_TILE_SIDE if on_card else TILE_SIDES[0]
-    tile = _printed(side, side)
+    side = MAX_TILE_SIDE if largest else TILE_SIDES[0]
+    # Detectors pool over their whole input, so one line on a large blank page would be faint.
+    line = _printed(TILE_SIDES[0], 96)
+    tile = np.pad(line, [(0, side - length) for length in line.shape], "wrap")
     paces: list[Pace] = ["careful", "fast"] if networks.traits.has_fast_detector else ["careful"]
     for pace in paces:
         [text_map] = batcher.submit(Shape(Network("detect", pace), side, side), tile[None]).result()
         if not text_map[tile < 128].mean() > 64 > text_map.mean():
-            raise ValueError(f"the {pace} detector doesn't find the line on a test page")
+            raise ValueError(f"the {pace} detector doesn't find the lines on a test page")
 
 
 def _printed(width: int, height: int) -> Pixels:

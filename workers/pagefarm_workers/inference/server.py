@@ -26,7 +26,6 @@ _BACKLOG = 1024
 _CHECK_SECONDS = 1
 
 _ready: Future[tuple[Greeting, "Batcher"] | None] = Future()
-_served = threading.Event()
 
 
 def start(
@@ -50,7 +49,7 @@ def start(
     device = torch.device("cuda" if on_card else "cpu")
     networks = TorchNetworks(find_models(chosen), device, getattr(torch, precision))
     batcher = Batcher(networks, plan.batch_ratio or STOCK_RATIO)
-    check_networks(networks, batcher)
+    check_networks(networks, batcher, largest=on_card)
     _ready.set_result((Greeting(networks.traits, precision, last_fault), batcher))
     return Health(batch_ratio=batcher.batch_ratio)
 
@@ -66,7 +65,7 @@ def check(hang_seconds: float) -> Health:
     except queue.Empty:
         hangs = batcher.busy_seconds > hang_seconds
         fault = f"a batch has not ended in {hang_seconds:.0f} s" if hangs else None
-    return Health(batch_ratio=batcher.batch_ratio, has_served=_served.is_set(), fault=fault)
+    return Health(batch_ratio=batcher.batch_ratio, fault=fault)
 
 
 def decline(address: ServerAddress) -> None:
@@ -107,7 +106,6 @@ def _answer(request: Request, batcher: "Batcher") -> Reply:
         if is_device_fault(error):  # the slot learns of it as this process ends, and blames no page
             threading.Event().wait()
         answers, cause = {}, _described(error)
-    _served.set()
     return Reply(answers, cause, batcher.batch_ratio, batcher.take_out_of_memory_events())
 
 

@@ -19,7 +19,8 @@ from pagefarm_workers.slot_plan import ServerAddress, SlotPlan
 _START_SECONDS = 900
 _HANG_SECONDS = 60
 _SHORTEST_HANG_SECONDS = 5
-_STARTS = 3  # in a row, since a server may be killed from outside while it warms up
+_LASTING_SECONDS = 180
+_MOST_SHORT_LIVED = 5  # in a row; one bad page ends two
 log = structlog.get_logger()
 
 
@@ -82,7 +83,6 @@ class _Server:
             thread_variables(threads) | {"OMP_WAIT_POLICY": "passive"} | plan.env,
             on_output=lambda line: self._log.debug("model_server_output", line=line),
         )
-        self._has_served = False
         self._stopping = threading.Event()
         self._once = threading.Lock()
         self._thread = threading.Thread(target=self._supervise, daemon=True)
@@ -122,14 +122,14 @@ class _Server:
             self._checkpoint()
 
     def _serve(self) -> None:
-        """Replaces each process that fails, until several in a row have answered no slot."""
-        fault, in_vain = None, 0
-        while in_vain < _STARTS:
-            self._has_served = False
+        """Replaces each process that fails, until several in a row have not lasted."""
+        fault, short_lived = None, 0
+        while short_lived < _MOST_SHORT_LIVED:
+            started = time.monotonic()
             fault = self._start(fault) or self._watch()
             self._child.stop()
             self._log.warning("model_server_replaced", cause=fault)
-            in_vain = 0 if self._has_served else in_vain + 1
+            short_lived = short_lived + 1 if time.monotonic() - started < _LASTING_SECONDS else 0
         raise self._broken_by(fault)
 
     def _start(self, last_fault: str | None) -> str | None:
@@ -159,7 +159,7 @@ class _Server:
     def _ask(self, function: str, deadline: float, **arguments: object) -> Health:
         """Remembers a lowered ratio, so that the next server process starts from it."""
         health = Health.model_validate(self._call(function, deadline, **arguments))
-        ratio, self._has_served = health.batch_ratio, health.has_served
+        ratio = health.batch_ratio
         if ratio < (self._plan.batch_ratio or ratio):
             self._log.warning("batch_ratio_halved", reader=self._plan.served, batch_ratio=ratio)
         self._plan = self._plan.model_copy(update={"batch_ratio": ratio})

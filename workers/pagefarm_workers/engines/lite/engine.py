@@ -92,24 +92,27 @@ class LiteEngine(Engine):
         self._is_loaded = True
 
     def _read_together(self, pages: Sequence[_PageReader]) -> list[PageResult]:
-        """Pages that end one server after another are read on the CPU."""
+        """Pages that overflow, or that end one server after another, are read on the CPU."""
         from pagefarm_workers.inference.lockstep import Lockstep
 
-        lost = 0
-        while self._served and lost < _MOST_LOST_SERVERS:
+        lost, cause = 0, None
+        while self._served and not cause:
             together = Lockstep(self._served)
             try:
                 results = together.run([partial(page, together) for page in pages])
             except EngineUnavailable:
                 lost += 1
                 self._load()
+                if self._served and lost == _MOST_LOST_SERVERS:
+                    cause = self._served.last_fault or "it was lost"
+            except OverflowError as error:
+                cause = str(error)
             else:
                 self._used_the_server = True
                 return results
         results = [page(self._own_networks) for page in pages]
-        if self._served:
-            for result in results:
-                result.warnings.append(_read_on_the_cpu(result.page, self._served.last_fault))
+        for result in results if cause else []:
+            result.warnings.append(_read_on_the_cpu(result.page, str(cause)))
         return results
 
     def _read_page(
@@ -122,11 +125,12 @@ class LiteEngine(Engine):
         return result.model_copy(update={"engine": self.name})
 
 
-def _read_on_the_cpu(page: int, cause: str | None) -> Notice:
+def _read_on_the_cpu(page: int, cause: str) -> Notice:
     return Notice(
         code="model_server_failed",
-        message=f"Page {page} was read on the CPU, since the model server failed "
-        f"{_MOST_LOST_SERVERS} times while it had the page: {str(cause).rstrip('.')}.",
-        remedy="Nothing is lost. If it happens often, check the card with `pagefarm doctor`.",
+        message=f"Page {page} was read on the CPU, since the model server failed while it had "
+        f"the page: {cause.rstrip('.')}.",
+        remedy="Nothing is lost. If it happens often, check the card with `pagefarm doctor`, or "
+        "set PAGEFARM_LITE_PRECISION=float32.",
         page=page,
     )

@@ -15,18 +15,29 @@ from pagefarm_workers.page.geometry import spans
 from pagefarm_workers.page.wording import IDEOGRAPH
 
 PRINTED = 0.9  # below this confidence, a thin stroke more likely joins handwritten letters
-_THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?= ?\d{3}(?!\d))")
-_PERCENT_TWICE = re.compile(r"[\d., ]+%[06]")  # its lower ring, read again as a digit
+_THOUSANDS_POINT = re.compile(r"(?<=\d)(?<!\b0)\.(?= ?\d{3}(?!\d))")
+_AFTER_PERCENT = re.compile(r"[\d., ]+%6")
 _AROUND_DASH = re.compile(r"[a-z,\"”][A-Za-z]")
 
 
 def corrected(reading: Reading, ink: LineInk) -> Reading:
-    if _PERCENT_TWICE.fullmatch(reading.text):
-        kept = {
-            name: getattr(reading, name)[:-1] for name in ("text", "positions", "probabilities")
-        }
-        reading = reading._replace(**kept)
-    return _with_stops(_with_dashes(with_commas(reading, ink), ink), ink)
+    reading = with_commas(_without_percent_ring(reading, ink), ink)
+    return _with_stops(_with_dashes(reading, ink), ink)
+
+
+def _without_percent_ring(reading: Reading, ink: LineInk) -> Reading:
+    """A percent sign's lower ring may be read again, as a digit. A note's mark stands higher."""
+    if not _AFTER_PERCENT.fullmatch(reading.text):
+        return reading
+    _, top, _, height = cv2.boundingRect(ink.mask)
+    end = ink.marks[-1][1]
+    if not ink.mask[top + 3 * height // 4 :, max(end - height // 3, 0) : end].any():
+        return reading
+    return reading._replace(
+        text=reading.text[:-1],
+        positions=reading.positions[:-1],
+        probabilities=reading.probabilities[:-1],
+    )
 
 
 def with_commas(reading: Reading, ink: LineInk, is_expected: bool = False) -> Reading:

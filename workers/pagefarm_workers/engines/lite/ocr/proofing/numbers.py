@@ -36,7 +36,8 @@ def with_numbers_checked(lines: list[ReadLine], recogniser: Recogniser) -> list[
     for n in suspects:
         crop, reading = lines[n]
         column = _column(crop, sure, sides)
-        if has_commas or (column and not any("." in other.text for _, other in column)):
+        is_whole = not any("." in other.text for _, other in column)
+        if (is_whole or not _is_like(reading.text, column)) if column else has_commas:
             reading = with_commas(reading, crop.ink, is_expected=True)
             lines[n] = crop, reading
         if not column:
