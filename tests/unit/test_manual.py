@@ -32,7 +32,7 @@ def test_the_command_reference_is_current():
     assert text_of(commands_doc.PATH) == commands_doc.render(), "run `make docs`"
 
 
-@pytest.mark.parametrize("page", ["README.md", "CONTRIBUTING.md"])
+@pytest.mark.parametrize("page", ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"])
 def test_links_from_outside_the_manual_lead_somewhere(page):
     links = re.findall(r"(?:\]\(|src=\")(?!https?:)([^)\"]+)", text_of(ROOT / page))
 

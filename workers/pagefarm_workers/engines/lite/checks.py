@@ -18,7 +18,7 @@ def speed_advice(settings: Settings) -> str | None:
         return None
     return (
         "`pagefarm models download --engine lite` fetches 6 MB of fast models, with which a CPU "
-        "reads scans about twice as fast."
+        "reads scans about 1.5 times as fast."
     )
 
 
