@@ -106,6 +106,7 @@ services:
   api:
     <<: *thin
     command: [api, --host, 0.0.0.0, --port, "8000"]
+    stop_grace_period: 20s # to finish its requests and give back its work
     environment:
       <<: *settings
       PAGEFARM_ADMIN_KEYS: ${PAGEFARM_API_KEY:?run `make env`},${PAGEFARM_ADMIN_KEYS:-}

@@ -23,6 +23,6 @@ def place_download(
         with locked_folder(place.root):
             take_over(place)
             if not holds_another_document(place, source.origin, source.sha256):
-                replaced = keep_earlier(place, manifest, str(folder))
+                replaced = keep_earlier(download, place, str(folder))
                 replace_result(download, place)
                 return folder, replaced

@@ -13,6 +13,7 @@ from pagefarm_core.model.manifest import MANIFEST_FILE, MARKDOWN_FILE, SEARCHABL
 from pagefarm_core.model.names import digest, is_named_like_a_document, printable, safe_path
 from pagefarm_core.steps.publishing import belongs_to_a_result, lies_in_a_result, read_manifest
 from pagefarm_core.store import FolderStore
+from pagefarm_core.store.staging import incoming_manifest
 
 WORK_FOLDER = ".pagefarm-work"
 _SIGNATURES = (
@@ -154,7 +155,7 @@ class Destinations:
         ):
             return False
         store = FolderStore(folder)
-        if manifest := read_manifest(store):
+        if manifest := read_manifest(store) or incoming_manifest(store):
             source = manifest.source
             return bool(
                 (origin and source.origin == origin) or (sha256 and source.sha256 == sha256)

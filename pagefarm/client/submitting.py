@@ -12,7 +12,7 @@ from pagefarm.client.transport import FarmError
 from pagefarm.fetching import place_download
 from pagefarm.inputs import Destinations, Input
 from pagefarm.report import DocumentReport, Watcher
-from pagefarm_core.errors import PagefarmError, SettingsError, is_usage_error
+from pagefarm_core.errors import DocumentError, PagefarmError, SettingsError, is_usage_error
 from pagefarm_core.model.jobs import JobState
 from pagefarm_core.model.names import is_named_like_a_document
 from pagefarm_core.model.status import JobStatus
@@ -96,7 +96,7 @@ def follow(
                             watcher.note(str(warning))
                     continue
                 watcher.finished(_collect(client, job, destinations))
-            except FarmError as error:
+            except (FarmError, DocumentError) as error:
                 _raise_unless_about_one_document(error)
                 name = waiting[job_id].name
                 watcher.finished(

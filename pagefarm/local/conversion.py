@@ -181,7 +181,7 @@ class Conversion:
             archive.writestr(_SOURCE_RECORD, os.fsencode(relative))
         place = FolderStore(self.folder)
         write_manifest(built, manifest)
-        self.replaced = keep_earlier(place, manifest, str(self.folder))
+        self.replaced = keep_earlier(built, place, str(self.folder))
         checkpoint()
         replace_result(built, place)
         stored = records.Records(self.work)

@@ -112,6 +112,69 @@ def test_a_cancel_finishes_the_replacement_that_a_lost_worker_began(farm):
     await_idle(farm)
 
 
+def test_a_retry_that_ends_with_its_workers_lost_leaves_a_whole_result(farm):
+    farm.script.set(2, "raise")
+    farm.script.set(2, "raise", "spare")
+    job = farm.finish(submit(farm, "Mended", ocr="always"))
+    farm.script.reset()
+    with farm.relay.rule("hold", r"PUT .*/a\.pdf/document\.md$") as held:
+        farm.client.retry(job)
+        eventually(lambda: held.hits)
+        assert "manifest.json" not in farm.s3.keys(f"{farm.output}/a.pdf")
+        farm.worker.freeze()
+        try:
+            other = farm.start_worker(max_host_losses=1)
+            assert farm.finish(job).error.code == "workers_lost"
+            eventually(lambda: "manifest.json" in farm.s3.keys(f"{farm.output}/a.pdf"), 30)
+            assert files(farm)["document.md"].decode() == calm_markdown(2, "Mended")
+            other.stop()
+        finally:
+            farm.worker.resume()
+    await_idle(farm)
+
+
+def test_a_bucket_that_refuses_to_copy_keeps_its_result(farm):
+    farm.finish(submit(farm, "First"))
+    await_idle(farm)
+    before = files(farm)
+
+    with farm.relay.rule("deny", r"PUT .*/a\.pdf/(?!.*(\.part|/journal)$)"):  # all the copies
+        assert farm.finish(submit(farm, "Second")).error.code == "output_refused"
+
+    assert files(farm) == before
+
+
+def test_no_object_destroys_the_result_of_another_document_of_its_name(farm):
+    def convert(folder, content):
+        farm.s3.put(source := f"{farm.output}-in/{folder}/a.pdf", content)
+        return farm.finish(farm.client.submit(source, output=farm.output))
+
+    farm.finish(submit(farm, "Upload"))
+    await_idle(farm)
+    before = files(farm)
+    assert convert("broken", b"no document").state == "failed"
+    assert files(farm) == before
+
+    for label in ("First", "Second"):
+        assert convert(label, numbered_pdf(2, label)).warnings[0].code == "earlier_result_kept"
+
+    texts = [files(farm)[f"{at}document.md"].decode() for at in (".earlier/1/", ".earlier/2/", "")]
+    assert texts == [calm_markdown(2, label) for label in ("Upload", "First", "Second")]
+
+
+def test_fetch_goes_on_after_a_folder_with_a_file_in_the_way(farm, tmp_path):
+    document, batch = numbered_pdf(1, "Blocked"), secrets.token_hex(4)
+    farm.client.download(farm.client.submit(document, name="a.pdf"), tmp_path / "a.pdf")
+    (tmp_path / "a.pdf/passages.jsonl").write_text("mine")
+    farm.finish(farm.client.submit(document, name="a.pdf", batch=batch, formats="passages"))
+    farm.finish(farm.client.submit(numbered_pdf(1, "Free"), name="b.pdf", batch=batch))
+
+    run = farm.cli("fetch", "--batch", batch, "-o", tmp_path)
+
+    assert run.returncode == 1 and "passages.jsonl" in run.stdout + run.stderr
+    assert (tmp_path / "b.pdf/document.md").read_text() == calm_markdown(1, "Free")
+
+
 def test_an_upload_with_other_bytes_takes_every_earlier_reading_with_it(farm):
     farm.finish(submit(farm, "Secret"))
     farm.finish(submit(farm, "Secret", pages="1"))

@@ -84,10 +84,13 @@ def test_in_a_shared_prefix_no_job_replaces_another_owners_result(farm, s3):
     anns = farm.ann.convert(numbered_pdf(1, "Ann"), output=output)
 
     for caller in (farm.bob, farm.root):
-        assert refusal(caller.submit(fresh_pdf(), output=output)) == TAKEN
+        assert refusal(caller.submit(fresh_pdf(), output=output, batch="sent")) == TAKEN
     assert farm.ann.delete(f"/v1/jobs/{anns['id']}").status_code == 204
     named = {"source": f"{source}/paper.pdf", "output": output}
-    assert refusal(farm.bob.post("/v1/jobs", json=named)) == TAKEN
+    assert refusal(farm.bob.post("/v1/jobs", json=named | {"batch": "named"})) == TAKEN
+    for batch in ("sent", "named"):
+        refused = answer(farm.bob.get(f"/v1/batches/{batch}/refused"))["files"]
+        assert [(x["name"], x["error"]["code"]) for x in refused] == [("paper.pdf", "output_taken")]
     report = answer(farm.bob.post("/v1/ingest", json={"source": source, "output": output}))
     assert [one["error"]["code"] for one in report["objects"]] == ["output_taken"]
     assert s3.get(f"{output}/paper.pdf/document.md").decode() == calm_markdown(1, "Ann")

@@ -2,23 +2,27 @@ import pytest
 
 from pagefarm import Result
 from pagefarm.inputs import Destinations, find_inputs
+from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.manifest import Manifest, ManifestPage, ManifestSource
 from pagefarm_core.model.options import JobOptions
+from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.steps.earlier_results import keep_earlier
-from pagefarm_core.steps.publishing import lies_in_a_result
+from pagefarm_core.steps.publishing import lies_in_a_result, replace_result, write_manifest
 from pagefarm_core.store import FolderStore
 
 FIGURE = f"images/{'a' * 24}.jpg"
 
 
-def manifest(count=3, sha256="1", failed=(), degraded=(), state="succeeded", **options):
+def manifest(
+    count=3, sha256="1", failed=(), degraded=(), state="succeeded", origin=None, **options
+):
     pages = [
         ManifestPage(
             page=page, route="failed" if page in failed else "ocr", degraded=page in degraded
         )
         for page in range(1, count + 1)
     ]
-    source = ManifestSource(name="a.pdf", sha256=sha256)
+    source = ManifestSource(name="a.pdf", sha256=sha256, origin=origin)
     return Manifest(state=state, source=source, options=JobOptions(**options), pages=pages)
 
 
@@ -27,10 +31,13 @@ def folder(tmp_path):
     return tmp_path / "a.pdf"
 
 
-def publish(folder, coming, text="text"):
-    notice = keep_earlier(FolderStore(folder), coming, "out")
-    files = {"document.md": text, FIGURE: "figure", "manifest.json": coming.model_dump_json()}
-    Result({path: content.encode() for path, content in files.items()}).save(folder)
+def publish(folder, coming, text="text", more=(), replace=replace_result):
+    with scratch_folder() as built:
+        for path, content in {"document.md": text, FIGURE: "figure", **dict(more)}.items():
+            FolderStore(built).put(path, content.encode())
+        write_manifest(built, coming)
+        notice = keep_earlier(built, FolderStore(folder), "out")
+        replace(built, FolderStore(folder))
     return notice
 
 
@@ -74,6 +81,37 @@ def test_the_readings_of_other_bytes_go(folder):
     assert not (folder / ".earlier").exists()
 
 
+def test_other_documents_results_stay_until_their_own_source_changes(folder):
+    names = "abcdef"
+    notices = [publish(folder, manifest(sha256=name, origin=name), name) for name in names]
+    assert all("another document" in notice.message for notice in notices[1:])
+    assert kept(folder) == dict(enumerate("abcde", 1))
+
+    assert publish(folder, manifest(sha256="f2", origin="f"), "f2") is None
+    publish(folder, manifest(sha256="a2", origin="a"), "a2")
+
+    assert sorted(kept(folder).values()) == ["b", "c", "d", "e", "f2"]
+
+
+def test_a_change_takes_the_readings_from_before_the_file_was_moved(folder):
+    publish(folder, manifest(origin="here"), "secret")
+    publish(folder, manifest(1, pages="1", origin="there"), "secret")
+
+    publish(folder, manifest(sha256="2", origin="there"), "public")
+
+    assert kept(folder) == {}
+
+
+def test_a_refused_run_makes_no_copy(folder):
+    publish(folder, manifest())
+    (folder / "searchable.pdf").write_text("mine")
+
+    with pytest.raises(DocumentError, match="no part of a result"):
+        publish(folder, manifest(1, pages="1"), more={"searchable.pdf": "new"})
+
+    assert kept(folder) == {}
+
+
 def test_the_three_newest_stay_and_the_fullest(folder):
     publish(folder, manifest(22), "whole")
     FolderStore(folder).put(".earlier/1/notes.txt", b"the user's")
@@ -89,10 +127,11 @@ def test_an_interrupted_replacement_leaves_one_copy_and_the_same_folder(folder):
     publish(folder, manifest(), "first")
     FolderStore(folder).put(".earlier/1/document.md", b"half a copy")
     for _ in range(2):
-        keep_earlier(FolderStore(folder), manifest(1, pages="1"), "out")
+        publish(folder, manifest(1, pages="1"), replace=lambda *_: None)
     (folder / "manifest.json").unlink()
 
-    assert kept(folder) == {2: "first"}
+    assert [path.parent.name for path in folder.glob(".earlier/*/manifest.json")] == ["2"]
+    assert Result.load(folder / ".earlier/2").markdown == "first"
     assert Destinations(folder.parent).choose("a.pdf", None, "2") == folder
 
 

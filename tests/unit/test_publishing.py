@@ -1,4 +1,8 @@
+import io
+import zipfile
+
 import pytest
+from pydantic import ValidationError
 
 from pagefarm.inputs import Destinations, distinct_names
 from pagefarm_core.errors import DocumentError
@@ -7,12 +11,13 @@ from pagefarm_core.model.names import safe_path
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.steps.publishing import lies_in_a_result, replace_result, write_manifest
 from pagefarm_core.store import FolderStore
+from pagefarm_core.store.packed import PackedStore, pack
 
 OLD_FIGURE = f"images/{'a' * 24}.jpg"
 
 
-def manifest(state="succeeded", sha256="1", order=(1, 1), origin=None):
-    source = ManifestSource(name="a.pdf", sha256=sha256, origin=origin)
+def manifest(state="succeeded", sha256="1", order=(1, 1), origin=None, version=None):
+    source = ManifestSource(name="a.pdf", sha256=sha256, origin=origin, version=version)
     return Manifest(state=state, source=source, options=JobOptions(), order=order)
 
 
@@ -55,6 +60,29 @@ def test_a_result_gives_way_to_a_newer_one_but_not_to_a_failure_on_its_own_sourc
     assert present.outranks(manifest("failed", order=(3, 3)))
     assert not present.outranks(manifest(order=(3, 3)))
     assert not present.outranks(manifest("failed", sha256="2", order=(3, 3)))
+
+
+@pytest.mark.parametrize(("origin", "version"), [(None, None), ("path", None), ("s3://b/x", "1")])
+def test_a_failure_never_stands_in_for_a_result_of_another_origin(origin, version):
+    good = manifest(origin=origin, version=version)
+    failure = manifest("failed", None, (2, 2), "s3://b/a.pdf", "2")
+
+    assert good.outranks(failure)
+    assert not failure.outranks(good)
+    assert not manifest(origin="s3://b/a.pdf", version="1").outranks(failure)
+
+
+def test_a_pack_of_a_later_format_is_refused(tmp_path):
+    store, content = FolderStore(tmp_path), io.BytesIO(pack({"document.md": b"text"}))
+    store.put("now.zip", content.getvalue())
+    with zipfile.ZipFile(content, "a") as archive:
+        assert archive.comment == b'{"format_version":1}'
+        archive.comment = b'{"format_version":2}'
+    store.put("later.zip", content.getvalue())
+
+    assert PackedStore(store, "now.zip").get("document.md") == b"text"
+    with pytest.raises(ValidationError, match="format_version"):
+        PackedStore(store, "later.zip").get("document.md")
 
 
 def test_of_two_different_objects_the_later_job_wins_whatever_their_ages():

@@ -7,6 +7,7 @@ import json
 import pytest
 
 from pagefarm import PagefarmError, Result
+from pagefarm.inputs import Destinations
 from pagefarm_core.model.manifest import Manifest, ManifestSource
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.store import FolderStore
@@ -109,3 +110,22 @@ def test_after_a_kill_at_any_step_no_mix_looks_whole_and_nothing_is_lost(
         take_over(FolderStore(folder))
         assert contents(folder) in (old.files, new.files)
     assert allowed > 8
+
+
+def test_a_half_replaced_result_keeps_its_folder_beside_a_users_file(tmp_path, monkeypatch):
+    folder, promote = tmp_path / "a.pdf", FolderStore.promote
+    result("old").save(folder)
+    (folder / "notes.txt").write_text("mine")
+
+    def dying(store, staged, key):
+        if key == "manifest.json":
+            raise Killed
+        promote(store, staged, key)
+
+    monkeypatch.setattr(FolderStore, "promote", dying)
+    with pytest.raises(Killed):
+        result("new").save(folder)
+
+    assert not (folder / "manifest.json").exists()
+    assert Destinations(tmp_path).choose("a.pdf", None, "new") == folder
+    assert Destinations(tmp_path).choose("a.pdf", None, "other") == tmp_path / "a.pdf-2"

@@ -48,8 +48,8 @@ class Intake:
         self._receivers.check(request.webhook)
         name = request.name or upload.name
         source = Source(name=name, size=upload.size, sha256=upload.sha256, origin=request.origin)
-        job = self._new_job(caller, job_id, request, source, upload.sha256)
-        with self._noting_a_refusal(caller, job) if note_refusal else contextlib.nullcontext():
+        with self._noting_a_refusal(caller, request.batch if note_refusal else None, name):
+            job = self._new_job(caller, job_id, request, source, upload.sha256)
             return self._accept_file(job, upload.path, request.password)
 
     def accept_object(self, caller: Caller, job_id: str, request: ObjectRequest) -> Job:
@@ -59,8 +59,8 @@ class Intake:
         found = find_object(uri)
         if found.size > self._farm.settings.max_bytes:
             raise too_large(self._farm.settings.max_bytes)
-        job = self.object_job(caller, job_id, request, found)
-        with self._noting_a_refusal(caller, job):
+        with self._noting_a_refusal(caller, request.batch, _object_name(request)):
+            job = self.object_job(caller, job_id, request, found)
             return self.accept_job(job, request.password)
 
     def object_job(
@@ -68,7 +68,7 @@ class Intake:
     ) -> Job:
         """A job that refers to the object by its version or ETag. It is not accepted yet."""
         source = Source(
-            name=request.name or request.source.rpartition("/")[2],
+            name=_object_name(request),
             size=found.size,
             origin=request.origin,
             uri=request.source,
@@ -87,11 +87,11 @@ class Intake:
             return self._accept_file(job, scratch / "source", password)
 
     def _noting_a_refusal(
-        self, caller: Caller, job: Job
+        self, caller: Caller, batch: str | None, name: str
     ) -> contextlib.AbstractContextManager[None]:
-        if job.batch is None:
+        if batch is None:
             return contextlib.nullcontext()
-        return Refusals(self._farm.store, caller, job.batch).watching(job.source.name)
+        return Refusals(self._farm.store, caller, batch).watching(name)
 
     def _new_job(
         self, caller: Caller, job_id: str, request: JobRequest, source: Source, content: str
@@ -122,3 +122,7 @@ class Intake:
     def _announced(self, job: Job) -> Job:
         self._on_accepted()
         return job
+
+
+def _object_name(request: ObjectRequest) -> str:
+    return request.name or request.source.rpartition("/")[2]

@@ -81,9 +81,9 @@ def finalize_locked(farm: Farm, job_id: str) -> None:
 
 
 def _tidy(farm: Farm, job: Job, outcome: Outcome) -> None:
+    if outcome.state in (JobState.CANCELLED, JobState.FAILED):
+        _make_output_whole(job)  # before the webhook, whose receiver will look there
     Outbox(farm).announce(job, outcome)  # while the job is open, so that a crash repeats this
-    if outcome.state is JobState.CANCELLED:
-        _make_output_whole(job)
     keys = farm.store.all_keys(records.data_prefix(job.id))
     unneeded = [key for key in keys if not _is_needed(key, job, outcome)]
     farm.store.delete([*unneeded, records.OPEN + job.id])

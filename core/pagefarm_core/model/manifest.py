@@ -40,6 +40,15 @@ class ManifestSource(BaseModel):
             or (self.version and (self.origin, self.version) == (other.origin, other.version))
         )
 
+    def is_another_version_of(self, other: "ManifestSource") -> bool:
+        """Whether both are known to be one file, before and after a change."""
+        if self.origin and other.origin:
+            is_same_file = self.origin == other.origin
+        else:  # an upload may have only its name, and only an object has a version
+            is_same_file = self.name == other.name and not (self.version or other.version)
+        can_tell = bool((self.sha256 and other.sha256) or (self.version and other.version))
+        return is_same_file and can_tell and not self.has_same_bytes(other)
+
 
 class ManifestPage(BaseModel):
     """An engine's own details, such as a vision model's temperature, stand beside these fields."""
@@ -81,11 +90,12 @@ class Manifest(BaseModel):
     """The SHA-256 of each other file of the result, by its path. Earlier releases wrote none."""
 
     def outranks(self, other: "Manifest") -> bool:
-        """Whether this stays when `other` comes to its place: it is newer, or it is a result of
-        the very source that `other` failed on."""
+        """Whether this stays when `other` comes to its place: it is newer, or `other` is a
+        failure. A failure counts against a result only if their source was changed in between."""
         mine, theirs = self.source, other.source
-        if mine.has_same_bytes(theirs) and other.state == "failed" != self.state:
-            return True
+        has_one_failed = (self.state == "failed") != (other.state == "failed")
+        if has_one_failed and not mine.is_another_version_of(theirs):
+            return other.state == "failed"
         if not (self.order and other.order):
             return False
         if mine.origin != theirs.origin:  # the ages of two different objects say nothing

@@ -82,7 +82,7 @@ def _publish(lease: Lease, folder: Path, manifest: Manifest, destination: str) -
         present = read_manifest(store)
         if present and present.outranks(manifest):
             return False
-        kept = keep_earlier(store, manifest, destination)
+        kept = keep_earlier(folder, store, destination)
         # A cancel must not leave half a result, and the next writer shuts this one out.
         replace_result(folder, store, finishing=lease.other_store(place, lease.stop_if_stopping))
         if kept:  # for the job alone: the stored manifest may be reused elsewhere

@@ -19,6 +19,7 @@ from pagefarm_core.model.manifest import (
     TABLES_FOLDER,
     TABLES_INDEX_FILE,
     Manifest,
+    ManifestSource,
 )
 from pagefarm_core.model.names import file_sha256, is_named_like_a_document
 from pagefarm_core.model.parts import IMAGES_FOLDER
@@ -102,6 +103,10 @@ def read_manifest(store: Store, prefix: str = "") -> Manifest | None:
         return None
 
 
+def manifest_in(folder: Path) -> Manifest:
+    return Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
+
+
 def holds_another_document(store: Store, origin: str | None, sha256: str | None) -> bool:
     """A result is a document's own if it was made of the same bytes, or of the same file."""
     if not (manifest := read_manifest(store)):
@@ -160,17 +165,16 @@ def replace_result(folder: Path, store: Store, finishing: Store | None = None) -
 
     `finishing` is the same place, for the steps that go on when `store` says to stop.
     """
-    manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
+    manifest = manifest_in(folder)
     files, keys = _files_in(folder), {found.key for found in store.list("")}
     swap = _plan_swap(store, keys, files, manifest)
     staging = Staging(store)
     rest = staging.through(finishing or store)
     try:
         staging.add({**files, MANIFEST_FILE: folder / MANIFEST_FILE})
-        for number, copy in earlier_copies(keys).items():
-            kept = read_manifest(store, earlier_prefix(number))
-            if not (kept and kept.source.has_same_bytes(manifest.source)):
-                delete_copy(store, copy)  # the source may have been changed to take text out
+        staging.check_can_promote()
+        if copies := earlier_copies(keys):
+            _delete_outdated(store, copies, manifest.source)
         staging.begin(swap)
     except BaseException:
         rest.discard()
@@ -180,6 +184,22 @@ def replace_result(folder: Path, store: Store, finishing: Store | None = None) -
     if not is_done:
         raise MissingObject(f"{INCOMING_FOLDER}/")
     return manifest
+
+
+def check_can_replace(folder: Path, store: Store) -> None:
+    """Raises if `replace_result` would find a file in its way."""
+    keys = {found.key for found in store.list("")}
+    _plan_swap(store, keys, _files_in(folder), manifest_in(folder))
+
+
+def _delete_outdated(store: Store, copies: dict[int, list[str]], coming: ManifestSource) -> None:
+    """The source may have been changed to take text out. Half a copy goes too."""
+    kept = {number: read_manifest(store, earlier_prefix(number)) for number in copies}
+    sources = [each.source for each in (read_manifest(store), *kept.values()) if each]
+    outdated = [source for source in sources if source.is_another_version_of(coming)]
+    for number, manifest in kept.items():
+        if not manifest or any(map(manifest.source.has_same_bytes, outdated)):
+            delete_copy(store, copies[number])
 
 
 def _plan_swap(store: Store, keys: set[str], files: dict[str, Path], coming: Manifest) -> Swap:

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
 
 from pagefarm_core.store.base import MissingObject, Store, StoredObject
 
@@ -15,9 +18,16 @@ MAX_PACKED_BYTES = 512 * 1024
 _PACKS_IN_MEMORY = 16
 
 
+class _Header(BaseModel):
+    """The comment of a pack."""
+
+    format_version: Literal[1] = 1
+
+
 def pack(files: Mapping[str, bytes | Path]) -> bytes:
     now, content = datetime.now(UTC).timetuple()[:6], io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
+        archive.comment = _Header().model_dump_json().encode()
         for path, file in files.items():
             data = file if isinstance(file, bytes) else file.read_bytes()
             archive.writestr(zipfile.ZipInfo(path, now), data)
@@ -66,6 +76,7 @@ def _unpack(store: Store, key: str) -> Mapping[str, tuple[StoredObject, bytes]]:
     """Cached, because a reader asks for one file after another, and no key is written twice."""
     files = {}
     with zipfile.ZipFile(io.BytesIO(store.get(key))) as archive:
+        _Header.model_validate_json(archive.comment or b"{}")
         for member in archive.infolist():
             modified = datetime(*member.date_time, tzinfo=UTC).timestamp()
             found = StoredObject(member.filename, member.file_size, modified)

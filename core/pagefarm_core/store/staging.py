@@ -6,15 +6,15 @@ frozen writer sends late has nothing to copy, and a full disk is met while the o
 """
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from pagefarm_core.errors import Outage
-from pagefarm_core.model.manifest import MANIFEST_FILE
+from pagefarm_core.model.manifest import MANIFEST_FILE, Manifest
 from pagefarm_core.model.names import new_token
 from pagefarm_core.store.base import STAGED_SUFFIX, MissingObject, Store, StoredObject
 from pagefarm_core.store.records import read_model
@@ -22,6 +22,7 @@ from pagefarm_core.store.records import read_model
 INCOMING_FOLDER = ".pagefarm-incoming"
 PARALLEL_WRITES = 8
 _JOURNAL = "journal"
+_PROBE = "probe"
 
 
 class Swap(BaseModel):
@@ -49,6 +50,12 @@ class Staging:
         with ThreadPoolExecutor(PARALLEL_WRITES) as pool:
             list(pool.map(self._store.put, map(self._key, files), files.values()))
 
+    def check_can_promote(self) -> None:
+        """A server or a policy may refuse to copy. That must show while the old result is whole."""
+        self._store.put(self._key(_PROBE), self._token.encode())
+        with contextlib.suppress(MissingObject):  # the next writer has taken over
+            self._store.promote(self._key(_PROBE), self._prefix + _PROBE)
+
     def begin(self, swap: Swap) -> None:
         self.add({self._blank(path): self._token.encode() for path in swap.obsolete})
         self._store.put(self._prefix + _JOURNAL, swap.model_dump_json().encode())
@@ -68,6 +75,12 @@ class Staging:
         swap = read_model(self._store, self._prefix + _JOURNAL, Swap)
         if swap and (present := self._store.head(MANIFEST_FILE)) in (None, swap.replaces):
             self.finish(swap.model_copy(update={"replaces": present}))
+
+    def manifest(self) -> Manifest | None:
+        try:
+            return read_model(self._store, self._key(MANIFEST_FILE), Manifest)
+        except ValidationError:
+            return None
 
     def promote(self, path: str) -> bool:
         try:
@@ -117,12 +130,21 @@ def finish_interrupted(store: Store) -> None:
         _finish_begun(store)
 
 
+def incoming_manifest(store: Store) -> Manifest | None:
+    """That of a replacement which has begun, and which `take_over` would finish."""
+    begun = _begun(store, store.all_keys(f"{INCOMING_FOLDER}/"))
+    return next(filter(None, (staging.manifest() for staging in begun)), None)
+
+
+def _begun(store: Store, keys: Iterable[str]) -> list[Staging]:
+    return [Staging(store, key.split("/")[1]) for key in keys if key.endswith(f"/{_JOURNAL}")]
+
+
 def _finish_begun(store: Store) -> list[str]:
     """Returns the keys of all that is staged."""
     keys = [*store.all_keys(f"{INCOMING_FOLDER}/")]
-    for key in keys:
-        if key.endswith(f"/{_JOURNAL}"):
-            Staging(store, key.split("/")[1]).finish_if_begun()
+    for staging in _begun(store, keys):
+        staging.finish_if_begun()
     return keys
 
 
