@@ -2,6 +2,7 @@ import os
 from collections import Counter
 
 import pytest
+import structlog
 
 from tests.support.farm import Farm
 from tests.support.servers import RedisServer, S3Server
@@ -31,6 +32,13 @@ def _rough_seconds(item):
     if limit := item.get_closest_marker("timeout"):
         return limit.args[0] / 10
     return 5 if item.get_closest_marker("slow") else 0.3
+
+
+@pytest.fixture(autouse=True)
+def default_logs():
+    """`convert` quietens its process, which would hide what a later test expects to be logged."""
+    yield
+    structlog.reset_defaults()
 
 
 @pytest.fixture(scope="session")

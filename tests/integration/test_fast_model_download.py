@@ -24,6 +24,7 @@ ADVICE = "pagefarm models download --engine lite"
 
 @pytest.fixture
 def hub(monkeypatch):
+    monkeypatch.setattr("pagefarm_core.logs.configure_logs", lambda _: None)
     with fake_hub(NAMES) as server:
         server.published = {
             f"{server.url}/resolve/v1/{name}": hashlib.sha256(name.encode()).hexdigest()
