@@ -9,6 +9,7 @@ from pagefarm_workers.engines.lite.ocr.recogniser import Reading, ReadLine, Reco
 from pagefarm_workers.engines.lite.ocr.unsure_words import (
     DIGIT_AMONG_LETTERS,
     Stretch,
+    unsure_share,
     unsure_stretches,
 )
 from pagefarm_workers.inference.networks import LINE_HEIGHTS, STEP
@@ -18,7 +19,7 @@ SURE_LINE = 0.95  # a line's confidence
 ROOMY, CROWDED_NUMBERS, CROWDED_EXACT, CROWDED = 0.48, 0.58, 0.64, 0.7  # characters a step
 NARROWEST, WIDER = 0.8, 1.3  # width scales
 MOST_OF_A_LINE = 0.7
-HARD_PRINT = 0.2  # of a page's prose; where more is unsure, the sure words have errors too
+HARD_PRINT = 0.25  # of the width of a page's long lines
 FEW_LINES = 5
 _EXACT = re.compile(r"\d[\d.,]\d|[/@]\w")  # numbers and addresses, which must not lose a character
 _ACCENTED = re.compile("[\u00c0-\u02af\u1e00-\u1eff]")
@@ -27,13 +28,11 @@ _ACCENTED = re.compile("[\u00c0-\u02af\u1e00-\u1eff]")
 def read_again(lines: list[ReadLine], careful: Recogniser) -> list[Reading]:
     """One call of the recogniser, for whole lines and for single words of the others."""
     repeats = Repeats(lines)
-    tries = [_second_tries(*line, repeats) for line in lines]
-    prose = [n for n, (crop, x) in enumerate(lines) if crop.is_long and x.recogniser == "fast"]
-    unsure = sum(x.width if x else lines[n][0].ink.extent for n in prose for x, _ in tries[n])
-    if len(prose) >= FEW_LINES and unsure > HARD_PRINT * sum(lines[n][0].ink.extent for n in prose):
-        for n in prose:
-            tries[n] = [(None, max(_roomy(*lines[n]), NARROWEST))]
-    wanted = [(n, *x) for n, of_line in enumerate(tries) for x in reversed(of_line)]
+    wanted = [
+        (n, stretch, scale)
+        for n, line in enumerate(lines)
+        for stretch, scale in reversed(_second_tries(*line, repeats))
+    ]
     pictures = [_picture(lines[n][0], stretch) for n, stretch, _ in wanted]
     found = careful.read(pictures, [scale for *_, scale in wanted])
     readings = [reading for _, reading in lines]
@@ -47,6 +46,12 @@ def read_again(lines: list[ReadLine], careful: Recogniser) -> list[Reading]:
         elif _is_better(again, first):
             readings[n] = again
     return readings
+
+
+def is_hard_print(lines: list[ReadLine]) -> bool:
+    """Whether so much is unsure that the fast recogniser's sure words have errors too."""
+    prose = [(crop, reading) for crop, reading in lines if crop.is_long]
+    return len(prose) >= FEW_LINES and unsure_share(prose) > HARD_PRINT
 
 
 def is_outside_alphabet(readings: list[Reading], fast: Recogniser) -> bool:
@@ -65,7 +70,7 @@ def _second_tries(
     text, ink = reading.text, crop.ink
     is_numbers = sum(map(str.isdigit, text)) > 0.4 * len(text)
     limit = CROWDED_NUMBERS if is_numbers else CROWDED_EXACT if _EXACT.search(text) else CROWDED
-    roomy = _roomy(crop, reading)
+    roomy = len(text) / ROOMY * STEP / (ink.width / ink.height * LINE_HEIGHTS["careful"])
     if reading.crowding > limit:
         return [(None, roomy)]
     if reading.recogniser == "careful":
@@ -77,12 +82,6 @@ def _second_tries(
         return [(None, max(roomy, 1))]
     narrowest = NARROWEST if text.isascii() else 1  # accents need the room
     return [(stretch, max(roomy, narrowest)) for stretch in stretches]
-
-
-def _roomy(crop: LineCrop, reading: Reading) -> float:
-    """The width scale at which the careful recogniser has room for all the characters."""
-    natural = crop.ink.width / crop.ink.height * LINE_HEIGHTS["careful"]
-    return len(reading.text) / ROOMY * STEP / natural
 
 
 def _is_better(again: Reading, first: Reading) -> bool:

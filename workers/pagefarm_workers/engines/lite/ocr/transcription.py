@@ -18,7 +18,11 @@ from pagefarm_workers.engines.lite.ocr.pixels.line_ink import LineInk
 from pagefarm_workers.engines.lite.ocr.proofing.corrections import corrected
 from pagefarm_workers.engines.lite.ocr.proofing.superscripts import LEVEL, with_superscripts
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading, ReadLine, Recognisers
-from pagefarm_workers.engines.lite.ocr.second_reading import is_outside_alphabet, read_again
+from pagefarm_workers.engines.lite.ocr.second_reading import (
+    is_hard_print,
+    is_outside_alphabet,
+    read_again,
+)
 from pagefarm_workers.page.geometry import Box, Pixels
 from pagefarm_workers.page.lines import PLAIN, Line, Style, Word
 from pagefarm_workers.page.wording import IDEOGRAPH
@@ -47,10 +51,16 @@ def read_crops(crops: list[LineCrop], recognisers: Recognisers) -> list[ReadLine
         for (n, crop), reading in zip(views, first, strict=True)
         if reading.confidence == highest[n] or highest[n] < RIGHT_WAY_UP
     ]
-    second = read_again([line for _, line in rivals], recognisers.careful)
+    lines, careful_alone = (
+        [line for _, line in rivals],
+        recognisers._replace(fast=recognisers.careful),
+    )
+    if is_hard_print(lines):
+        return read_crops(crops, careful_alone)
+    second = read_again(lines, recognisers.careful)
     was_fast = any(reading.recogniser == "fast" for reading in first)
     if was_fast and is_outside_alphabet(second, recognisers.fast):
-        return read_crops(crops, Recognisers(recognisers.careful, recognisers.careful))
+        return read_crops(crops, careful_alone)
     for (n, (crop, _)), reading in zip(rivals, second, strict=True):
         if n not in best or reading.confidence > best[n][1].confidence:
             best[n] = crop, reading

@@ -73,8 +73,8 @@ def unsure_stretches(reading: Reading, ink: LineInk, repeats: Repeats) -> list[S
 def unsure_share(lines: list[ReadLine]) -> float:
     """How much of the width of what the fast recogniser read would be read again."""
     fast = [(crop.ink, reading) for crop, reading in lines if reading.recogniser == "fast"]
-    unknown = Repeats([])
-    unsure = sum(x.width for ink, first in fast for x in unsure_stretches(first, ink, unknown))
+    repeats = Repeats(lines)
+    unsure = sum(x.width for ink, first in fast for x in unsure_stretches(first, ink, repeats))
     return unsure / max(sum(ink.width for ink, _ in fast), 1)
 
 
