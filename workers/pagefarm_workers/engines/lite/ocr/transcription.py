@@ -51,10 +51,8 @@ def read_crops(crops: list[LineCrop], recognisers: Recognisers) -> list[ReadLine
         for (n, crop), reading in zip(views, first, strict=True)
         if reading.confidence == highest[n] or highest[n] < RIGHT_WAY_UP
     ]
-    lines, careful_alone = (
-        [line for _, line in rivals],
-        recognisers._replace(fast=recognisers.careful),
-    )
+    lines = [line for _, line in rivals]
+    careful_alone = recognisers._replace(fast=recognisers.careful)
     if is_hard_print(lines):
         return read_crops(crops, careful_alone)
     second = read_again(lines, recognisers.careful)
