@@ -23,6 +23,7 @@ REACH = 0.5  # line heights from a character's middle, beyond which ink is not i
 SHORTEST = 1.6  # line heights; a shorter word is read with its neighbour
 THIN_SPACE = 0.4  # of the usual space of its line
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
+_SPLIT_NUMBER = re.compile(r"(?<=\d) (?=\d)")  # in prose, it is more likely loose kerning
 _MORE_MARKS = '"\u201c\u201d%%'  # each stands here once for every mark beyond its first
 _COMMON_SIGNS = "\u2018\u2019\u201c\u201d\u2013\u2014•§"
 DIGIT_AMONG_LETTERS = re.compile(r"[a-z]\d|\d(?!(?:st|nd|rd|th)\b)[a-z]")
@@ -93,6 +94,8 @@ def _unsure_places(reading: Reading, ink: LineInk, repeats: Repeats) -> list[flo
             limits[word.start()] = np.inf
     places = list(compress(xs, map(lt, reading.probabilities, limits)))
     places += [xs[mixed.start()] for mixed in DIGIT_AMONG_LETTERS.finditer(text)]
+    if WORD.search(text):
+        places += [xs[n] for x in _SPLIT_NUMBER.finditer(text) for n in (x.start() - 1, x.end())]
     reach = round(REACH * ink.height)
     places += [x * ink.width + side for x in reading.unsure_gaps for side in (-reach, reach)]
     inked = [round(x) for char, x in zip(text, xs, strict=True) if char != " "]
