@@ -167,3 +167,9 @@ def test_decimals_keep_their_points_on_a_page_with_commas_for_thousands(networks
     rows = [[*row[:2], f"{1.125 + 0.731 * n:.3f}"] for n, row in enumerate(ROWS)]
 
     assert cells(networks.read(Sheet(400, 300).table(40, 80, rows).picture())) == rows
+
+
+def test_a_digit_that_really_stands_inside_a_word_stays(networks):
+    line = "Run sha1sum on the web2py archive before you unpack it."
+
+    assert texts(networks.read(Sheet(400, 300).text(40, 150, line).picture())) == [line]

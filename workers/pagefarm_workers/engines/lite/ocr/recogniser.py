@@ -22,7 +22,7 @@ from pagefarm_workers.inference.networks import (
 from pagefarm_workers.page.geometry import Pixels
 
 SHORT = 12  # steps
-NEARLY_READ, NEARLY_SPACE, SURE_SPACE = 0.01, 0.1, 0.6  # probabilities
+NEARLY_READ, CLOSE, SURE_SPACE = 0.01, 0.1, 0.6  # probabilities
 _DIGIT_IN_A_WORD = re.compile(r"\b(?=\w{5})[A-Za-z][a-z]*(\d)[a-z]+\b")
 
 
@@ -61,6 +61,17 @@ class Reading(NamedTuple):
 ReadLine = tuple[LineCrop, Reading]
 
 
+class _Rival(NamedTuple):
+    """The second most probable character at a step."""
+
+    character: str
+    probability: float
+
+    @property
+    def may_be_left_out(self) -> bool:
+        return self.character.isalnum() or (self.character == " " and self.probability > CLOSE)
+
+
 class Recogniser:
     def __init__(self, networks: Networks, pace: Pace) -> None:
         self.pace, self.line_height = pace, LINE_HEIGHTS[pace]
@@ -89,32 +100,18 @@ class Recogniser:
 
     def _decoded(self, steps: Steps, width_scale: float) -> Reading:
         """CTC: a character starts wherever the best class changes to one that isn't blank."""
-        (best, rivals), characters = steps.classes.T.tolist(), self._characters
-        probabilities, rival_probabilities = steps.probabilities.T.tolist()
+        best, probabilities = steps.classes[:, 0].tolist(), steps.probabilities[:, 0].tolist()
         starts = [n for n, (old, new) in enumerate(pairwise([0, *best])) if new and new != old]
-        found = [(char, step) for step in starts for char in characters[best[step]]]
+        found = [(char, step) for step in starts for char in self._characters[best[step]]]
         inked = [probabilities[step] for char, step in found if not char.isspace()]
         # A character that lies between two steps is unsure in one of them.
         for n in starts:
             if best[n + 1 : n + 2] == [best[n]]:
                 probabilities[n] = max(probabilities[n : n + 2])
-        nearly = {
-            n: characters[rivals[n]]
-            for n, probability in enumerate(rival_probabilities)
-            if probability > NEARLY_READ and rivals[n] not in best[max(n - 1, 0) : n + 2]
-        }
+        rivals = self._rivals(steps, best)
         gaps = [n for char, n in found if char == " " and probabilities[n] < SURE_SPACE]
-        gaps += [
-            n
-            for n, char in nearly.items()
-            if not best[n]
-            and (char.isalnum() or (char == " " and rival_probabilities[n] > NEARLY_SPACE))
-        ]
-        text, digits = "".join([char for char, _ in found]), ""
-        for match in _DIGIT_IN_A_WORD.finditer(text):
-            at = match.start(1)
-            if (letter := nearly.get(found[at][1], "")).isalpha() and len(letter) == 1:
-                text = text[:at] + letter + text[at + 1 :]
+        gaps += [n for n, rival in rivals.items() if not best[n] and rival.may_be_left_out]
+        text, digits = _with_letters(found, rivals), ""
         if len(best) <= SHORT:
             digits = text if text.isascii() and text.isdigit() else _as_digits(steps.digits, starts)
         return Reading(
@@ -128,6 +125,15 @@ class Recogniser:
             recogniser=self.pace,
             unsure_gaps=[(n + 0.5) / len(best) for n in gaps],
         )
+
+    def _rivals(self, steps: Steps, best: list[int]) -> dict[int, _Rival]:
+        """By step. A character that was read at the step before or after is no rival."""
+        seconds = zip(steps.classes[:, 1].tolist(), steps.probabilities[:, 1].tolist(), strict=True)
+        return {
+            n: _Rival(self._characters[second], probability)
+            for n, (second, probability) in enumerate(seconds)
+            if probability > NEARLY_READ and second not in best[max(n - 1, 0) : n + 2]
+        }
 
 
 class Recognisers(NamedTuple):
@@ -146,6 +152,16 @@ class Recognisers(NamedTuple):
 
 def _in_whole_steps(width: float) -> int:
     return min(max(round(width / STEP), 2) * STEP, MAX_LINE_WIDTH)
+
+
+def _with_letters(found: list[tuple[str, int]], rivals: dict[int, _Rival]) -> str:
+    """The text. A lone digit inside a word gives way to a letter that came close."""
+    characters = [character for character, _ in found]
+    for match in _DIGIT_IN_A_WORD.finditer("".join(characters)):
+        letter, probability = rivals.get(found[match.start(1)][1], ("", 0))
+        if probability > CLOSE and letter.isalpha() and len(letter) == 1:
+            characters[match.start(1)] = letter
+    return "".join(characters)
 
 
 def _as_digits(probabilities: np.ndarray, starts: list[int]) -> str:
