@@ -169,7 +169,8 @@ def test_decimals_keep_their_points_on_a_page_with_commas_for_thousands(networks
     assert cells(networks.read(Sheet(400, 300).table(40, 80, rows).picture())) == rows
 
 
-def test_a_digit_that_really_stands_inside_a_word_stays(networks):
+@pytest.mark.parametrize("font", ["Times-Roman", "Helvetica"])
+def test_a_digit_that_really_stands_inside_a_word_stays(networks, font):
     line = "Run sha1sum on the web2py archive before you unpack it."
 
-    assert texts(networks.read(Sheet(400, 300).text(40, 150, line).picture())) == [line]
+    assert texts(networks.read(Sheet(400, 300).text(40, 150, line, font=font).picture())) == [line]

@@ -7,7 +7,6 @@ from pagefarm_workers.engines.lite.ocr.pixels.line_ink import LineInk
 from pagefarm_workers.engines.lite.ocr.proofing.repeats import Repeats
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading, ReadLine, Recogniser
 from pagefarm_workers.engines.lite.ocr.unsure_words import (
-    DIGIT_AMONG_LETTERS,
     Stretch,
     unsure_share,
     unsure_stretches,
@@ -106,9 +105,6 @@ def _spliced(line: Reading, part: Reading, stretch: Stretch, ink: LineInk) -> Re
     own = slice(len(part.text) - len(part.text.lstrip()), len(part.text.rstrip()))
     (left, right), start, end = _columns(stretch, ink), stretch.left.after, stretch.right.before
     text = line.text[:start] + part.text[own] + line.text[end:]
-    mixed = [len(DIGIT_AMONG_LETTERS.findall(x)) for x in (text, line.text)]
-    if len(text) == len(line.text) and mixed[0] > mixed[1]:
-        return line  # without the rest of its line, an l is easily taken for a 1
     positions = [(left + x * (right - left)) / ink.width for x in part.positions[own]]
     sure = [*line.probabilities[:start], *part.probabilities[own], *line.probabilities[end:]]
     inked = [x for char, x in zip(text, sure, strict=True) if not char.isspace()]

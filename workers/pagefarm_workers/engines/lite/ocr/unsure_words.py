@@ -26,7 +26,7 @@ _IN_A_NUMBER = re.compile(r"(?<=\d)[.,](?=\d)")
 _SPLIT_NUMBER = re.compile(r"(?<=\d) (?=\d)")  # in prose, it is more likely loose kerning
 _MORE_MARKS = '"\u201c\u201d%%'  # each stands here once for every mark beyond its first
 _COMMON_SIGNS = "\u2018\u2019\u201c\u201d\u2013\u2014•§"
-DIGIT_AMONG_LETTERS = re.compile(r"[a-z]\d|\d(?!(?:st|nd|rd|th)\b)[a-z]")
+_DIGIT_AMONG_LETTERS = re.compile(r"[a-z]\d|\d(?!(?:st|nd|rd|th)\b)[a-z]")
 
 
 class Cut(NamedTuple):
@@ -93,7 +93,8 @@ def _unsure_places(reading: Reading, ink: LineInk, repeats: Repeats) -> list[flo
         elif repeats.is_near_miss(word[0]):
             limits[word.start()] = np.inf
     places = list(compress(xs, map(lt, reading.probabilities, limits)))
-    places += [xs[mixed.start()] for mixed in DIGIT_AMONG_LETTERS.finditer(text)]
+    for mixed in _DIGIT_AMONG_LETTERS.finditer(text):
+        places += xs[mixed.start() : mixed.end() + 2]  # a space after a 1 may be none
     if WORD.search(text):
         places += [xs[n] for x in _SPLIT_NUMBER.finditer(text) for n in (x.start() - 1, x.end())]
     reach = round(REACH * ink.height)
