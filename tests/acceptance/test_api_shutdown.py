@@ -5,9 +5,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
-import psutil
 import pytest
 
+from pagefarm import Client
 from tests.support.api_calls import Caller, answer, fresh_pdf, mineru_refusal, refusal
 from tests.support.script import calm_markdown, numbered_pdf
 from tests.support.servers import eventually
@@ -21,9 +21,10 @@ def sent(farm, method, path, body=None, headers=None):
     return connection
 
 
-def client_count(api, port):
+def client_ports(api, port):
+    """Not their number, since an idle connection may close at any moment."""
     sockets = api.tree()[0].net_connections("tcp")
-    return sum(s.laddr.port == port and s.status == psutil.CONN_ESTABLISHED for s in sockets)
+    return {s.raddr.port for s in sockets if s.laddr.port == port and s.raddr}
 
 
 def test_held_requests_get_an_answer_or_a_503_and_the_client_sees_nothing(make_farm):
@@ -37,13 +38,13 @@ def test_held_requests_get_an_answer_or_a_503_and_the_client_sees_nothing(make_f
         with Caller(farm.url) as caller:
             return caller.post(path, files={"files": ("held.pdf", content)})
 
-    with ThreadPoolExecutor(3) as pool:
+    with Client(farm.url) as client, ThreadPoolExecutor(3) as pool:
         held = sent(farm, "GET", f"/v1/jobs/{job}?wait=600")
         json_type = {"Content-Type": "application/json", "Content-Length": "99"}
         half_sent = sent(farm, "POST", "/v1/jobs", b"{", json_type)
-        before = client_count(api, farm.port)
-        waiting = pool.submit(farm.finish, job)
-        eventually(lambda: client_count(api, farm.port) > before)
+        before = client_ports(api, farm.port)
+        waiting = pool.submit(client.wait, job, timeout=200)
+        eventually(lambda: client_ports(api, farm.port) - before)
         older = pool.submit(file_parse, "/file_parse", pdf)
         newer = pool.submit(file_parse, "/v1/file_parse", fresh_pdf())
         eventually(lambda: sum(key.startswith("mineru/jobs/") for key in farm.stored_keys()) == 2)
