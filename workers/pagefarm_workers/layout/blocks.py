@@ -8,7 +8,7 @@ from PIL import Image
 
 from pagefarm_core.model.parts import Block
 from pagefarm_workers.layout.elements import Element, Figure, Listing, Paragraph, Table
-from pagefarm_workers.layout.inline import Run, as_spans, runs_of
+from pagefarm_workers.layout.inline import Run, as_html, as_spans, runs_of
 from pagefarm_workers.layout.prose import is_wordy
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, merged, rows_of, share, typical_size
@@ -37,7 +37,7 @@ def blocks_of(elements: list[Element], page: Page, picture: Picture | None) -> l
             fields = _fields(element, page, picture, weight)
             if depth:
                 fields["content"][0]["content"] = "  " * depth + fields["content"][0]["content"]
-            if isinstance(element, Figure) and element.is_formula:
+            if isinstance(element, Figure) and element.is_formula and not element.latex:
                 fields["doubt"] = "formula_picture"
             elif isinstance(element, Table) and element.is_unsure:
                 fields["doubt"] = "unsure_table"
@@ -67,7 +67,9 @@ def _depths(items: list[Element]) -> Iterator[int]:
 
 def _fields(element: Element, page: Page, picture: Picture | None, weight: float) -> Block:
     if isinstance(element, Table):
-        return {"type": "table", "content": element.html}
+        return {"type": "table", "content": _html(element)}
+    if isinstance(element, Figure) and element.latex:
+        return {"type": "equation", "content": element.latex}
     if isinstance(element, Listing):
         spans = as_spans([Run(element.text)])
         return {"type": element.kind, "content": element.text if element.kind == "code" else spans}
@@ -75,14 +77,39 @@ def _fields(element: Element, page: Page, picture: Picture | None, weight: float
         if not element.is_formula or picture:
             return _figure(element, page, picture)
         element = Paragraph([merged(row) for row in rows_of(element.labels)])
-    runs = runs_of(element.lines, ("bold", "underline") if element.kind.endswith("title") else ())
+    runs = runs_of(
+        element.lines, ("bold", "underline") if element.kind in ("title", "heading") else ()
+    )
     fields: Block = {
-        "type": element.kind,
+        "type": _RAW_TYPES.get(element.kind, element.kind),
         "content": as_spans(_with_dash(runs) if _is_bulleted(element) else runs),
         "lines": [{"bbox": page.frame.shown(line.box)} for line in element.lines],
         "evidence": _evidence(element.lines, page, weight),
     }
     return fields | ({"level": element.level} if element.level else {})
+
+
+_RAW_TYPES = {
+    "title": "doc_title",
+    "heading": "paragraph_title",
+    "footnote": "page_footnote",
+    "legend": "footnote",
+    "aside": "aside_text",
+}
+
+
+def _html(table: Table) -> str:
+    markup = ""
+    for row in table.rows:
+        markup += "<tr>"
+        for cell in row:
+            sizes = {"colspan": cell.columns, "rowspan": cell.rows}
+            attributes = "".join(f' {name}="{n}"' for name, n in sizes.items() if n > 1)
+            tag = "th" if cell.is_header else "td"
+            text = as_html(runs_of(cell.lines, ("bold",) * cell.is_header))
+            markup += f"<{tag}{attributes}>{text}</{tag}>"
+        markup += "</tr>"
+    return f"<table>{markup}</table>"
 
 
 def _with_dash(runs: list[Run]) -> list[Run]:

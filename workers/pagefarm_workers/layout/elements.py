@@ -8,14 +8,21 @@ from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import join_lines
 
+MarginKind = Literal["header", "footer", "page_number", "aside"]
+Kind = Literal["text", "title", "heading", "caption", "legend", "footnote", MarginKind]
+
 
 @dataclass(eq=False)
 class Paragraph:
     lines: list[Line]
-    kind: str = "text"
-    """One of MinerU's block types."""
+    kind: Kind = "text"
+    """A caption or a legend goes with the table or figure that is next to it in reading order."""
     level: int | None = None
-    """Of a heading."""
+    """The level of a heading."""
+    depth: int | None = None
+    """The nesting depth of a list's item, from 0. Unset, a bullet's indent decides."""
+    is_tagged: bool = False
+    """The document's own tags gave its kind and level."""
 
     @cached_property
     def box(self) -> Box:
@@ -27,13 +34,25 @@ class Paragraph:
 
 
 @dataclass(frozen=True, eq=False)
+class TableCell:
+    lines: list[Line]
+    columns: int = 1
+    rows: int = 1
+    is_header: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     box: Box
-    html: str
-    cells: list[list[list[Line]]]
-    """The text of each cell of each row, as they stand in `html`."""
+    rows: list[list[TableCell]]
+    """As in HTML, a cell that spans rows stands only in the first of them."""
     is_unsure: bool = False
     """Its grid shows signs of being wrong, or a formula in a cell has lost its shape."""
+
+    @cached_property
+    def cells(self) -> list[list[list[Line]]]:
+        """The lines of each cell of each row."""
+        return [[cell.lines for cell in row] for row in self.rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +60,10 @@ class Figure:
     box: Box
     labels: list[Line]
     is_formula: bool = False
+    latex: str = ""
+    """A formula that has its LaTeX needs no picture."""
+    description: str = ""
+    """The document's alternative text for it."""
 
 
 @dataclass(frozen=True, eq=False)

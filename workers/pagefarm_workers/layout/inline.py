@@ -88,14 +88,16 @@ def _look(style: Style, without: tuple[str, ...]) -> tuple[tuple[str, ...], str 
         style.script < 0,
     )
     names = (name for name, flag in zip(_TAGS, flags, strict=True) if flag and name not in without)
-    return tuple(names), style.link
+    return (("formula",) if style.latex else tuple(names)), style.link
 
 
 def as_spans(runs: list[Run]) -> list[Block]:
     spans: list[Block] = []
     for link, group in groupby(runs, lambda run: run.link):
         leaves: list[Block] = [
-            {"type": "text", "content": run.text}
+            {"type": "equation_inline", "content": run.text}
+            if run.styles == ("formula",)
+            else {"type": "text", "content": run.text}
             | ({"styles": [*run.styles]} if run.styles else {})
             for run in group
         ]
@@ -110,7 +112,7 @@ def as_html(runs: list[Run]) -> str:
         for run in group:
             text = html.escape(run.text, quote=False)
             for style in run.styles:
-                text = f"<{_TAGS[style]}>{text}</{_TAGS[style]}>"
+                text = f"<{_TAGS.get(style, 'eq')}>{text}</{_TAGS.get(style, 'eq')}>"
             inner += text
         markup += f'<a href="{html.escape(link)}">{inner}</a>' if link else inner
     return markup

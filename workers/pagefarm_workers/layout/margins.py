@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from pagefarm_workers.layout.elements import Paragraph
+from pagefarm_workers.layout.elements import Kind, Paragraph
 from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.lines import Line, merged, rows_of, typical_size
@@ -78,7 +78,7 @@ def margin_paragraphs(lines: list[Line], page: Box) -> list[Paragraph]:
     for row in rows_of(lines):
         for is_number_only in (False, True):
             if part := [line for line in row if _is_page_number(line) == is_number_only]:
-                kind = "header" if part[0].box.y < page.y else "footer"
+                kind: Kind = "header" if part[0].box.y < page.y else "footer"
                 paragraphs.append(
                     Paragraph([merged(part)], "page_number" if is_number_only else kind)
                 )

@@ -35,12 +35,12 @@ def lay_out(page: Page, is_first_page: bool) -> list[Element]:
         elements = column_elements(column, page.rules, prose)
         assign_roles(elements, page, prose)
         body += elements
-    notes = [x for x in body if isinstance(x, Paragraph) and x.kind == "page_footnote"]
+    notes = [x for x in body if isinstance(x, Paragraph) and x.kind == "footnote"]
     body = [element for element in body if element not in notes]
     body = [*(follow_threads(body, page.lines) if page.is_exact else body), *notes]
     if is_first_page:
         mark_title(body, box, prose)
-    margins = margin_paragraphs(running, box) + [Paragraph([x], "aside_text") for x in asides]
+    margins = margin_paragraphs(running, box) + [Paragraph([x], "aside") for x in asides]
     above = [paragraph for paragraph in margins if paragraph.box.y < box.y]
     return [*above, *body, *(paragraph for paragraph in margins if paragraph not in above)]
 

@@ -31,7 +31,7 @@ def assign_roles(column: list[Element], page: Page, prose: Prose) -> None:
         if CAPTION.match(element.text) and not all(isinstance(x, Paragraph) for x in neighbours):
             element.kind = "caption"
         elif _is_heading(element, following, prose):
-            element.kind, element.level = "paragraph_title", _level(element, prose)
+            element.kind, element.level = "heading", _level(element, prose)
     _mark_footnotes(column, page, prose)
 
 
@@ -41,7 +41,7 @@ def mark_title(elements: list[Element], page: Box, prose: Prose) -> None:
     phrases = [heading for heading in headings if word_count(heading.text) > 2]  # not a logo
     title = max(phrases or headings, key=lambda heading: typical_size(heading.lines), default=None)
     if title and typical_size(title.lines) > 1.3 * prose.size:
-        title.kind, title.level = "doc_title", None
+        title.kind, title.level = "title", None
 
 
 def _is_heading(paragraph: Paragraph, following: Element | None, prose: Prose) -> bool:
@@ -100,7 +100,7 @@ def _mark_footnotes(column: list[Element], page: Page, prose: Prose) -> None:
     for above, paragraph in zip(column[-len(small) - 1 :], small, strict=False):
         is_note = is_note or bool(_FOOTNOTE_MARK.match(paragraph.text))
         is_note = is_note or _is_ruled_off(above, paragraph, page.rules)
-        paragraph.kind = "page_footnote" if is_note else "text"
+        paragraph.kind = "footnote" if is_note else "text"
 
 
 def _is_ruled_off(above: Element, note: Paragraph, rules: Rules) -> bool:

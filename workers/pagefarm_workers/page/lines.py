@@ -27,6 +27,8 @@ class Style(NamedTuple):
     link: str | None = None
     garbled: bool = False
     """The font seems to show other characters than it gives."""
+    latex: bool = False
+    """The text is a whole formula, as LaTeX."""
 
 
 _LONG_ROW = 16  # lines

@@ -30,7 +30,7 @@ USUAL_PIXELS = 8_000_000
 MAX_PIXELS = 40_000_000
 GOOD_GLYPH = 14
 PROOF = "Total 1234567890"  # recognisers of other scripts know at least the digits
-_MARGINS = ("header", "footer", "page_number", "aside_text")
+_MARGINS = ("header", "footer", "page_number", "aside")
 
 
 @cache

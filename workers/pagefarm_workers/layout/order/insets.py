@@ -15,7 +15,7 @@ from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.model import Page
 
 Draw = Callable[[Frame, Box], Image.Image]
-_MARGINS = ("header", "footer", "page_number", "aside_text")
+_MARGINS = ("header", "footer", "page_number", "aside")
 
 
 def blocks_with_insets(page: Page, is_first_page: bool, draw: Draw | None) -> list[Block]:

@@ -1,4 +1,4 @@
-"""Puts a table's text into cells, and writes them as HTML."""
+"""Puts a table's text into cells."""
 
 import re
 from bisect import bisect
@@ -6,8 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
-from pagefarm_workers.layout.elements import Table
-from pagefarm_workers.layout.inline import as_html, runs_of
+from pagefarm_workers.layout.elements import Table, TableCell
 from pagefarm_workers.layout.pictures.formulas import has_stacked_formula
 from pagefarm_workers.layout.tables.columns import (
     crossing_xs,
@@ -19,7 +18,7 @@ from pagefarm_workers.layout.tables.columns import (
 from pagefarm_workers.layout.tables.rows import Cell, TextRow, group_rows
 from pagefarm_workers.page.box_index import ENDLESS, BoxIndex
 from pagefarm_workers.page.geometry import Box, runs, union
-from pagefarm_workers.page.lines import Line, index_of_lines, rows_of, share, typical_size
+from pagefarm_workers.page.lines import Line, index_of_lines, merged, rows_of, share, typical_size
 from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import is_number
 
@@ -42,21 +41,17 @@ class Grid:
         numeric = self._numeric_columns()
         headings = self._heading_rows(numeric)
         taken: set[tuple[int, int]] = set()
-        markup = ""
-        texts: list[list[list[Line]]] = [[] for _ in self.rows]
+        rows: list[list[TableCell]] = [[] for _ in self.rows]
         for y, row in enumerate(self.rows):
             cells = {cell.first: cell for cell in row}
-            markup += "<tr>"
             for x in range(self.width):
                 if (y, x) not in taken:
                     cell = cells.get(x) or Cell(x, x, [])
                     taken.update(product(range(y, y + cell.rows), cell.columns))
-                    markup += _cell_html(cell, y < headings, numeric[x] and y > 0)
-                    texts[y].append(cell.phrases)
-            markup += "</tr>"
-        is_scrambled = any(has_stacked_formula(cell) for row in texts for cell in row)
-        is_unsure = is_scrambled or self._is_unsure(numeric)
-        return Table(box, f"<table>{markup}</table>", texts, is_unsure)
+                    lines = _as_number(cell.phrases) if numeric[x] and y > 0 else cell.phrases
+                    rows[y].append(TableCell(lines, len(cell.columns), cell.rows, y < headings))
+        is_scrambled = any(has_stacked_formula(cell.lines) for row in rows for cell in row)
+        return Table(box, rows, is_scrambled or self._is_unsure(numeric))
 
     def _is_unsure(self, numeric: list[bool]) -> bool:
         """Cells that have run together hold several numbers. A column that has come apart leaves
@@ -104,15 +99,16 @@ def _has_several_numbers(cell: Cell) -> bool:
     return cell.is_number and len(bare) > 1
 
 
-def _cell_html(cell: Cell, is_heading: bool, among_numbers: bool) -> str:
-    text = as_html(runs_of(cell.phrases, ("bold",) * is_heading))
-    if among_numbers and text and not cell.phrases[0].is_exact:
-        # Alone, a scanned 0 can't be told from an O.
-        text = text.translate(_LOOK_ALIKES) if len(text) == 1 else _SPLIT_NUMBER.sub("", text)
-    sizes = {"colspan": len(cell.columns), "rowspan": cell.rows}
-    attributes = "".join(f' {name}="{count}"' for name, count in sizes.items() if count > 1)
-    tag = "th" if is_heading else "td"
-    return f"<{tag}{attributes}>{text}</{tag}>"
+def _as_number(lines: list[Line]) -> list[Line]:
+    """Mends OCR's reading of a cell among numbers. Alone, a scanned 0 can't be told from an O."""
+    if not lines or lines[0].is_exact:
+        return lines
+    line = merged(lines)
+    text = line.text
+    text = text.translate(_LOOK_ALIKES) if len(text) == 1 else _SPLIT_NUMBER.sub("", text)
+    least_sure = min(line.words, key=lambda word: word.confidence)
+    mended = line.with_words([least_sure._replace(text=text, box=line.box, parts=())])
+    return lines if text == line.text else [mended]
 
 
 def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:

@@ -1,0 +1,197 @@
+"""The typed blocks that every engine gives, parts store, and all outputs are written from."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+Bbox = tuple[float, float, float, float]
+"""Left, top, right and bottom on the page as shown, from 0 to 1."""
+WHOLE_PAGE: Bbox = (0.0, 0.0, 1.0, 1.0)
+
+TextStyle = Literal["bold", "italic", "underline", "strikethrough", "superscript", "subscript"]
+
+
+class Span(NamedTuple):
+    """A stretch of text in one style. Spans and cells are tuples, since a page has thousands."""
+
+    text: str
+    """A formula has its LaTeX here, and a picture its path or a `data:` URI."""
+    styles: tuple[TextStyle, ...] = ()
+    link: str | None = None
+    kind: Literal["text", "formula", "code", "picture"] = "text"
+
+
+class Cell(NamedTuple):
+    spans: list[Span]
+    """A line break is a newline in their text."""
+    columns: int = 1
+    rows: int = 1
+    is_header: bool = False
+    confidence: float | None = None
+
+
+Row = list[Cell]
+"""As in HTML, a cell that spans rows stands only in the first of them."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Evidence:
+    """What one page shows of a block. The reducer weighs it against the other pages."""
+
+    size: float | None = None
+    """The type's size, in points."""
+    bold: bool = False
+    italic: bool = False
+    font: str | None = None
+    lines: int = 0
+    """How many lines it has, or 0 if that is not known."""
+    ends_full: bool | None = None
+    """Whether its last line reaches the margin, as that of a paragraph that goes on does."""
+    starts_flush: bool | None = None
+    """Whether it has several lines, of which the first is not indented."""
+    is_tagged: bool = False
+    """The document's own tags gave its type and level."""
+
+
+@dataclass(slots=True, kw_only=True)
+class BaseBlock:
+    bbox: Bbox = WHOLE_PAGE
+    page: int = 0
+    """The page in the source, from 1. The farm fills it in."""
+    evidence: Evidence | None = None
+    confidence: float | None = None
+    """How sure OCR is of it, from 0 to 1."""
+    doubts: tuple[str, ...] = ()
+    continues: bool = False
+    """It goes on from an earlier block of its type, in another column or on another page."""
+
+    def span_lists(self) -> Iterator[list[Span]]:
+        """Yields each of its lists of spans, so that a caller can read or change them."""
+        yield from ()
+
+
+@dataclass(slots=True)
+class TextBlock(BaseBlock):
+    spans: list[Span]
+
+    @property
+    def text(self) -> str:
+        return plain_text(self.spans)
+
+    def span_lists(self) -> Iterator[list[Span]]:
+        yield self.spans
+
+
+@dataclass(slots=True)
+class Heading(TextBlock):
+    level: int = 2
+    """From 1, which is the document's title, to 6."""
+    type: Literal["heading"] = "heading"
+
+
+@dataclass(slots=True)
+class Paragraph(TextBlock):
+    role: Literal["text", "reference", "caption", "legend"] = "text"
+    """A caption, or a legend with notes, is given to the table, figure or code next to it."""
+    type: Literal["paragraph"] = "paragraph"
+
+
+@dataclass(slots=True)
+class ListItem(TextBlock):
+    marker: str = "-"
+    """A dash for any bullet, or the label as printed, such as `3.` or `(b)`. It may be empty."""
+    depth: int = 0
+    tick: bool | None = None
+    """The state of the check box or radio button before it."""
+    role: Literal["text", "reference", "contents"] = "text"
+    type: Literal["list_item"] = "list_item"
+
+
+@dataclass(slots=True)
+class Note(TextBlock):
+    """A footnote of the page."""
+
+    type: Literal["note"] = "note"
+
+
+@dataclass(slots=True)
+class Margin(TextBlock):
+    """Text outside the body. `content.json` has it, and the Markdown doesn't."""
+
+    role: Literal["header", "footer", "page_number", "aside", "comment"] = "header"
+    type: Literal["margin"] = "margin"
+
+
+@dataclass(slots=True)
+class Formula(BaseBlock):
+    latex: str = ""
+    picture: str | None = None
+    """It stands in for LaTeX that could not be read."""
+    type: Literal["formula"] = "formula"
+
+
+@dataclass(slots=True, kw_only=True)
+class Float(BaseBlock):
+    """A block that can have captions and legends."""
+
+    above: list[Paragraph] = field(default_factory=list)
+    below: list[Paragraph] = field(default_factory=list)
+
+    def span_lists(self) -> Iterator[list[Span]]:
+        yield from (paragraph.spans for paragraph in (*self.above, *self.below))
+
+
+@dataclass(slots=True)
+class Table(Float):
+    rows: list[Row] = field(default_factory=list)
+    picture: str | None = None
+    """It stands in for rows that could not be read."""
+    type: Literal["table"] = "table"
+
+    def span_lists(self) -> Iterator[list[Span]]:
+        yield from Float.span_lists(self)
+        yield from (cell.spans for row in self.rows for cell in row)
+
+
+@dataclass(slots=True)
+class Figure(Float):
+    picture: str | None = None
+    """An engine gives a `data:` URI, and a stored block has a path such as `images/3f9c.jpg`."""
+    text: str = ""
+    """The words in it, or a description."""
+    is_chart: bool = False
+    rows: list[Row] = field(default_factory=list)
+    """The data of a chart."""
+    type: Literal["figure"] = "figure"
+
+    def span_lists(self) -> Iterator[list[Span]]:
+        yield from Float.span_lists(self)
+        yield from (cell.spans for row in self.rows for cell in row)
+
+
+@dataclass(slots=True)
+class Code(Float):
+    text: str = ""
+    language: str | None = None
+    type: Literal["code"] = "code"
+
+
+Block = Heading | Paragraph | ListItem | Note | Margin | Formula | Table | Figure | Code
+StoredBlock = Annotated[Block, Field(discriminator="type")]
+
+
+def plain_text(spans: Iterable[Span]) -> str:
+    return "".join([span.text for span in spans if span.kind != "picture"])
+
+
+def text_of(block: Block, read: Callable[[list[Span]], str] = plain_text) -> str:
+    """Returns all the words of a block, with a space between its cells and captions."""
+    own = block.latex if isinstance(block, Formula) else ""
+    own = block.text if isinstance(block, Figure | Code) else own
+    return " ".join(filter(None, [own, *map(read, block.span_lists())]))
+
+
+def without_style(spans: Iterable[Span], style: TextStyle) -> list[Span]:
+    return [span._replace(styles=tuple(x for x in span.styles if x != style)) for span in spans]
