@@ -29,6 +29,8 @@ class Style(NamedTuple):
     """The font seems to show other characters than it gives."""
     latex: bool = False
     """The text is a whole formula, as LaTeX."""
+    unread_formula: bool = False
+    """The text stands for a formula whose structure could not be read."""
 
 
 _LONG_ROW = 16  # lines
