@@ -67,7 +67,10 @@ class Box(NamedTuple):
         return shared / self.area if shared else 0
 
     def touches(self, other: "Box") -> bool:
-        return self.shared_width(other) >= 0 and self.shared_height(other) >= 0
+        left, top, right, bottom = other
+        return (
+            top <= self.bottom and bottom >= self.top and left <= self.right and right >= self.left
+        )
 
     def holds(self, other: "Box") -> bool:
         """Whether the other's centre is inside."""
@@ -80,9 +83,10 @@ class Box(NamedTuple):
 
     def clipped(self, other: "Box") -> "Box":
         """The part in the other; without area if there is none."""
-        left, top = max(self.left, other.left), max(self.top, other.top)
-        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
-        return Box(left, top, max(left, right), max(top, bottom))
+        (left, top, right, bottom), (west, north, east, south) = self, other
+        left, top = west if west > left else left, north if north > top else top
+        right, bottom = east if east < right else right, south if south < bottom else bottom
+        return Box(left, top, right if right > left else left, bottom if bottom > top else top)
 
     def moved(self, x: float, y: float) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
@@ -99,11 +103,11 @@ class Box(NamedTuple):
 
 
 def union(boxes: Iterable[Box]) -> Box:
-    first, *others = boxes
-    if not others:
-        return first
-    lefts, tops, rights, bottoms = zip(first, *others, strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+    (left, top, right, bottom), *others = boxes
+    for west, north, east, south in others:
+        left, top = west if west < left else left, north if north < top else top
+        right, bottom = east if east > right else right, south if south > bottom else bottom
+    return Box(left, top, right, bottom)
 
 
 def runs(items: Iterable[T], together: Callable[[T, T], bool]) -> list[list[T]]:

@@ -54,7 +54,8 @@ class Word(NamedTuple):
 
     @property
     def is_garbled(self) -> bool:
-        return UNKNOWN_CHARACTER in self.text or any(style.garbled for _, style in self.spans)
+        is_in_bad_font = any(x.garbled for _, x in self.parts) if self.parts else self.style.garbled
+        return is_in_bad_font or UNKNOWN_CHARACTER in self.text
 
 
 @dataclass(eq=False, slots=True)
@@ -75,13 +76,18 @@ class Line:
     """What it says if it can only be a whole number."""
     box: Box = field(init=False)
     text: str = field(init=False)
+    style: Style | None = field(init=False)
+    """That of all its characters, or None if they differ. It spares a look at each word."""
 
     def __post_init__(self) -> None:
         if len(self.words) == 1:
-            self.text, self.box = self.words[0][:2]
+            self.text, self.box, style, parts = self.words[0][:4]
+            self.style = None if parts else style
         else:
-            texts, boxes, *_ = zip(*self.words, strict=True)
+            texts, boxes, styles, spans, *_ = zip(*self.words, strict=True)
             self.text, self.box = join_words(texts), union(boxes)
+            is_uniform = styles.count(styles[0]) == len(styles) and not any(spans)
+            self.style = styles[0] if is_uniform else None
 
     @property
     def is_exact(self) -> bool:
@@ -90,8 +96,9 @@ class Line:
 
     @property
     def is_garbled(self) -> bool:
-        suspects = (x for x in self.words if x.style.garbled or x.parts or not x.text.isascii())
-        return any(word.is_garbled for word in suspects)
+        if self.style:
+            return self.style.garbled or UNKNOWN_CHARACTER in self.text
+        return any(word.is_garbled for word in self.words)
 
     def with_words(self, words: list[Word]) -> "Line":
         traits = (self.confidence, self.vertical, self.undetected, self.digits)
@@ -162,8 +169,14 @@ def merged(row: list[Line]) -> Line:
 
 def share(lines: Iterable[Line], has: Callable[[Style], object]) -> float:
     """The share of the characters whose style passes the test."""
-    words = [word for line in lines for word in line.words]
-    return sum(len(w.text) for w in words if has(w.style)) / (sum(len(w.text) for w in words) or 1)
+    passed = total = 0
+    for line in lines:
+        total += (count := len(line.text) - line.text.count(" "))
+        if line.style:
+            passed += count if has(line.style) else 0
+        else:
+            passed += sum(len(x.text) - x.text.count(" ") for x in line.words if has(x.style))
+    return passed / (total or 1)
 
 
 def typical_size(lines: Iterable[Line]) -> float:

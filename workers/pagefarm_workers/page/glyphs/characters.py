@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 
 from pagefarm_workers.page.glyphs.decoding.fonts import font_style
-from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather
+from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
 from pagefarm_workers.page.lines import Style
 
 _COUNT = bind("FPDFText_CountChars", "ip")
@@ -28,6 +27,7 @@ _SPACES = [9, 10, 13, 32, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
 _HYPHENS = [0xAD, 0xFFFE]
 _LAST_HYPHEN = 2  # what pdfium gives for one that ends a line
 _NOT_SHOWN = [0x200B, 0xFEFF, 0xFFFF]
+_NO_WIDTH = 0.15  # points
 FIRST_CJK = 0x2E80
 NO_SPACE, GUESSED_SPACE, WRITTEN_SPACE = range(3)
 
@@ -60,7 +60,9 @@ class Glyphs:
         return len(self.codes)
 
     def __getitem__(self, index: np.ndarray) -> "Glyphs":
-        return Glyphs(*(getattr(self, column.name)[index] for column in fields(self)))
+        """`index` is a mask or a list of rows. Each column stays contiguous."""
+        rows = np.flatnonzero(index) if index.dtype == bool else index
+        return Glyphs(*(getattr(self, x.name).T.take(rows, axis=-1).T for x in fields(self)))
 
     @property
     def text(self) -> str:
@@ -72,11 +74,11 @@ class Glyphs:
 
     def moved(self, matrix: np.ndarray) -> "Glyphs":
         """`matrix` has two rows of three."""
-        linear, shift = matrix[:, :2].T, matrix[:, 2]
-        centres = self.centres @ linear + shift
-        reach = abs(self.boxes[:, 2:] - self.boxes[:, :2]) / 2 @ abs(linear)
-        boxes = np.hstack([centres - reach, centres + reach])
-        return replace(self, boxes=boxes, origins=self.origins @ linear + shift)
+        linear, shift = matrix[:, :2], matrix[:, 2:]
+        centres = linear @ self.centres.T + shift
+        reach = abs(linear) @ abs(self.boxes[:, 2:] - self.boxes[:, :2]).T / 2
+        boxes = np.vstack([centres - reach, centres + reach])
+        return replace(self, boxes=boxes.T, origins=(linear @ self.origins.T + shift).T)
 
     def restyle(self, chosen: np.ndarray, **changes: object) -> None:
         changed: dict[Style, Style] = {}
@@ -98,27 +100,21 @@ def read_glyphs(text_page: int) -> Glyphs:
     codes[np.isin(codes, _HYPHENS)] = ord("-")
     for index in np.flatnonzero(codes == _LAST_HYPHEN).tolist():
         codes[index] = ord("-") if _IS_HYPHEN(text_page, index) else _LAST_HYPHEN
+    origins = gather(_ORIGIN, text_page, range(count), np.float64, 2)
     is_space = np.isin(codes, _SPACES)
-    spaces = np.zeros(count + 1, np.int8)
-    places = np.flatnonzero(is_space)
-    is_guessed = np.fromiter(map(_IS_GENERATED, repeat(text_page), places.tolist()), bool)
-    spaces[places + 1] = np.where(is_guessed, GUESSED_SPACE, WRITTEN_SPACE)
-    written = places[~is_guessed & (places + 1 < count)]
-    spaces[written[_have_no_width(text_page, written)] + 1] = NO_SPACE
-    for index in places[spaces[places] > 0].tolist():
-        spaces[index + 1] = max(spaces[index + 1], spaces[index])
+    spaces = _spaces_before(text_page, np.flatnonzero(is_space), origins)
     is_shown = ~is_space & ~np.isin(codes, _NOT_SHOWN) & (codes >= 0) & (codes <= 0x10FFFF)
     indices = np.flatnonzero(is_shown)
-    kept = indices.tolist()
-    objects = np.fromiter(map(_OBJECT, repeat(text_page), kept), np.int64, len(kept))
-    boxes = gather(_BOX, text_page, kept, np.float32, 4).astype(float)
-    boxes = np.hstack(
-        [np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])]
-    )
+    kept, codes = indices.tolist(), codes[indices]
+    objects = results(_OBJECT, text_page, kept)
+    corners = gather(_BOX, text_page, kept, np.float32, 4).astype(float).T
+    boxes = np.vstack(
+        [np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])]
+    ).T
 
     # Font, size and colour are the same for all glyphs of an object.
-    handles, firsts, owners = np.unique(objects, return_index=True, return_inverse=True)
-    samples = [kept[first] for first in firsts]
+    is_first = np.diff(objects, prepend=-1) != 0
+    handles, samples, owners = objects[is_first], indices[is_first].tolist(), is_first.cumsum() - 1
     a, b, c, d, _, _ = gather(_MATRIX, text_page, samples, np.float32, 6).astype(float).T
     nominal = np.array([_SIZE(text_page, index) for index in samples])
     stretch = np.maximum(np.hypot(a, b), 1e-9)
@@ -137,14 +133,14 @@ def read_glyphs(text_page: int) -> Glyphs:
     looks = list(zip(fonts, is_stroked, is_slanted.tolist(), colours.tolist(), strict=True))
     known = {look: _style(*look) for look in set(looks)}
     styles = np.fromiter((known[look] for look in looks), object, len(looks))
+    is_level = np.abs(np.sin(np.radians(angles))) < 0.7
+    widths = np.where(is_level[owners], *(boxes[:, 2:] - boxes[:, :2]).T)
     glyphs = Glyphs(
-        codes[indices],
+        codes,
         boxes,
-        gather(_ORIGIN, text_page, kept, np.float64, 2),
+        origins.T.take(indices, axis=1).T,
         angles[owners],
-        _true_sizes(
-            sizes[owners], boxes, angles[owners], np.where(codes[indices] < FIRST_CJK, numbers, -1)
-        ),
+        _true_sizes(sizes[owners], widths, np.where(codes < FIRST_CJK, numbers, -1)),
         spaces[indices],
         objects,
         styles[owners],
@@ -159,10 +155,20 @@ def read_glyphs(text_page: int) -> Glyphs:
     return glyphs
 
 
-def _have_no_width(text_page: int, spaces: np.ndarray) -> np.ndarray:
-    """Some writers put a space where a word may be hyphenated, and then take its width back."""
-    here, after = (gather(_ORIGIN, text_page, (spaces + n).tolist(), np.float64, 2) for n in (0, 1))
-    return np.asarray(abs(after - here).sum(axis=1) < 0.15)
+def _spaces_before(text_page: int, places: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """`Glyphs.spaces` for all of the page's characters. Those at `places` are spaces."""
+    spaces = np.zeros(len(origins), np.int8)
+    places = places[places + 1 < len(origins)]
+    # Some writers put a space where a word may be hyphenated, and then take its width back.
+    widths = abs(np.diff(origins, axis=0)).sum(axis=1)[places]
+    written = np.where(widths < _NO_WIDTH, NO_SPACE, WRITTEN_SPACE)
+    is_guessed = results(_IS_GENERATED, text_page, places.tolist())
+    spaces[places + 1] = np.where(is_guessed, GUESSED_SPACE, written)
+    # Of several spaces in a row, the surest counts.
+    firsts = np.flatnonzero(np.diff(places, prepend=-2) > 1)
+    lasts = places[np.roll(firsts, -1) - 1]
+    spaces[lasts + 1] = np.maximum.reduceat(spaces[places + 1], firsts)
+    return spaces
 
 
 def _are_monospaced(glyphs: Glyphs) -> np.ndarray:
@@ -182,7 +188,7 @@ def _codes(text_page: int, count: int) -> np.ndarray:
     codes = units[:count].astype(np.int64)
     is_whole = written == count + 1 and not ((codes >= 0xD800) & (codes < 0xE000)).any()
     odd = np.flatnonzero(codes >= 0xFFFD).tolist() if is_whole else range(count)
-    codes[odd] = np.fromiter(map(_UNICODE, repeat(text_page), odd), np.int64)
+    codes[odd] = results(_UNICODE, text_page, odd)
     return codes
 
 
@@ -193,15 +199,11 @@ def _style(font: int, is_stroked: bool, is_slanted: bool, colour: int) -> Style:
     )
 
 
-def _true_sizes(
-    sizes: np.ndarray, boxes: np.ndarray, angles: np.ndarray, fonts: np.ndarray
-) -> np.ndarray:
+def _true_sizes(sizes: np.ndarray, widths: np.ndarray, fonts: np.ndarray) -> np.ndarray:
     """A Type 3 font has a scale of its own, so its size is taken from its glyphs' widths.
 
     Font -1 is left alone: it stands for ideographs, whose boxes in a vertical font are too wide.
     """
-    is_level = np.abs(np.sin(np.radians(angles))) < 0.7
-    widths = np.abs(np.where(is_level, boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1]))
     sizes = np.maximum(sizes, 1e-3)
     ratios = widths / sizes
     for font in np.unique(fonts[(fonts >= 0) & ((ratios > 1.8) | (ratios < 0.12))]):

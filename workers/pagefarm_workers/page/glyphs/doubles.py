@@ -5,6 +5,7 @@ import numpy as np
 from pagefarm_workers.page.glyphs.characters import Glyphs
 
 _NEAR = 0.113  # type sizes; half of the narrowest letter
+_MOST_COPIES = 8
 
 
 def are_doubles(glyphs: Glyphs) -> np.ndarray:
@@ -21,19 +22,23 @@ def are_doubles(glyphs: Glyphs) -> np.ndarray:
 def twins(glyphs: Glyphs) -> tuple[np.ndarray, np.ndarray]:
     """The pairs of like glyphs in one place. A ligature's letters share a place and an object."""
     x, y = glyphs.origins.T
-    # Along a slanted axis, neither the glyphs of a row nor those of a column coincide.
-    places = glyphs.codes * 1e6 + x + 0.618 * y
+    reach = _NEAR * glyphs.sizes
+    one, other = near_pairs(glyphs.codes, x, y, 2 * reach)
+    are_alike = np.maximum(abs(x[one] - x[other]), abs(y[one] - y[other])) < reach[one]
+    are_alike &= abs(reach[one] - reach[other]) < 0.1 * reach[one]
+    are_alike &= (glyphs.objects[one] != glyphs.objects[other]) | (x[one] != x[other])
+    return one[are_alike], other[are_alike]
+
+
+def near_pairs(kinds: np.ndarray, x: np.ndarray, y: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Two rows of indices: at least the pairs of one kind that lie within reach of each other."""
+    # Along a slanted axis, neither the points of a row nor those of a column coincide.
+    places = kinds * 1e6 + x + 0.618 * y
     order = np.argsort(places)
-    places, reach = places[order], _NEAR * glyphs.sizes
-    ones, others = [order[:0]], [order[:0]]
-    for step in range(1, 8):
-        near = np.flatnonzero(places[step:] - places[:-step] < 2 * reach[order[step:]])
+    places, reach, pairs = places[order], reach[order], []
+    for step in range(1, _MOST_COPIES):
+        near = np.flatnonzero(places[step:] - places[:-step] < reach[step:])
+        pairs.append(order[np.array([near, near + step])])
         if not len(near):
             break
-        one, other = order[near], order[near + step]
-        are_alike = np.maximum(abs(x[one] - x[other]), abs(y[one] - y[other])) < reach[one]
-        are_alike &= abs(reach[one] - reach[other]) < 0.1 * reach[one]
-        are_alike &= (glyphs.objects[one] != glyphs.objects[other]) | (x[one] != x[other])
-        ones.append(one[are_alike])
-        others.append(other[are_alike])
-    return np.concatenate(ones), np.concatenate(others)
+    return np.hstack(pairs)

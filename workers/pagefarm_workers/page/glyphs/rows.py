@@ -7,45 +7,49 @@ from itertools import pairwise
 import numpy as np
 
 from pagefarm_workers.page.glyphs.characters import Glyphs
+from pagefarm_workers.page.glyphs.doubles import near_pairs
 
 # In type sizes.
 SCRIPT_SIZE = 0.87  # smaller type may be a superscript or a subscript
 _MOST_SIZE_RATIO = 2.2
 _WIDEST_JUSTIFIED_SPACE = 2.5
+_FARTHEST_SCRIPT = 0.6  # from the baseline
+_FARTHEST_SHADOW = 0.3
 
 
 @dataclass(slots=True)
 class Stretch:
     """Glyphs that follow each other in the PDF and on the page."""
 
-    indices: list[int]
+    indices: np.ndarray
     left: float
     right: float
     baseline: float
     size: float
+    smallest: float
+    """The size of its smallest glyph."""
 
 
 def find_rows(glyphs: Glyphs) -> list[Stretch]:
     """Joins stretches that were drawn in turn, then those that all but touch."""
-
-    def join(row: Stretch, stretch: Stretch, widest_gap: float, widest_overlap: float) -> bool:
-        return _fill_gaps(row, stretch, glyphs) or _extend(row, stretch, widest_gap, widest_overlap)
-
     drawn: list[Stretch] = []
     for stretch in _stretches(glyphs):
-        if not drawn or not join(drawn[-1], stretch, _WIDEST_JUSTIFIED_SPACE, 1.2):
+        if not drawn or not _join(drawn[-1], stretch, glyphs, _WIDEST_JUSTIFIED_SPACE, 1.2):
             drawn.append(stretch)
     rows: list[Stretch] = []
     levels: dict[int, list[Stretch]] = {}
     step = float(np.median(glyphs.sizes))
     for stretch in sorted(drawn, key=lambda stretch: stretch.left):
         level = round(stretch.baseline / step)
-        near = (row for n in (level, level - 1, level + 1) for row in levels.get(n, [])[-3:])
-        if not any(join(row, stretch, 0.5, 0.3) for row in near):
+        for row in [row for n in (level, level - 1, level + 1) for row in levels.get(n, [])[-3:]]:
+            if _join(row, stretch, glyphs, 0.5, 0.3):
+                break
+        else:
             levels.setdefault(level, []).append(stretch)
             rows.append(stretch)
     for row in rows:
-        _measure_by_text(row, glyphs)
+        if row.smallest < SCRIPT_SIZE * row.size:
+            _measure_by_text(row, glyphs)
     return sorted(rows, key=lambda row: row.indices[0])
 
 
@@ -56,75 +60,71 @@ def _stretches(glyphs: Glyphs) -> list[Stretch]:
     follows = (abs(np.diff(y)) < 0.05 * size) & (abs(np.diff(sizes)) < 0.05 * size)
     follows &= (np.diff(left) > -0.6 * size) & (left[1:] - right[:-1] < 0.6 * size)
     starts = np.flatnonzero(np.r_[True, ~follows])
-    columns = (np.minimum.reduceat(left, starts), np.maximum.reduceat(right, starts))
-    measures = np.column_stack([*columns, y[starts], sizes[starts]]).tolist()
-    ranges = pairwise([*starts.tolist(), len(glyphs)])
-    stretches, seen = [], dict[bytes, list[Stretch]]()
-    for (start, end), measure in zip(ranges, measures, strict=True):
-        new = Stretch(list(range(start, end)), *measure)
-        twins = seen.setdefault(glyphs.codes[start:end].tobytes(), [])
-        reach = min(0.15 * new.size, (new.right - new.left) / 3)
-        # Text is drawn twice for a shadow, or to look bold.
-        if not any(
-            abs(x.left - new.left) + abs(x.baseline - new.baseline) < 2 * reach for x in twins[-40:]
-        ):
-            twins.append(new)
-            stretches.append(new)
-    return stretches
+    left, right = np.minimum.reduceat(left, starts), np.maximum.reduceat(right, starts)
+    measures = np.array([left, right, y[starts], sizes[starts], np.minimum.reduceat(sizes, starts)])
+    indices = np.arange(len(glyphs))
+    parts = [indices[start:end] for start, end in pairwise([*starts.tolist(), len(glyphs)])]
+    # Text is drawn twice for a shadow, or to look bold.
+    y, reach = y[starts], np.minimum(_FARTHEST_SHADOW * sizes[starts], (right - left) * 2 / 3)
+    first, second = np.sort(near_pairs(np.add.reduceat(glyphs.codes, starts), left, y, reach), 0)
+    is_near = abs(left[first] - left[second]) + abs(y[first] - y[second]) < reach[second]
+    copies = {
+        other
+        for one, other in zip(first[is_near], second[is_near], strict=True)
+        if np.array_equal(glyphs.codes[parts[one]], glyphs.codes[parts[other]])
+    }
+    return [x for n, x in enumerate(map(Stretch, parts, *measures.tolist())) if n not in copies]
 
 
-def _fill_gaps(row: Stretch, stretch: Stretch, glyphs: Glyphs) -> bool:
-    """Browsers leave gaps in a line for its exponents and links, and draw those afterwards."""
-    small, large = sorted((row.size, stretch.size))
-    if (
-        stretch.left > row.right - 0.1 * large
-        or stretch.right < row.left
-        or large > _MOST_SIZE_RATIO * small
-    ):
+def _join(
+    row: Stretch, stretch: Stretch, glyphs: Glyphs, widest_gap: float, widest_overlap: float
+) -> bool:
+    """Adds the stretch to the row, if it belongs there."""
+    small, large = (row.size, stretch.size) if row.size < stretch.size else (stretch.size, row.size)
+    gap, shift = (stretch.left - row.right) / large, abs(stretch.baseline - row.baseline) / large
+    is_near = shift < _FARTHEST_SCRIPT and gap < widest_gap and stretch.right >= row.left
+    if not is_near or large > _MOST_SIZE_RATIO * small:
         return False
     is_script = small < SCRIPT_SIZE * large
-    if abs(stretch.baseline - row.baseline) > (0.6 if is_script else 0.1) * large:
+    is_in_line = gap > -widest_overlap and (is_script or shift < 0.35)
+    if gap > 0.6:
+        is_in_line = shift < 0.1 and (not is_script or gap < 1)
+    if gap <= -0.1 and (is_script or shift <= 0.1) and _fill_gaps(row, stretch, glyphs, large):
+        sets_the_size = is_script and stretch.size > row.size
+    elif is_in_line:
+        sets_the_size = _outweighs(stretch, row, is_script, is_raised=is_script and shift > 0.08)
+        row.indices = np.concatenate([row.indices, stretch.indices])
+    else:
         return False
+    if sets_the_size:
+        row.baseline, row.size = stretch.baseline, stretch.size
+    row.right, row.smallest = max(row.right, stretch.right), min(row.smallest, stretch.smallest)
+    return True
+
+
+def _fill_gaps(row: Stretch, stretch: Stretch, glyphs: Glyphs, size: float) -> bool:
+    """Browsers leave gaps in a line for its exponents and links, and draw those afterwards."""
     boxes, own = glyphs.boxes, set(stretch.indices)
     indices = list(heapq.merge(row.indices, stretch.indices, key=lambda index: boxes[index, 0]))
     seams = ((a, b) for a, b in pairwise(indices) if (a in own) != (b in own))
-    if any(boxes[a, 2] - boxes[b, 0] > 0.1 * large for a, b in seams):
+    if any(boxes[a, 2] - boxes[b, 0] > 0.1 * size for a, b in seams):
         return False
-    if is_script and stretch.size > row.size:
-        row.baseline, row.size = stretch.baseline, stretch.size
-    row.indices = indices
-    row.left, row.right = min(row.left, stretch.left), max(row.right, stretch.right)
+    row.indices, row.left = np.array(indices), min(row.left, stretch.left)
     return True
 
 
-def _extend(row: Stretch, stretch: Stretch, widest_gap: float, widest_overlap: float) -> bool:
-    small, large = sorted((row.size, stretch.size))
-    gap, shift = (stretch.left - row.right) / large, abs(stretch.baseline - row.baseline) / large
-    is_script = small < SCRIPT_SIZE * large
-    if gap > 0.6:
-        fits = gap < widest_gap and shift < 0.1 and (not is_script or gap < 1)
-    else:
-        fits = -widest_overlap < gap < widest_gap and shift < (0.6 if is_script else 0.35)
-    if not fits or large > _MOST_SIZE_RATIO * small or stretch.right < row.left:
-        return False
+def _outweighs(stretch: Stretch, row: Stretch, is_script: bool, is_raised: bool) -> bool:
+    """Whether the stretch that goes on the row's end gives the row its size and baseline."""
+    if is_raised:
+        return len(row.indices) < 8 and stretch.size > row.size
     # Small capitals give way to the full size sooner than other type does.
     factor = 0.5 if is_script and stretch.size > row.size else 2
-    is_longer = stretch.right - stretch.left > factor * (row.right - row.left)
-    is_raised = is_script and shift > 0.08
-    if (
-        stretch.size > row.size
-        if is_raised and len(row.indices) < 8
-        else is_longer and not is_raised
-    ):
-        row.baseline, row.size = stretch.baseline, stretch.size
-    row.indices += stretch.indices
-    row.right = max(row.right, stretch.right)
-    return True
+    return stretch.right - stretch.left > factor * (row.right - row.left)
 
 
 def _measure_by_text(row: Stretch, glyphs: Glyphs) -> None:
     """A tall bracket or one large word must not set its row's size, and so make it a heading."""
-    indices = np.array(row.indices)
+    indices = row.indices
     is_small = glyphs.sizes[indices] < SCRIPT_SIZE * row.size
     if is_small.sum() < 4:
         return

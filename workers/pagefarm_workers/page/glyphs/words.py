@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from itertools import groupby, pairwise
 from operator import itemgetter
 
@@ -26,6 +27,8 @@ _ACCENTS = dict(
         strict=True,
     )
 )
+_ACCENT_CODES = [*map(ord, _ACCENTS)]
+_FIRST_SURROGATE = 0xD800  # the ligatures come later
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -34,7 +37,7 @@ def set_lines(glyphs: Glyphs) -> list[Line]:
         return []
     glyphs = _with_accents_in_place(glyphs)
     rows = find_rows(glyphs)
-    order = np.array([index for row in rows for index in row.indices])
+    order = np.concatenate([row.indices for row in rows])
     glyphs = glyphs[order]
     lengths = [len(row.indices) for row in rows]
     firsts = np.cumsum([0, *lengths[:-1]])
@@ -51,18 +54,25 @@ def set_lines(glyphs: Glyphs) -> list[Line]:
 
     close_letter_spacing(glyphs, firsts)
     starts = _word_starts(glyphs, firsts)
-    words = _words(glyphs, starts, baselines[starts], sizes[starts])
+    sizes = sizes[starts]
+    lefts = np.minimum.reduceat(glyphs.boxes[:, 0], starts)
+    rights = np.maximum(np.maximum.reduceat(glyphs.boxes[:, 2], starts), lefts + 1)
+    sides = [lefts, baselines[starts] - ASCENT * sizes, rights, baselines[starts] + DESCENT * sizes]
+    words = _words(glyphs, starts, map(Box, *np.array(sides).tolist()))
+    gaps = ((lefts[1:] - rights[:-1]) / sizes[1:]).tolist()
     cuts = [*np.searchsorted(starts, firsts).tolist(), len(words)]
-    lines = []
-    for row, (start, end) in zip(rows, pairwise(cuts), strict=True):
-        lines += [_line(part, row.size) for part in _phrases(words[start:end], row.size)]
+    lines = [
+        _line(phrase, row.size)
+        for row, (start, end) in zip(rows, pairwise(cuts), strict=True)
+        for phrase in _phrases(words[start:end], gaps[start : end - 1], row.size)
+    ]
     return _with_initials(lines, glyphs.boxes[glyphs.spaces == WRITTEN_SPACE, 0])
 
 
 def _with_accents_in_place(glyphs: Glyphs) -> Glyphs:
     """Some writers draw a line's accents after its letters. Each now follows its own letter."""
     owners = np.arange(len(glyphs))
-    is_accent = np.isin(glyphs.codes, [*map(ord, _ACCENTS)])
+    is_accent = np.isin(glyphs.codes, _ACCENT_CODES)
     for accent in np.flatnonzero(is_accent):
         off = abs(glyphs.centres[:, 0] - glyphs.centres[accent, 0]) / glyphs.sizes
         rise = abs(glyphs.origins[:, 1] - glyphs.origins[accent, 1]) / glyphs.sizes
@@ -94,22 +104,18 @@ def _word_starts(glyphs: Glyphs, firsts: np.ndarray) -> np.ndarray:
     return np.flatnonzero(starts)
 
 
-def _words(
-    glyphs: Glyphs, starts: np.ndarray, baselines: np.ndarray, sizes: np.ndarray
-) -> list[Word]:
-    text, styles = glyphs.text, glyphs.styles.tolist()
-    lefts = np.minimum.reduceat(glyphs.boxes[:, 0], starts)
-    rights = np.maximum(np.maximum.reduceat(glyphs.boxes[:, 2], starts), lefts + 1)
-    sides = [lefts, baselines - ASCENT * sizes, rights, baselines + DESCENT * sizes]
-    boxes = map(Box._make, np.column_stack(sides).tolist())
-    words = []
-    for (start, end), box in zip(pairwise([*starts.tolist(), len(text)]), boxes, strict=True):
-        own, word = styles[start:end], text[start:end]
-        is_uniform = own.count(own[0]) == len(own)
-        if is_uniform and word.isascii():
-            words.append(Word(word, box, own[0]))
-        else:
-            words.append(_mixed_word(list(word), own, glyphs.boxes[start:end], box))
+def _words(glyphs: Glyphs, starts: np.ndarray, boxes: Iterable[Box]) -> list[Word]:
+    text, cuts = glyphs.text, [*starts.tolist(), len(glyphs)]
+    texts = [text[start:end] for start, end in pairwise(cuts)]
+    words = [*map(Word, texts, boxes, glyphs.styles[starts].tolist())]
+    # An array of objects holds their addresses, which are the cheapest way to compare styles.
+    is_odd = np.diff(np.frombuffer(glyphs.styles.tobytes(), np.intp), prepend=0) != 0
+    is_odd[starts] = False
+    is_odd |= np.isin(glyphs.codes, _ACCENT_CODES) | (glyphs.codes >= _FIRST_SURROGATE)
+    for n in np.flatnonzero(np.logical_or.reduceat(is_odd, starts)).tolist():
+        own = slice(cuts[n], cuts[n + 1])
+        styles = glyphs.styles[own].tolist()
+        words[n] = _mixed_word(list(texts[n]), styles, glyphs.boxes[own], words[n].box)
     return words
 
 
@@ -133,9 +139,8 @@ def _mixed_word(letters: list[str], styles: list[Style], boxes: np.ndarray, box:
     return Word("".join(text for text, _ in parts), box, style, tuple(parts) * (len(parts) > 1))
 
 
-def _phrases(words: list[Word], size: float) -> list[list[Word]]:
+def _phrases(words: list[Word], gaps: list[float], size: float) -> list[list[Word]]:
     """Cuts a row at its wide gaps, unless they are the even spaces of a justified line."""
-    gaps = [(b.box.left - a.box.right) / size for a, b in pairwise(words)]
     if not gaps or max(gaps) < _WIDEST_SPACE:
         return [words]
     is_even = len(gaps) > 1 and max(gaps) < 1.15 * min(gaps)
@@ -147,11 +152,13 @@ def _phrases(words: list[Word], size: float) -> list[list[Word]]:
 def _line(words: list[Word], size: float) -> Line:
     if words[0].text == UNKNOWN_CHARACTER:  # a bullet from a font of symbols
         words[0] = words[0]._replace(text="•", parts=())
-    bold = (
-        sum(len(word.text) * (1 if word.style.bold else -4) for word in words if word.text != "•")
-        > 0
+    line = Line(words, size, size * _STROKE)
+    weights = (
+        len(word.text) * (1 if word.style.bold else -4) for word in words if word.text != "•"
     )
-    return Line(words, size, size * (_BOLD_STROKE if bold else _STROKE))
+    if (not line.style or line.style.bold) and sum(weights) > 0:
+        line.stroke = size * _BOLD_STROKE
+    return line
 
 
 def _with_initials(lines: list[Line], after_spaces: np.ndarray) -> list[Line]:
