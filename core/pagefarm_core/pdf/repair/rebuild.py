@@ -3,6 +3,7 @@
 import mmap
 import re
 import shutil
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -21,6 +22,8 @@ LOST_KEY = "/PagefarmLost"
 """Marks an empty page that stands for a lost one, so that later pages keep their numbers."""
 
 _INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
+_NEEDED = ("/AcroForm", "/OCProperties", "/Metadata", "/Collection")
+_WANTED = ("/PageLabels", "/Names", "/Dests", "/Outlines", "/Lang", "/StructTreeRoot", "/MarkInfo")
 _TRAILER_ENTRY = re.compile(
     rb"/(Root|Info|Encrypt)\s*[0-9]+\s+[0-9]+\s+R|/(ID)\s*\[\s*(?:<[^>]*>\s*|\(.*?\)\s*){2}\]",
     re.DOTALL,
@@ -81,7 +84,7 @@ def _parse(data: BinaryIO | mmap.mmap, offset: int) -> PdfObject:
 def _list_packed_objects(
     structure: Structure, scan: Scan, writer: ObjectWriter
 ) -> list[tuple[int, int]]:
-    """Index what object streams hold. Gives every number and generation, in file order."""
+    """Indexes what object streams hold. Gives every number and generation, in file order."""
     places = dict(scan.objects)
     for container in scan.object_streams:
         offset, generation = scan.objects[container]
@@ -124,8 +127,16 @@ def _write_page_tree(
     inherited = _entries(structure.page_root, _INHERITED)
     tree = f"/Kids[{' '.join(kids)}]/Count {len(kids)}{FAULTS_KEY}[{names}]{inherited}"
     writer.add(f"<</Type/Pages{tree}>>", root)
-    kept = _entries(structure.catalog, ("/AcroForm", "/OCProperties", "/Metadata", "/Collection"))
+    kept = _entries(structure.catalog, _kept_keys(structure))
     return writer.add(f"<</Type/Catalog/Pages {root} 0 R{kept}>>")
+
+
+def _kept_keys(structure: Structure) -> Iterator[str]:
+    """In an encrypted file, a string that is written anew would be decrypted to nonsense."""
+    for key, value in structure.catalog.items():
+        is_safe = isinstance(value, IndirectObject) or not structure.reader.is_encrypted
+        if key in _NEEDED or (is_safe and key in _WANTED):
+            yield key
 
 
 def _kid(page: IndirectObject | DictionaryObject, writer: ObjectWriter) -> str:
@@ -134,5 +145,5 @@ def _kid(page: IndirectObject | DictionaryObject, writer: ObjectWriter) -> str:
     return f"{page.idnum} {page.generation} R"
 
 
-def _entries(dictionary: DictionaryObject, keys: tuple[str, ...]) -> str:
+def _entries(dictionary: DictionaryObject, keys: Iterable[str]) -> str:
     return as_syntax((key, dictionary.raw_get(key)) for key in keys if key in dictionary)

@@ -84,7 +84,7 @@ def _without_hidden_text(structure: Structure, page: DictionaryObject) -> Dictio
 
 
 def _hidden_pieces(page: pypdfium2.PdfPage) -> set[int]:
-    """Those with no letter or figure that shows."""
+    """Finds the pieces with no letter or figure that shows."""
     size = np.array(page.get_size())
     places = np.array(hidden_places(page)).reshape(-1, 4) * np.tile(size, 2)
     matrix, are_hidden = to_shown(page)[:2], defaultdict(list)
@@ -110,11 +110,12 @@ def _number_of(text_object: Any) -> int:
 
 @contextmanager
 def _loaded(structure: Structure, page: DictionaryObject) -> Iterator[pypdfium2.PdfPage]:
-    """A detached page as a PDF of its own."""
+    """Loads a detached page as a PDF of its own, with the same layers switched off."""
     file = io.BytesIO()
     output = Output(file, [1])
-    output.add_page(1, Copier(structure, output).entries(page))
-    output.finish()
+    copier = Copier(structure, output)
+    output.add_page(1, copier.entries(page))
+    output.finish(copier.entries({"/OCProperties": structure.catalog.get("/OCProperties")}))
     with pypdfium2.PdfDocument(file.getvalue()) as document, closing(document[0]) as shown:
         yield shown
 

@@ -2,12 +2,11 @@
 
 import io
 import struct
-import zlib
 
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 
-from pagefarm_core.pdf.repair.object_writer import ObjectWriter
+from pagefarm_workers.reduce.formats.searchable.output import Output
 
 WIDTHS = (250, 500, 750, 1000)
 """In thousandths of the type size, as are the next two."""
@@ -20,9 +19,9 @@ _MOST_CHARACTERS = 2**16 // len(WIDTHS)
 class InvisibleFont:
     """Characters get their codes as they come, so the font is written last."""
 
-    def __init__(self, writer: ObjectWriter) -> None:
-        self._writer = writer
-        self.number = writer.new_number()
+    def __init__(self, output: Output) -> None:
+        self._writer, self._add = output.writer, output.add_deflated
+        self.number = output.writer.new_number()
         # Readers take code 0 for a missing character.
         self._indices = {"\N{REPLACEMENT CHARACTER}": 0}
 
@@ -53,12 +52,9 @@ class InvisibleFont:
             self.number,
         )
 
-    def _add(self, data: bytes, entries: str = "") -> int:
-        return self._writer.add_stream(f"{entries}/Filter/FlateDecode", [zlib.compress(data)])
-
 
 def to_unicode(meanings: dict[int, str], code_bytes: int) -> bytes:
-    """The CMap that tells a search what a font's codes stand for."""
+    """Builds the CMap that tells a search what a font's codes stand for."""
     pairs = [
         f"<{code:0{2 * code_bytes}x}> <{text.encode('utf-16-be', 'replace').hex()}>"
         for code, text in meanings.items()

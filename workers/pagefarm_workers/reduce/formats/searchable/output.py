@@ -34,11 +34,11 @@ class Output:
     def add_page(self, page: int, entries: str) -> None:
         self.writer.add(f"<</Type/Page/Parent {self._root} 0 R{entries}>>", self.pages[page])
 
-    def add_deflated(self, data: bytes) -> int:
-        return self.writer.add_stream("/Filter/FlateDecode", [zlib.compress(data)])
+    def add_deflated(self, data: bytes, entries: str = "") -> int:
+        return self.writer.add_stream(f"{entries}/Filter/FlateDecode", [zlib.compress(data)])
 
     def finish(self, catalog: str = "", info: str = "") -> None:
-        """Both are further entries, for the catalog and for the document's properties."""
+        """Ends the file. Both arguments are further entries, of its catalog and its properties."""
         kids = " ".join(f"{number} 0 R" for number in self.pages.values())
         self.writer.add(f"<</Type/Pages/Kids[{kids}]/Count {len(self.pages)}>>", self._root)
         root = self.writer.add(f"<</Type/Catalog/Pages {self._root} 0 R{catalog}>>")
@@ -46,7 +46,7 @@ class Output:
         self.writer.write_index(f"/Root {root} 0 R/Info {properties} 0 R")
 
     def add_outline(self, bookmarks: list[Bookmark]) -> str:
-        """Of those that lead to its pages. Gives the catalog's entry."""
+        """Writes the bookmarks that lead to its pages, and gives the catalog's entry."""
         kept = [bookmark for bookmark in bookmarks if bookmark.page in self.pages]
         if not kept:
             return ""
@@ -85,7 +85,7 @@ class Copier:
         self._waiting: list[tuple[int, Any]] = []
 
     def entries(self, dictionary: dict[str, Any]) -> str:
-        """As they stand between a dictionary's brackets. All that they refer to is written."""
+        """Spells the entries for a dictionary's brackets, and writes all that they refer to."""
         try:
             return self._entries(dictionary)
         finally:

@@ -1,39 +1,28 @@
 """A source's page as a dictionary that can be copied without the rest of its document."""
 
-from functools import cached_property
 from typing import Any
 
-from pypdf.generic import ArrayObject, DictionaryObject, IndirectObject, NameObject
+import pypdfium2.raw as pdfium
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject
 
 from pagefarm_core.pdf.repair.resources import drop_unused_resources
 from pagefarm_core.pdf.structure import Structure
-from pagefarm_workers.reduce.formats.searchable.output import Syntax
+from pagefarm_workers.reduce.formats.searchable.destinations import Destinations
 
 _INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
 _OWN = ("/UserUnit", "/Group", "/BleedBox", "/TrimBox", "/ArtBox")
 # How an annotation looks, and what it says. Scripts, attached files and form fields stay out.
 _ANNOTATION_KEYS = (
-    *(
-        "/Type",
-        "/Subtype",
-        "/Rect",
-        "/F",
-        "/AP",
-        "/AS",
-        "/OC",
-        "/C",
-        "/IC",
-        "/CA",
-        "/Border",
-        "/BS",
-    ),
-    *("/QuadPoints", "/InkList", "/L", "/Vertices", "/Name", "/DA", "/Contents", "/T", "/M"),
+    *("/Type", "/Subtype", "/Rect", "/F", "/AP", "/AS", "/OC", "/C", "/IC", "/CA", "/Border"),
+    *("/BS", "/QuadPoints", "/InkList", "/L", "/Vertices", "/Name", "/DA", "/Contents", "/T", "/M"),
 )
 _LEFT_OUT = ("/Popup", "/FileAttachment", "/Sound", "/Movie", "/Screen", "/RichMedia", "/3D")
+_UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
+_PAGE_TURNS = ("/NextPage", "/PrevPage", "/FirstPage", "/LastPage", "/GoBack", "/GoForward")
 
 
 def detached(structure: Structure, page: DictionaryObject) -> DictionaryObject:
-    """With no annotations, and only the resources that it draws on."""
+    """Copies the page with no annotations, and with only the resources that it draws on."""
     values = {key: structure.inherited(page, key) for key in _INHERITED}
     values |= {key: page.get(key) for key in _OWN}
     copy = DictionaryObject({NameObject(k): v for k, v in values.items() if v is not None})
@@ -44,43 +33,34 @@ def detached(structure: Structure, page: DictionaryObject) -> DictionaryObject:
     return copy
 
 
-class Annotations:
-    def __init__(self, structure: Structure, pages: dict[int, int]) -> None:
-        """`pages` has the output's object for each of its pages, by number in the source."""
-        self._structure, self._pages = structure, pages
+def shown_annotations(
+    structure: Structure, page: DictionaryObject, destinations: Destinations
+) -> list[dict[str, Any]]:
+    """Copies the page's notes and links, less those that a reader doesn't see."""
+    found = map(structure.dictionary, structure.array(page.get("/Annots")))
+    return [
+        {key: each.get(key) for key in _ANNOTATION_KEYS if key in each}
+        | _link(structure, each, destinations)
+        for each in found
+        if each and _is_shown(structure, each)
+    ]
 
-    def of(self, page: DictionaryObject) -> list[dict[str, Any]]:
-        found = map(self._structure.dictionary, self._structure.array(page.get("/Annots")))
-        return [
-            {key: x.get(key) for key in _ANNOTATION_KEYS if key in x} | self._link(x)
-            for x in found
-            if x and x.get("/Subtype") not in _LEFT_OUT
-        ]
 
-    def _link(self, annotation: DictionaryObject) -> dict[str, Any]:
-        action = self._structure.dictionary(annotation.get("/A"))
-        if action.get("/S") == "/URI":
-            return {"/A": {"/S": action.get("/S"), "/URI": action.get("/URI")}}
-        given = action.get("/D") if action.get("/S") == "/GoTo" else annotation.get("/Dest")
-        target = self._structure.resolve(given)
-        if isinstance(target, str):
-            target = self._named.get(target)
-        if isinstance(target, list) and target and isinstance(target[0], IndirectObject):
-            page = self._objects.get(target[0].idnum)
-            return {"/Dest": [Syntax(f"{page} 0 R"), *target[1:]]} if page else {}
-        return {}
+def _is_shown(structure: Structure, annotation: DictionaryObject) -> bool:
+    flags = structure.resolve(annotation.get("/F"))
+    if isinstance(flags, int) and flags & _UNSEEN:
+        return False
+    return structure.resolve(annotation.get("/Subtype")) not in _LEFT_OUT
 
-    @cached_property
-    def _objects(self) -> dict[int, int | None]:
-        leaves = enumerate(self._structure.walk_pages(), 1)
-        return {
-            leaf.idnum: self._pages.get(n) for n, leaf in leaves if isinstance(leaf, IndirectObject)
-        }
 
-    @cached_property
-    def _named(self) -> dict[str, list[Any]]:
-        try:
-            found = self._structure.reader.named_destinations
-            return {name: destination.dest_array for name, destination in found.items()}
-        except Exception:  # pypdf meets damage with errors of many types
-            return {}
+def _link(
+    structure: Structure, annotation: DictionaryObject, destinations: Destinations
+) -> dict[str, Any]:
+    action = structure.dictionary(annotation.get("/A"))
+    kind = structure.resolve(action.get("/S"))
+    if kind == "/URI":
+        return {"/A": {"/S": kind, "/URI": action.get("/URI")}}
+    if kind == "/Named" and structure.resolve(action.get("/N")) in _PAGE_TURNS:
+        return {"/A": {"/S": kind, "/N": action.get("/N")}}
+    target = destinations.find(action.get("/D") if kind == "/GoTo" else annotation.get("/Dest"))
+    return {"/Dest": target} if target else {}

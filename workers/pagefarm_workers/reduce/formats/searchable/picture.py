@@ -11,14 +11,14 @@ from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.glyphs.source import read_page
 from pagefarm_workers.reduce.formats.searchable.font import InvisibleFont
 from pagefarm_workers.reduce.formats.searchable.output import Output
-from pagefarm_workers.reduce.formats.searchable.text_layer import text_layer
+from pagefarm_workers.reduce.formats.searchable.text_layer import add_text_layer
 
 _DPI = 200
 _MOST_PIXELS = 16_000_000
 
 
 def visible_lines(page: pypdfium2.PdfPage) -> list[PlacedLine]:
-    """Of the page's own text."""
+    """Places the lines of the page's own text."""
     whole = read_page(page)
     parts = [whole, *(inset.page for inset in whole.insets)]
     return [line for part in parts for line in placed_lines(part, lay_out(part, False))]
@@ -29,11 +29,11 @@ def as_picture(
 ) -> str:
     """Gives the entries of the page in the output."""
     width, height = page.get_size()
-    content = text_layer(lines, np.array([(1, 0, 0), (0, -1, height)]), font, "/Words")
-    content += f"{width:.3f} 0 0 {height:.3f} 0 0 cm /Page Do".encode()
+    layer = add_text_layer(lines, np.array([(1, 0, 0), (0, -1, height)]), font, output)
+    content = f"/Words Do {width:.3f} 0 0 {height:.3f} 0 0 cm /Page Do".encode()
     entries, data = compact_picture(render_page(page, _DPI, _MOST_PIXELS), allow_jpeg=True)
     return (
         f"/MediaBox[0 0 {width:.3f} {height:.3f}]/Contents {output.add_deflated(content)} 0 R"
-        f"/Resources<</Font<</Words {font.number} 0 R>>"
-        f"/XObject<</Page {output.writer.add_stream(entries, [data])} 0 R>>>>"
+        f"/Resources<</XObject<</Words {layer} 0 R"
+        f"/Page {output.writer.add_stream(entries, [data])} 0 R>>>>"
     )

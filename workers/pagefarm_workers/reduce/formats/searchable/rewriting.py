@@ -36,7 +36,7 @@ class Piece(NamedTuple):
 
 @dataclass
 class Rewriter:
-    """For one page, once."""
+    """Rewrites one page, and is used once."""
 
     structure: Structure
     drops: Callable[[Piece], bool]
@@ -47,7 +47,7 @@ class Rewriter:
     _pieces: int = 0
 
     def page(self, page: DictionaryObject) -> DictionaryObject:
-        """A changed copy of a detached page."""
+        """Gives a changed copy of a detached page."""
         content, resources = self._rewritten(page["/Contents"], page.get("/Resources"), 0, False, 0)
         changes = {"/Contents": ArrayObject([content]), "/Resources": resources}
         return _changed(page, changes)
@@ -91,11 +91,12 @@ class Rewriter:
         layers = {x[0][1] for x in kept if x[1] == b"BDC" and isinstance(x[0][1], str)}
         properties = self.structure.dictionary(resources.get("/Properties"))
         changes = {
-            "/Font": DictionaryObject(self._muted(fonts, kept) if self.mutes else fonts.items()),
+            "/Font": self._muted(fonts, kept) if self.mutes else fonts,
             "/XObject": pictures | forms,
             "/Properties": {name: properties.get(name) for name in sorted(layers)},
         }
-        return _stream(stream.get_data()), _changed(resources, changes)
+        changed = {kind: _changed(entries, {}) for kind, entries in changes.items()}
+        return _stream(stream.get_data()), _changed(resources, changed)
 
     def _shown(self, piece: Piece, operands: Any, operator: bytes) -> list[Operation]:
         if self.drops(piece):

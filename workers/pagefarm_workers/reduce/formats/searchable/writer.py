@@ -27,12 +27,13 @@ from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.page.glyphs.view import to_shown
 from pagefarm_workers.reduce.formats.base import FormatInput
 from pagefarm_workers.reduce.formats.searchable.cleaning import UNCOPIED, NeedsPicture, cleaned
+from pagefarm_workers.reduce.formats.searchable.destinations import Destinations
 from pagefarm_workers.reduce.formats.searchable.font import InvisibleFont
 from pagefarm_workers.reduce.formats.searchable.output import Copier, Output, Syntax
-from pagefarm_workers.reduce.formats.searchable.pages import Annotations, detached
+from pagefarm_workers.reduce.formats.searchable.pages import detached, shown_annotations
 from pagefarm_workers.reduce.formats.searchable.picture import as_picture, visible_lines
 from pagefarm_workers.reduce.formats.searchable.spreading import spread_lines
-from pagefarm_workers.reduce.formats.searchable.text_layer import text_layer
+from pagefarm_workers.reduce.formats.searchable.text_layer import add_text_layer
 from pagefarm_workers.reduce.structure.bookmarks import without_unshown
 
 _CHUNK_PAGES = 50
@@ -61,7 +62,7 @@ def write_searchable(given: FormatInput) -> list[Notice]:
 
 
 def _opened(path: Path, name: str, plan: Plan, scratch: Path) -> Source:
-    """With the pages that the split saw."""
+    """Opens the source with the pages that the split saw."""
     if detect_type(path, name) == "image":
         wanted = {page.page for page in plan.pages if page.route != "failed"}
         with ImageFile(path, name, _ACCEPTED) as image:
@@ -79,9 +80,10 @@ class _Writer:
     def __init__(self, source: Source, plan: Plan, file: BinaryIO, scratch: Path) -> None:
         self._source, self._bookmarks, self._scratch = source, plan.bookmarks, scratch
         self._output = Output(file, (page.page for page in plan.pages))
-        self._font = InvisibleFont(self._output.writer)
+        self._font = InvisibleFont(self._output)
         self._copier = source.structure and Copier(source.structure, self._output)
-        self._annotations = source.structure and Annotations(source.structure, self._output.pages)
+        self._destinations = source.structure and Destinations(source.structure, self._output.pages)
+        self._with_hidden_text: set[int] = set()
         self.notices: list[Notice] = []
 
     def add(self, planned: PlannedPage, result: PageResult) -> None:
@@ -97,7 +99,7 @@ class _Writer:
             except NeedsPicture as cause:
                 lines = lines if is_ocr else visible_lines(page) + lines
                 entries = as_picture(page, lines, self._font, self._output)
-                self._drop_unshown_bookmarks(result)
+                self._note_hidden_text(result)
                 self._warn(
                     planned, "pdf_page_as_picture", f"is a picture with words over it: {cause}"
                 )
@@ -105,9 +107,13 @@ class _Writer:
 
     def finish(self) -> None:
         catalog, info = self._output.add_outline(self._bookmarks), ""
-        if self._copier and (structure := self._source.structure):
+        if self._copier and self._destinations and (structure := self._source.structure):
             # Without these settings, layers that are switched off would show.
             kept = {k: v for k, v in structure.catalog.items() if k in ("/OCProperties", "/Lang")}
+            if "/PageLabels" in structure.catalog:
+                kept["/PageLabels"] = {"/Nums": [*self._page_labels()]}
+            if names := self._destinations.name_tree(without=self._with_hidden_text):
+                kept["/Names"] = {"/Dests": {"/Names": names}}
             catalog += self._copier.entries(kept)
             properties = structure.dictionary(structure.reader.trailer.get("/Info"))
             values = ((key, structure.resolve(properties.get(key))) for key in _PROPERTIES)
@@ -115,9 +121,15 @@ class _Writer:
         self._font.write()
         self._output.finish(catalog, info)
 
+    def _page_labels(self) -> Iterator[Any]:
+        """Spells each label out, since a selection of pages would shift numbered ranges."""
+        for index, number in enumerate(self._output.pages):
+            label = self._source.document(0).get_page_label(number - 1)
+            yield from (Syntax(index), {"/P": TextStringObject(label)})
+
     @contextmanager
     def _page(self, number: int) -> Iterator[tuple[Source, int]]:
-        """The file to take the page from, and its index there: a form has its entries drawn in."""
+        """Gives the file to take the page from, and its index there. A form is filled in first."""
         with closing(self._source.document()[number - 1]) as page:
             is_filled = bool(list_entries(page))
         if not is_filled:
@@ -141,16 +153,16 @@ class _Writer:
             raise NeedsPicture(UNCOPIED)
         is_own = source is self._source
         copier = (is_own and self._copier) or Copier(structure, self._output)
-        annotations = (is_own and self._annotations) or Annotations(structure, {})
+        destinations = (is_own and self._destinations) or Destinations(structure, {})
         try:
             page = detached(structure, source.page_objects[index])
-            own = annotations.of(source.page_objects[index])  # one may be what hides some text
-            page.update({"/Annots": own})
+            own = shown_annotations(structure, source.page_objects[index], destinations)
+            page.update({"/Annots": own})  # one may be what hides some text
             page, had_hidden_text = cleaned(structure, page, shown, result)
             entries = dict(page.items())
             if had_hidden_text:
-                entries["/Annots"] = [each for each in own if "/A" not in each]
-                self._drop_unshown_bookmarks(result)
+                entries["/Annots"] = [each for each in own if "/URI" not in each.get("/A", ())]
+                self._note_hidden_text(result)
             if lines:
                 entries |= self._with_layer(structure, page, lines, np.linalg.inv(to_shown(shown)))
             return copier.entries(entries)
@@ -170,18 +182,20 @@ class _Writer:
     ) -> dict[str, Any]:
         """The layer comes first, where the page's content has changed no setting yet."""
         resources = dict(structure.dictionary(page.get("/Resources")).items())
-        fonts = dict(structure.dictionary(resources.get("/Font")).items())
+        forms = dict(structure.dictionary(resources.get("/XObject")).items())
         name = "/Words"
-        while name in fonts:
+        while name in forms:
             name += "_"
-        layer = self._output.add_deflated(text_layer(lines, to_pdf, self._font, name))
-        fonts[name] = Syntax(f"{self._font.number} 0 R")
+        forms[name] = Syntax(f"{add_text_layer(lines, to_pdf, self._font, self._output)} 0 R")
+        drawing = self._output.writer.add_stream("", [f"{name} Do\n".encode()])
         return {
-            "/Resources": resources | {"/Font": fonts},
-            "/Contents": [Syntax(f"{layer} 0 R"), *structure.array(page.get("/Contents"))],
+            "/Resources": resources | {"/XObject": forms},
+            "/Contents": [Syntax(f"{drawing} 0 R"), *structure.array(page.get("/Contents"))],
         }
 
-    def _drop_unshown_bookmarks(self, result: PageResult) -> None:
+    def _note_hidden_text(self, result: PageResult) -> None:
+        """A bookmark or a destination's name may spell out what the page hides."""
+        self._with_hidden_text.add(result.page)
         self._bookmarks = without_unshown(self._bookmarks, result)
 
     def _warn(self, planned: PlannedPage, code: str, what: str) -> None:
