@@ -9,7 +9,7 @@ import pypdfium2.raw as pdfium
 from pagefarm_core.model.plan import Route
 from pagefarm_core.pdf.triage import ink, pictures
 from pagefarm_core.pdf.triage.garbled import is_garbled
-from pagefarm_core.pdf.triage.page_content import PageContent, read_content
+from pagefarm_core.pdf.triage.page_content import PageContent
 
 # Shares of the page.
 _LARGE = 0.3
@@ -44,14 +44,14 @@ def triage_page(
 
     `is_unmasked` says whether the page's one picture hides all that lies under it.
     """
-    content = read_content(page)
+    content = PageContent(page)
     drawn = content.pictures or content.outline_segments
-    invisible = drawn and content.invisible_text_area > content.text_area / 2
+    invisible = drawn and content.is_text_mostly_invisible
     if invisible and len(content.texts) >= _MANY_TEXT_OBJECTS:  # so they are not just spaces
         return _HIDDEN_TEXT
     text, unmapped = _read_text(page) if content.texts else ("", 0)
     characters = len("".join(text.split()))
-    if not characters or not (content.text_area or content.has_undrawn_text):
+    if not characters or not content.has_text:
         return _triage_without_text(page, content)
     if invisible:
         return _HIDDEN_TEXT
@@ -63,8 +63,8 @@ def triage_page(
             return _HIDDEN_TEXT
         return _compare_text_and_backdrop(page, content, characters)
     outlines = max(_SEGMENTS_PER_LETTER * characters, _A_FEW_WORDS_SEGMENTS)
-    little_text = content.text_area < _PLENTY_OF_TEXT or characters < _STAMP_CHARACTERS
-    if little_text and (large_pictures or content.outline_segments > outlines):
+    has_backdrop = large_pictures or content.outline_segments > outlines
+    if has_backdrop and (content.text_area < _PLENTY_OF_TEXT or characters < _STAMP_CHARACTERS):
         return _compare_text_and_backdrop(page, content, characters)
     return _GOOD_TEXT
 

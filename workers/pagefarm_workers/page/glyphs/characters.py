@@ -2,31 +2,27 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
-from pagefarm_workers.page.glyphs.decoding.fonts import font_style
 from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
+from pagefarm_workers.page.glyphs.text_objects import objects_of, read_text_objects
 from pagefarm_workers.page.lines import Style
 
 _COUNT = bind("FPDFText_CountChars", "ip")
 _UNICODE = bind("FPDFText_GetUnicode", "ipi")
 _TEXT = bind("FPDFText_GetText", "ipiip")
-_OBJECT = bind("FPDFText_GetTextObject", "api")
 _IS_GENERATED = bind("FPDFText_IsGenerated", "ipi")
 _IS_HYPHEN = bind("FPDFText_IsHyphen", "ipi")
 _BOX = bind("FPDFText_GetLooseCharBox", "ipip")
 _ORIGIN = bind("FPDFText_GetCharOrigin", "ipipp")
-_MATRIX = bind("FPDFText_GetMatrix", "ipip")
-_SIZE = bind("FPDFText_GetFontSize", "dpi")
-_COLOUR = bind("FPDFText_GetFillColor", "ipipppp")
-_FONT = bind("FPDFTextObj_GetFont", "pp")
-_RENDER_MODE = bind("FPDFTextObj_GetTextRenderMode", "ip")
-_STROKE_ONLY, _FILL_AND_STROKE, _INVISIBLE, _CLIP_ONLY = 1, 2, 3, 7
-_SPACES = [9, 10, 13, 32, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
-_HYPHENS = [0xAD, 0xFFFE]
 _LAST_HYPHEN = 2  # what pdfium gives for one that ends a line
-_NOT_SHOWN = [0x200B, 0xFEFF, 0xFFFF]
+_SPACE, _NOT_SHOWN = ord(" "), -1
+_PLAIN_CODES = np.arange(0x10000)
+_PLAIN_CODES[[9, 10, 13, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]] = _SPACE
+_PLAIN_CODES[[0xAD, 0xFFFE]] = ord("-")
+_PLAIN_CODES[[0x200B, 0xFEFF, 0xFFFF]] = _NOT_SHOWN
 _NO_WIDTH = 0.15  # points
 FIRST_CJK = 0x2E80
 NO_SPACE, GUESSED_SPACE, WRITTEN_SPACE = range(3)
@@ -81,11 +77,11 @@ class Glyphs:
         return replace(self, boxes=boxes.T, origins=(linear @ self.origins.T + shift).T)
 
     def restyle(self, chosen: np.ndarray, **changes: object) -> None:
-        changed: dict[Style, Style] = {}
-        for index in np.flatnonzero(chosen):
-            if (style := self.styles[index]) not in changed:
-                changed[style] = style._replace(**changes)
-            self.styles[index] = changed[style]
+        """`chosen` is a mask or a list of rows."""
+        styles: list[Style] = []
+        for style, run in groupby(self.styles[chosen].tolist()):
+            styles += [style._replace(**changes)] * len([*run])
+        self.styles[chosen] = np.fromiter(styles, object, len(styles))
 
 
 def brightness(colours: np.ndarray) -> np.ndarray:
@@ -93,60 +89,41 @@ def brightness(colours: np.ndarray) -> np.ndarray:
     return np.asarray(0.3 * (colours >> 16) + 0.59 * (colours >> 8 & 255) + 0.11 * (colours & 255))
 
 
+def may_run_leftwards(codes: np.ndarray) -> bool:
+    return bool((((codes >= 0x590) & (codes < 0x900)) | (codes >= 0xFB1D)).any())
+
+
 def read_glyphs(text_page: int) -> Glyphs:
     """The page's glyphs, in the PDF's own coordinates."""
     count = max(_COUNT(text_page), 0)
     codes = _codes(text_page, count)
-    codes[np.isin(codes, _HYPHENS)] = ord("-")
-    for index in np.flatnonzero(codes == _LAST_HYPHEN).tolist():
-        codes[index] = ord("-") if _IS_HYPHEN(text_page, index) else _LAST_HYPHEN
     origins = gather(_ORIGIN, text_page, range(count), np.float64, 2)
-    is_space = np.isin(codes, _SPACES)
-    spaces = _spaces_before(text_page, np.flatnonzero(is_space), origins)
-    is_shown = ~is_space & ~np.isin(codes, _NOT_SHOWN) & (codes >= 0) & (codes <= 0x10FFFF)
-    indices = np.flatnonzero(is_shown)
-    kept, codes = indices.tolist(), codes[indices]
-    objects = results(_OBJECT, text_page, kept)
-    corners = gather(_BOX, text_page, kept, np.float32, 4).astype(float).T
-    boxes = np.vstack(
-        [np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])]
-    ).T
+    spaces = _spaces_before(text_page, np.flatnonzero(codes == _SPACE), origins)
+    indices = np.flatnonzero((codes != _SPACE) & (codes > _NOT_SHOWN) & (codes <= 0x10FFFF))
+    codes = codes[indices]
+    corners = gather(_BOX, text_page, indices.tolist(), np.float32, 4).astype(float).T
+    starts, ends = np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])
+    boxes = np.vstack([starts, ends]).T
 
-    # Font, size and colour are the same for all glyphs of an object.
+    objects = objects_of(text_page, indices, may_run_leftwards(codes))
     is_first = np.diff(objects, prepend=-1) != 0
-    handles, samples, owners = objects[is_first], indices[is_first].tolist(), is_first.cumsum() - 1
-    a, b, c, d, _, _ = gather(_MATRIX, text_page, samples, np.float32, 6).astype(float).T
-    nominal = np.array([_SIZE(text_page, index) for index in samples])
-    stretch = np.maximum(np.hypot(a, b), 1e-9)
-    sizes = np.abs(nominal * (a * d - b * c)) / stretch
-    angles = np.degrees(np.arctan2(b, a)) + 180 * (nominal < 0)
-    is_slanted = np.abs(a * c + b * d) > 0.15 * stretch * np.hypot(c, d)
-    channels = gather(_COLOUR, text_page, samples, np.uint32, 4)
-    colours = channels[:, :3] @ [1 << 16, 1 << 8, 1]
-    fonts = [_FONT(handle) or 0 for handle in handles.tolist()]
-    modes = np.array([*map(_RENDER_MODE, handles.tolist())])
-    is_stroked = (modes == _FILL_AND_STROKE).tolist()
-    is_outlined = (modes == _STROKE_ONLY) | (modes == _FILL_AND_STROKE)
-    is_painted = (modes != _INVISIBLE) & (modes != _CLIP_ONLY)
-    opacities = np.where(is_outlined, 1, channels[:, 3] / 255) * is_painted
-    numbers = np.unique(fonts, return_inverse=True)[1][owners]
-    looks = list(zip(fonts, is_stroked, is_slanted.tolist(), colours.tolist(), strict=True))
-    known = {look: _style(*look) for look in set(looks)}
-    styles = np.fromiter((known[look] for look in looks), object, len(looks))
-    is_level = np.abs(np.sin(np.radians(angles))) < 0.7
-    widths = np.where(is_level[owners], *(boxes[:, 2:] - boxes[:, :2]).T)
+    shared = read_text_objects(text_page, objects[is_first].tolist(), indices[is_first].tolist())
+    owners = is_first.cumsum() - 1
+    angles, sizes, styles, colours, opacities, fonts = (column[owners] for column in shared)
+    is_level = np.abs(np.sin(np.radians(shared.angles))) < 0.7
+    widths = np.where(is_level[owners], *(ends - starts))
     glyphs = Glyphs(
         codes,
         boxes,
         origins.T.take(indices, axis=1).T,
-        angles[owners],
-        _true_sizes(sizes[owners], widths, np.where(codes < FIRST_CJK, numbers, -1)),
+        angles,
+        _true_sizes(sizes, widths, np.where(codes < FIRST_CJK, fonts, -1)),
         spaces[indices],
         objects,
-        styles[owners],
-        colours[owners],
-        opacities[owners],
-        numbers,
+        styles,
+        colours,
+        opacities,
+        fonts,
         indices,
     )
     is_sound = np.isfinite(boxes.sum(axis=1) + glyphs.angles + glyphs.sizes)
@@ -189,14 +166,9 @@ def _codes(text_page: int, count: int) -> np.ndarray:
     is_whole = written == count + 1 and not ((codes >= 0xD800) & (codes < 0xE000)).any()
     odd = np.flatnonzero(codes >= 0xFFFD).tolist() if is_whole else range(count)
     codes[odd] = results(_UNICODE, text_page, odd)
-    return codes
-
-
-def _style(font: int, is_stroked: bool, is_slanted: bool, colour: int) -> Style:
-    style = font_style(font)
-    return style._replace(
-        bold=style.bold or is_stroked, italic=style.italic or is_slanted, colour=colour
-    )
+    for index in np.flatnonzero(codes == _LAST_HYPHEN).tolist():
+        codes[index] = ord("-") if _IS_HYPHEN(text_page, index) else _LAST_HYPHEN
+    return np.where(codes >> 16, codes, _PLAIN_CODES[codes & 0xFFFF])
 
 
 def _true_sizes(sizes: np.ndarray, widths: np.ndarray, fonts: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from pagefarm_workers.page.glyphs.characters import NO_SPACE, Glyphs
+from pagefarm_workers.page.glyphs.characters import NO_SPACE, Glyphs, may_run_leftwards
 from pagefarm_workers.page.lines import Line, Word
 
 _LETTERS = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc"
@@ -25,14 +25,9 @@ def is_right_to_left(text: str) -> bool:
     return count > 0 and count * 3 > sum(map(str.isalpha, text))
 
 
-def may_run_leftwards(glyphs: Glyphs) -> bool:
-    codes = glyphs.codes
-    return bool((((codes >= 0x590) & (codes < 0x900)) | (codes >= 0xFB1D)).any())
-
-
 def as_drawn(glyphs: Glyphs) -> Glyphs:
     """Sorts each line with such letters from left to right, undoing pdfium's partial reordering."""
-    if not (may_run_leftwards(glyphs) and RIGHT_TO_LEFT.search(text := glyphs.text)):
+    if not (may_run_leftwards(glyphs.codes) and RIGHT_TO_LEFT.search(text := glyphs.text)):
         return glyphs
     is_new = abs(np.diff(glyphs.origins[:, 1], prepend=0)) > 0.45 * glyphs.sizes
     lines, order = is_new.cumsum(), np.arange(len(glyphs))
@@ -44,7 +39,7 @@ def as_drawn(glyphs: Glyphs) -> Glyphs:
 
 def in_reading_order(line: Line, mirror: float | None) -> Line:
     """The line with its first word in its first box. `mirror` is the width of a mirrored page."""
-    is_mixed = RIGHT_TO_LEFT.search(line.text)
+    is_mixed = not line.text.isascii() and RIGHT_TO_LEFT.search(line.text)
     if mirror is None and not is_mixed:
         return line
     boxes = [word.box for word in line.words]

@@ -15,11 +15,12 @@ import pypdfium2.raw as pdfium
 _TYPES = {"p": ctypes.c_void_p, "i": ctypes.c_int, "f": ctypes.c_float, "d": ctypes.c_double}
 _TYPES["a"] = ctypes.c_ssize_t  # an address that is 0, not None, where there is none
 _BATCH = 1024  # calls
+_prototype = cache(ctypes.PYFUNCTYPE)
 
 
 def bind(name: str, signature: str) -> Callable[..., Any]:
     """`signature` has a letter for the result, then one for each argument."""
-    prototype = ctypes.PYFUNCTYPE(*(_TYPES[letter] for letter in signature))
+    prototype = _prototype(*(_TYPES[letter] for letter in signature))
     return prototype(address(getattr(pdfium, name)))
 
 
@@ -51,7 +52,7 @@ def gather(
 
 def _repeated(call: Any, handle: int, *arguments: Sequence[Any]) -> Iterator[int]:
     """To convert its arguments takes most of a call's time, so these calls have no prototype."""
-    unchecked = ctypes.PYFUNCTYPE(call.restype)(address(call))
+    unchecked = _prototype(call.restype)(address(call))
     return map(unchecked, repeat(ctypes.c_void_p.from_param(handle)), *arguments)
 
 

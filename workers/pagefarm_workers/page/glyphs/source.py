@@ -8,14 +8,9 @@ import pypdfium2
 
 from pagefarm_workers.page.frame import Frame
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.glyphs.characters import Glyphs, read_glyphs
+from pagefarm_workers.page.glyphs.characters import Glyphs, may_run_leftwards, read_glyphs
 from pagefarm_workers.page.glyphs.decoding.character_maps import with_true_characters
-from pagefarm_workers.page.glyphs.direction import (
-    as_drawn,
-    in_reading_order,
-    is_right_to_left,
-    may_run_leftwards,
-)
+from pagefarm_workers.page.glyphs.direction import as_drawn, in_reading_order, is_right_to_left
 from pagefarm_workers.page.glyphs.doubles import are_doubles, twins
 from pagefarm_workers.page.glyphs.insets import find_insets
 from pagefarm_workers.page.glyphs.painting.bullets import with_drawn_bullets
@@ -103,7 +98,7 @@ def _frame(shown: pypdfium2.PdfPage, glyphs: Glyphs, is_stacked: np.ndarray) -> 
     if abs(skew) < _LEAST_SKEW or votes[abs(skews - skew) < 1].sum() < 0.8 * votes.sum():
         skew = 0
     width, height = (max(round(side * SCALE), 1) for side in shown.get_size())
-    mirrored = may_run_leftwards(glyphs) and is_right_to_left(glyphs.text)
+    mirrored = may_run_leftwards(glyphs.codes) and is_right_to_left(glyphs.text)
     is_vertical = 2 * int(is_stacked.sum()) > len(glyphs)
     return Frame(width, height, turns, round(skew, 2), mirrored, is_vertical)
 
@@ -167,7 +162,8 @@ def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame) -> Page:
     rules = mark_lines(_mirrored(horizontal, frame), rules_of(drawings.strokes))
     if edges := cell_edges(drawings.fills, rules.vertical):
         rules = rules_of([*rules.horizontal, *rules.vertical, *edges])
-    lines = set_lines(as_drawn(horizontal)) + _turned_lines(glyphs[~is_horizontal])
+    turned = [] if horizontal is glyphs else _turned_lines(glyphs[~is_horizontal])
+    lines = set_lines(as_drawn(horizontal)) + turned
     lines = [in_reading_order(line, box.width if frame.mirrored else None) for line in lines]
     lines = with_drawn_bullets(lines, drawings)
     graphics = graphics_of(drawings, box)

@@ -2,13 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from itertools import groupby, pairwise
 from operator import itemgetter
 
 import numpy as np
 
-from pagefarm_workers.page.geometry import Box, runs, spans
+from pagefarm_workers.page.geometry import Box, in_bulk, runs, spans
 from pagefarm_workers.page.glyphs.characters import GUESSED_SPACE, NO_SPACE, WRITTEN_SPACE, Glyphs
 from pagefarm_workers.page.glyphs.letter_spacing import close_letter_spacing
 from pagefarm_workers.page.glyphs.rows import SCRIPT_SIZE, find_rows
@@ -27,8 +26,8 @@ _ACCENTS = dict(
         strict=True,
     )
 )
-_ACCENT_CODES = [*map(ord, _ACCENTS)]
-_FIRST_SURROGATE = 0xD800  # the ligatures come later
+_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
+_TO_COMPOSE = re.compile(f"[{''.join(_ACCENTS)}\ud800-\udfff\ufb00-\ufb06]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -58,7 +57,7 @@ def set_lines(glyphs: Glyphs) -> list[Line]:
     lefts = np.minimum.reduceat(glyphs.boxes[:, 0], starts)
     rights = np.maximum(np.maximum.reduceat(glyphs.boxes[:, 2], starts), lefts + 1)
     sides = [lefts, baselines[starts] - ASCENT * sizes, rights, baselines[starts] + DESCENT * sizes]
-    words = _words(glyphs, starts, map(Box, *np.array(sides).tolist()))
+    words = _words(glyphs, starts, in_bulk(Box, *np.array(sides).tolist()))
     gaps = ((lefts[1:] - rights[:-1]) / sizes[1:]).tolist()
     cuts = [*np.searchsorted(starts, firsts).tolist(), len(words)]
     lines = [
@@ -71,9 +70,10 @@ def set_lines(glyphs: Glyphs) -> list[Line]:
 
 def _with_accents_in_place(glyphs: Glyphs) -> Glyphs:
     """Some writers draw a line's accents after its letters. Each now follows its own letter."""
-    owners = np.arange(len(glyphs))
-    is_accent = np.isin(glyphs.codes, _ACCENT_CODES)
-    for accent in np.flatnonzero(is_accent):
+    accents = [found.start() for found in _ACCENT.finditer(glyphs.text)]
+    owners, is_accent = np.arange(len(glyphs)), np.zeros(len(glyphs), bool)
+    is_accent[accents] = True
+    for accent in accents:
         off = abs(glyphs.centres[:, 0] - glyphs.centres[accent, 0]) / glyphs.sizes
         rise = abs(glyphs.origins[:, 1] - glyphs.origins[accent, 1]) / glyphs.sizes
         letter = np.where(is_accent | (rise > 0.35), np.inf, off).argmin()
@@ -104,14 +104,14 @@ def _word_starts(glyphs: Glyphs, firsts: np.ndarray) -> np.ndarray:
     return np.flatnonzero(starts)
 
 
-def _words(glyphs: Glyphs, starts: np.ndarray, boxes: Iterable[Box]) -> list[Word]:
+def _words(glyphs: Glyphs, starts: np.ndarray, boxes: list[Box]) -> list[Word]:
     text, cuts = glyphs.text, [*starts.tolist(), len(glyphs)]
     texts = [text[start:end] for start, end in pairwise(cuts)]
-    words = [*map(Word, texts, boxes, glyphs.styles[starts].tolist())]
+    words = in_bulk(Word, texts, boxes, glyphs.styles[starts].tolist())
     # An array of objects holds their addresses, which are the cheapest way to compare styles.
     is_odd = np.diff(np.frombuffer(glyphs.styles.tobytes(), np.intp), prepend=0) != 0
     is_odd[starts] = False
-    is_odd |= np.isin(glyphs.codes, _ACCENT_CODES) | (glyphs.codes >= _FIRST_SURROGATE)
+    is_odd[[found.start() for found in _TO_COMPOSE.finditer(text)]] = True
     for n in np.flatnonzero(np.logical_or.reduceat(is_odd, starts)).tolist():
         own = slice(cuts[n], cuts[n + 1])
         styles = glyphs.styles[own].tolist()
