@@ -5,13 +5,9 @@ import os
 import secrets
 import shutil
 import signal
-import socket
-import subprocess
-import sys
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import httpx
 from filelock import FileLock, Timeout
@@ -20,10 +16,17 @@ from pagefarm_api.server import listen
 from pagefarm_core.engine_specs import REDUCE_QUEUE, TEXT_QUEUE, checked_queues
 from pagefarm_core.errors import Outage, PagefarmError, SettingsError
 from pagefarm_core.ledger import Ledger
+from pagefarm_core.process.supervisor import (
+    LOOPBACK,
+    Process,
+    Supervisor,
+    free_port,
+    python_module,
+    start_server,
+)
 from pagefarm_core.settings import Settings
 from pagefarm_core.store import FolderStore
 
-HOST = "127.0.0.1"
 _SECONDS_TO_START = 120
 _SECONDS_TO_STOP = 20
 _DRAIN_SECONDS = 3  # a chunk that is handed back is simply read after the next start
@@ -35,37 +38,34 @@ class LocalFarm:
         # If both Redis and a store are set, they are another farm's: don't run its jobs.
         own_store = None if "redis_url" in settings.model_fields_set else settings.store
         self._store = own_store or str(self._data / "store")
-        self._processes: dict[str, subprocess.Popen[bytes]] = {}
-        self._stopping = threading.Event()
+        self._services = Supervisor(settings.drain_seconds + _SECONDS_TO_STOP, in_turn=True)
 
     def run(self, engine: str, slots: int | None) -> None:
-        """Until Ctrl-C or SIGTERM."""
+        """Runs until Ctrl-C or SIGTERM."""
         queues = checked_queues([engine, *self._settings.further_engines], self._settings.tier)
         FolderStore(self._data / "redis").check()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: self._stopping.set())
-        with contextlib.ExitStack() as stack:
-            self._lock_data(stack)
-            listen(HOST, self._port).close()
-            stack.callback(self._stop_all)
-            redis_url = self._start_redis()
-            environment = self._environment(redis_url, engine)
-            pagefarm = [sys.executable, "-P", "-m", "pagefarm"]
-            self._start("API", [*pagefarm, "api", "--port", str(self._port)], environment)
-            worker = ["worker", "--queues", ",".join([*queues, TEXT_QUEUE, REDUCE_QUEUE])]
-            worker += ["--name", "local", *(["--slots", str(slots)] if slots else [])]
-            self._start("worker", [*pagefarm, *worker], environment)
-            self._wait_for(self._api_is_ready, _SECONDS_TO_START)
-            if not self._stopping.is_set():
+            signal.signal(number, lambda *_: self._services.stop())
+        with self._locked_data(), self._services as services:
+            listen(LOOPBACK, self._port).close()
+            env = self._environment(self._start_redis(), engine)
+            api = python_module("pagefarm", "api", "--port", self._port)
+            self._start("API", api, "the lines above", env=env)
+            worker = python_module("pagefarm", "worker", "--name", "local", "--queues")
+            worker += [",".join([*queues, TEXT_QUEUE, REDUCE_QUEUE])]
+            worker += ["--slots", str(slots)] if slots else []
+            self._start("worker", worker, "the lines above", env=env)
+            self._wait_for(self._api_is_ready)
+            if not services.stopping:
                 self._tell(
-                    f"Pagefarm is up at http://{HOST}:{self._port} with engine {engine}; "
+                    f"Pagefarm is up at http://{LOOPBACK}:{self._port} with engine {engine}; "
                     f"jobs are kept in {self._store}. Ctrl-C stops it."
                 )
-            self._wait_for(lambda: False, float("inf"))
+            services.watch()
 
-    def _lock_data(self, stack: contextlib.ExitStack) -> None:
+    def _locked_data(self) -> contextlib.AbstractContextManager[object]:
         try:
-            stack.enter_context(FileLock(self._data / "up.lock", blocking=False))
+            return FileLock(self._data / "up.lock", blocking=False).acquire()
         except Timeout:
             raise SettingsError(
                 "data_in_use",
@@ -81,17 +81,18 @@ class LocalFarm:
                 "redis-server is not on PATH.",
                 "Install it (apt install redis-server, brew install redis), or run `make up`.",
             )
-        with socket.create_server((HOST, 0)) as probe:
-            port = probe.getsockname()[1]
+        port = free_port()
         password = secrets.token_hex(16)  # other users of this machine can reach loopback too
         config = self._data / "redis" / "redis.conf"
         config.touch(0o600)
         config.write_text(
-            f"bind {HOST}\nport {port}\nrequirepass {password}\nlogfile redis.log\n"
+            f"bind {LOOPBACK}\nport {port}\nrequirepass {password}\nlogfile redis.log\n"
             'appendonly yes\nsave ""\nmaxmemory-policy noeviction\n'
         )
-        self._start("Redis", [program, str(config)], dict(os.environ), config.parent)
-        url = f"redis://:{password}@{HOST}:{port}/0"
+        self._start(
+            "Redis", [program, str(config)], config.with_name("redis.log"), cwd=config.parent
+        )
+        url = f"redis://:{password}@{LOOPBACK}:{port}/0"
         ledger = Ledger(url)
 
         def answers() -> bool:
@@ -100,7 +101,7 @@ class LocalFarm:
                 return True
             return False
 
-        self._wait_for(answers, _SECONDS_TO_START)
+        self._wait_for(answers)
         # Slots that a killed run left would show in the fleet for another lease.
         with contextlib.suppress(Outage):
             for slot in ledger.fleet.slots():
@@ -118,53 +119,22 @@ class LocalFarm:
             environment["PAGEFARM_DRAIN_SECONDS"] = str(_DRAIN_SECONDS)
         return environment
 
-    def _start(
-        self, name: str, command: list[str], environment: dict[str, str], folder: Path | None = None
-    ) -> None:
-        """In a session of its own, so that Ctrl-C stops the three in order and not all at once."""
-        if not self._stopping.is_set():
-            self._processes[name] = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "pagefarm_core.process.lifetime",
-                    str(os.getpid()),
-                    *command,
-                ],
-                stdin=subprocess.DEVNULL,
-                env=environment,
-                cwd=folder,
-                start_new_session=True,
-            )
+    def _start(self, name: str, command: list[str], log: object, **options: Any) -> None:
+        def on_exit(_: Process) -> None:
+            if not self._services.stopping:
+                remedy = f"See {log} for the cause."
+                raise PagefarmError("service_stopped", f"The {name} stopped.", remedy)
+
+        self._services.keep(lambda: start_server(command, **options), on_exit)
 
     def _api_is_ready(self) -> bool:
         with contextlib.suppress(httpx.HTTPError):
-            reply = httpx.get(f"http://{HOST}:{self._port}/readyz", trust_env=False)
+            reply = httpx.get(f"http://{LOOPBACK}:{self._port}/readyz", trust_env=False)
             return reply.is_success or "store_full" in reply.text  # deleting jobs frees it
         return False
 
-    def _wait_for(self, condition: Callable[[], bool], seconds: float) -> None:
-        started = time.monotonic()
-        while not self._stopping.wait(0.1) and not condition():
-            for name, process in self._processes.items():
-                if process.poll() is not None:
-                    where = (
-                        self._data / "redis" / "redis.log" if name == "Redis" else "the lines above"
-                    )
-                    raise PagefarmError(
-                        "service_stopped", f"The {name} stopped.", f"See {where} for the cause."
-                    )
-            if time.monotonic() - started > seconds:
-                raise PagefarmError(
-                    "service_stuck", "The farm did not get ready.", "Run `pagefarm doctor`."
-                )
-
-    def _stop_all(self) -> None:
-        for process in reversed(self._processes.values()):
-            process.terminate()
-            try:
-                process.wait(self._settings.drain_seconds + _SECONDS_TO_STOP)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+    def _wait_for(self, condition: Callable[[], bool]) -> None:
+        if not self._services.watch(condition, _SECONDS_TO_START):
+            raise PagefarmError(
+                "service_stuck", "The farm did not get ready.", "Run `pagefarm doctor`."
+            )

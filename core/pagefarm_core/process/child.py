@@ -9,7 +9,6 @@ import os
 import queue
 import signal
 import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -19,6 +18,7 @@ import psutil
 from pydantic_core import to_jsonable_python
 
 from pagefarm_core import errors
+from pagefarm_core.process.supervisor import Process, python_module
 
 _TICK_SECONDS = 0.1
 
@@ -45,7 +45,7 @@ class Child:
         self._env = dict(env or {})
         self._kill_above_bytes = kill_above_bytes
         self._on_output = on_output
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Process | None = None
         self._replies: queue.Queue[bytes] = queue.Queue()
         self._output: deque[str] = deque(maxlen=20)
 
@@ -71,7 +71,7 @@ class Child:
         deadline: float,
         checkpoint: Callable[[], None] = lambda: None,
     ) -> Any:
-        """Call `module:name`, whose annotations turn the JSON arguments back into their types.
+        """Calls `module:name`, whose annotations turn the JSON arguments back into their types.
 
         The deadline starts again whenever the function reports progress. `checkpoint` runs ten
         times a second; if it raises, the child is stopped. A `PagefarmError` is raised as itself.
@@ -87,11 +87,11 @@ class Child:
         return reply["result"]
 
     def preload(self, *modules: str) -> None:
-        """Start importing now, while the caller does something else."""
+        """Starts importing now, while the caller does something else."""
         self._send({"preload": modules})
 
     def stop(self, grace: float = 0) -> None:
-        """End the child and its own children, after `grace` seconds to exit by itself."""
+        """Ends the child and its own children, after `grace` seconds to exit by itself."""
         process, self._process = self._process, None
         if process is None:
             return
@@ -108,7 +108,7 @@ class Child:
                 descendant.kill()
         process.wait()
 
-    def _send(self, message: Mapping[str, Any]) -> subprocess.Popen[bytes]:
+    def _send(self, message: Mapping[str, Any]) -> Process:
         process = self._process if self._process and self.running else self._start()
         assert process.stdin
         with contextlib.suppress(OSError):  # a dead child shows as the end of its replies
@@ -118,7 +118,7 @@ class Child:
         return process
 
     def _await_reply(
-        self, process: subprocess.Popen[bytes], deadline: float, checkpoint: Callable[[], None]
+        self, process: Process, deadline: float, checkpoint: Callable[[], None]
     ) -> dict[str, Any]:
         progress = None
         waited = 0.0  # counted in ticks, so that time spent frozen or asleep isn't a hang
@@ -146,22 +146,16 @@ class Child:
             progress, waited = reply["progress"], 0
         raise ChildFault("timed_out", f"it gave no answer in {deadline:.0f} s", progress)
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self) -> Process:
         self.stop()
-        started: queue.Queue[subprocess.Popen[bytes] | OSError] = queue.Queue()
+        started: queue.Queue[Process | OSError] = queue.Queue()
         replies = self._replies = queue.Queue()
 
         def own_the_process() -> None:
             # Linux kills the child when the thread that started it ends, so this one stays.
             try:
                 process = subprocess.Popen(
-                    [
-                        sys.executable,
-                        "-P",
-                        "-m",
-                        "pagefarm_core.process.child_main",
-                        str(os.getpid()),
-                    ],
+                    python_module("pagefarm_core.process.child_main", os.getpid()),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,

@@ -23,7 +23,7 @@ _replies: IO[bytes] | None = None
 
 
 def report_progress(value: int) -> None:
-    """Restart the caller's deadline, and tell it where a fault then happened."""
+    """Restarts the caller's deadline, and tells it where a fault then happened."""
     _send({"progress": value})
 
 

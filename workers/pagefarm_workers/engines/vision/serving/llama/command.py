@@ -16,7 +16,7 @@ ON_CPU = ["--device", "none", "-ngl", "0", "--no-mmproj-offload"]
 
 
 def llama_command(settings: Settings) -> list[str]:
-    """Without its port and its device."""
+    """Builds the llama-server command. The caller adds the port and the device."""
     try:
         more = shlex.split(settings.llama_args)
     except ValueError as error:
@@ -33,7 +33,7 @@ def llama_command(settings: Settings) -> list[str]:
 
 
 def first_device(command: list[str]) -> str:
-    """The GPU that the server will take, as it names it, or `cpu`."""
+    """Names the GPU that the server will take, in its own words, or gives `cpu`."""
     if re.search(r" (--device|-dev) none\b", " ".join(command)):
         return CPU
     with contextlib.suppress(OSError, subprocess.SubprocessError):

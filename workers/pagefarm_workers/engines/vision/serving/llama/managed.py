@@ -8,19 +8,16 @@ import contextlib
 import hashlib
 import os
 import secrets
-import socket
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 from filelock import FileLock
 
 from pagefarm_core.errors import EngineBroken, EngineUnavailable, PagefarmError
+from pagefarm_core.process.supervisor import LOOPBACK, Process, free_port, start_server
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.vision.protocol.address import Address
 from pagefarm_workers.engines.vision.serving.errors import DOWN, LOADING, SILENT
-from pagefarm_workers.engines.vision.serving.llama import launcher as llama_launcher
 from pagefarm_workers.engines.vision.serving.llama.command import (
     CPU,
     ON_CPU,
@@ -39,7 +36,7 @@ class ManagedLlama:
     def __init__(self, settings: Settings) -> None:
         self._command = llama_command(settings)
         self._name = hashlib.sha256(repr(self._command).encode()).hexdigest()[:16]
-        self._started: subprocess.Popen[bytes] | None = None
+        self._started: Process | None = None
         self._record: ServerRecord | None = None
 
     @property
@@ -106,27 +103,20 @@ class ManagedLlama:
 
     def _start(self, after: ServerRecord | None) -> ServerRecord:
         history = self._history(after) if after else {"device": first_device(self._command)}
-        port, key = _free_port(), secrets.token_hex(16)
-        flags = ["--host", "127.0.0.1", "--port", str(port), *ON_CPU * (history["device"] == CPU)]
-        launcher = [sys.executable, "-P", "-m", llama_launcher.__name__, str(os.getpid())]
+        port, key = free_port(), secrets.token_hex(16)
+        flags = ["--host", LOOPBACK, "--port", str(port), *ON_CPU * (history["device"] == CPU)]
+        # No two pages share a prompt, so its 8 GB cache of them would be wasted.
+        env = {"LLAMA_ARG_CACHE_RAM": "0", **os.environ, "LLAMA_API_KEY": key}
         self._file(".log").write_bytes(b"")
         with self._file(".log").open("ab") as log:
-            self._started = subprocess.Popen(
-                [*launcher, *self._command, *flags],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                # No two pages share a prompt, so its 8 GB cache of them would be wasted.
-                env={"LLAMA_ARG_CACHE_RAM": "0", **os.environ, "LLAMA_API_KEY": key},
-                start_new_session=True,  # Ctrl-C must not end it while the worker drains
-            )
+            self._started = start_server([*self._command, *flags], stdout=log, stderr=log, env=env)
         server, owner = KnownProcess.of(self._started.pid), KnownProcess.of(os.getpid())
         return ServerRecord.model_validate(
             {"server": server, "owner": owner, "port": port, "key": key, **history}
         )
 
     def _history(self, dead: ServerRecord) -> dict[str, object]:
-        """The next server's record. It moves to the CPU after a failed start or a second death."""
+        """Carries a record on. A failed start or a second death moves the server to the CPU."""
         last_words = self._death(dead, "died").message
         if dead.device != CPU and (dead.deaths or not dead.has_read):
             return {"device": CPU, "gpu_death": last_words, "last_words": last_words}
@@ -159,8 +149,3 @@ class ManagedLlama:
 
     def _file(self, suffix: str) -> Path:
         return shared_folder("llama") / f"{self._name}{suffix}"
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
