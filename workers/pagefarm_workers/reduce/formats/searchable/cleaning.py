@@ -16,7 +16,7 @@ from pagefarm_core.engine_specs import TEXT_QUEUE
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.pdf.drawing.render import render_gray
 from pagefarm_core.pdf.structure import Structure
-from pagefarm_core.pdf.triage.page_content import read_content
+from pagefarm_core.pdf.triage.page_content import PageContent
 from pagefarm_workers.page.glyphs.source import hidden_places
 from pagefarm_workers.page.glyphs.view import to_shown
 from pagefarm_workers.reduce.formats.searchable.output import Copier, Output
@@ -50,12 +50,12 @@ def cleaned(
     """`page` is detached, and `shown` is the same page in pdfium."""
     if result.route == "ocr":
         return (
-            _without_earlier_text(structure, page) if read_content(shown).texts else Cleaned(page)
+            _without_earlier_text(structure, page) if PageContent(shown).texts else Cleaned(page)
         )
     if result.engine == TEXT_QUEUE:  # it has looked already
         has_hidden = any(warning.code == "hidden_text" for warning in result.warnings)
     else:
-        has_hidden = bool(read_content(shown).texts and hidden_places(shown))
+        has_hidden = bool(PageContent(shown).texts and hidden_places(shown))
     return Cleaned(_without_hidden_text(structure, page) if has_hidden else page, has_hidden)
 
 
@@ -122,7 +122,7 @@ def _loaded(structure: Structure, page: DictionaryObject) -> Iterator[pypdfium2.
 
 def _has_hidden_text(structure: Structure, page: DictionaryObject) -> bool:
     with _loaded(structure, page) as shown:
-        return bool(read_content(shown).texts and hidden_places(shown))
+        return bool(PageContent(shown).texts and hidden_places(shown))
 
 
 def _glance(structure: Structure, page: DictionaryObject) -> np.ndarray:
