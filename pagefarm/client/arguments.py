@@ -6,9 +6,7 @@ from typing import TypedDict
 
 from pagefarm_core.model.jobs import Priority
 from pagefarm_core.model.options import Format, OcrMode, Tier
-from pagefarm_core.model.status import (
-    JobStatus,
-)
+from pagefarm_core.model.status import JobStatus
 
 Document = str | os.PathLike[str] | bytes
 """A path, an `s3://` URI, or the bytes themselves."""

@@ -2,10 +2,7 @@
 
 from pathlib import Path
 
-from pagefarm_core.errors import (
-    DocumentError,
-    Notice,
-)
+from pagefarm_core.errors import DocumentError, Notice
 from pagefarm_core.model.jobs import JobState, Outcome
 from pagefarm_core.model.manifest import Manifest
 from pagefarm_core.model.names import digest
@@ -26,7 +23,7 @@ from pagefarm_core.store.staging import take_over
 def deliver_result(
     lease: Lease, folder: Path, manifest: Manifest, parts: list[str], reused_from: str | None
 ) -> Outcome:
-    """Publish the result in `folder`."""
+    """Publishes the result in `folder`."""
     job = lease.job
     result = job.destination or records.result_prefix(job, lease.claim.token)
     manifest.job, manifest.order = job.id, job.order
@@ -65,7 +62,7 @@ def deliver_failure(lease: Lease, error: Notice) -> Outcome:
 
 
 def _publish(lease: Lease, folder: Path, manifest: Manifest, destination: str) -> bool:
-    """Write to a place that other jobs may share. False if what is there must stay."""
+    """Writes to a place that other jobs may share. False if what is there must stay."""
     tasks = lease.farm.ledger.tasks
 
     def verify() -> None:  # asks Redis itself: after a freeze, the heartbeat's view is old

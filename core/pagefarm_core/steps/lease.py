@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from pagefarm_core.connections.farm import Farm
-from pagefarm_core.errors import (
-    Outage,
-)
+from pagefarm_core.errors import Outage
 from pagefarm_core.ledger.tasks import Claim
 from pagefarm_core.outages import Checkpoint, wait_out
 from pagefarm_core.steps.stalls import Stall

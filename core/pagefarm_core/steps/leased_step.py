@@ -7,13 +7,7 @@ from pathlib import Path
 
 import structlog
 
-from pagefarm_core.errors import (
-    DocumentError,
-    EngineBroken,
-    EngineUnavailable,
-    Outage,
-    disk_fault,
-)
+from pagefarm_core.errors import DocumentError, EngineBroken, EngineUnavailable, Outage, disk_fault
 from pagefarm_core.ledger.counters import step_time
 from pagefarm_core.ledger.scheduled_tasks import FINALIZE
 from pagefarm_core.model.jobs import Outcome
@@ -55,7 +49,7 @@ class LeasedStep(Lease):
     def succeed(
         self, folder: Path, manifest: Manifest, parts: list[str], reused_from: str | None = None
     ) -> None:
-        """Publish the result in `folder` and end the job with it."""
+        """Publishes the result in `folder` and ends the job with it."""
         self._end(deliver_result(self, folder, manifest, parts, reused_from))
 
     def _run_to_an_end(self, body: Callable[["LeasedStep"], None]) -> None:

@@ -10,12 +10,7 @@ from pagefarm.local.doctor.store_versions import check_store_versions
 from pagefarm.local.engine_choice import automatic_engine, engine_of_a_new_farm
 from pagefarm_core.connections.default_engine import stored_engine
 from pagefarm_core.engine_needs import Needs
-from pagefarm_core.engine_specs import (
-    EngineSpec,
-    engine_names,
-    engine_specs,
-    queue_name,
-)
+from pagefarm_core.engine_specs import EngineSpec, engine_names, engine_specs, queue_name
 from pagefarm_core.errors import EngineBroken, PagefarmError, SettingsError
 from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.settings import Settings
