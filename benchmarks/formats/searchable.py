@@ -26,7 +26,7 @@ from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.model.plan import Plan, PlannedPage
 from pagefarm_core.pdf.images.compact import picture_entries
-from pagefarm_workers.reduce.formats.searchable.output import Output
+from pagefarm_core.pdf.writing.output import Output
 from pagefarm_workers.reduce.result import build_result
 from tests.support.converting import Converted
 from tests.support.reducing import write_part

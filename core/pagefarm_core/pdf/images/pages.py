@@ -12,6 +12,7 @@ from pagefarm_core.pdf.images.compact import COLOUR_SPACES, compact_picture, pic
 from pagefarm_core.pdf.images.frames import ImageFile
 from pagefarm_core.pdf.repair.object_writer import ObjectWriter
 from pagefarm_core.pdf.repair.rebuild import LOST_KEY
+from pagefarm_core.pdf.writing.output import Output
 from pagefarm_core.process.child_main import report_progress
 
 _STRIP_PIXELS = 4_000_000
@@ -36,19 +37,15 @@ def write_image_pdf(
     `compact` spends time and memory on a smaller file with the same pixels.
     """
     with target.open("w+b") as file:
-        file.write(b"%PDF-1.5\n")
-        writer = ObjectWriter(file)
-        root, kids = writer.new_number(), []
-        for number in range(1, len(image.frames) + 1):
+        output = Output(file, range(1, len(image.frames) + 1))
+        for number in output.pages:
             entries = f"/MediaBox[0 0 612 792]{LOST_KEY} true"
             if number in wanted:
                 report_progress(number)
                 if (frame := _decode(image, number)) is not None:
-                    entries = _add_picture(writer, frame, image.path, compact)
-            kids.append(writer.add(f"<</Type/Page/Parent {root} 0 R{entries}>>"))
-        references = " ".join(f"{kid} 0 R" for kid in kids)
-        writer.add(f"<</Type/Pages/Kids[{references}]/Count {len(kids)}>>", root)
-        writer.write_index(f"/Root {writer.add(f'<</Type/Catalog/Pages {root} 0 R>>')} 0 R")
+                    entries = _add_picture(output.writer, frame, image.path, compact)
+            output.add_page(number, entries)
+        output.finish()
 
 
 def page_size(pixels: tuple[int, int], dpi: tuple[float, float] | None) -> tuple[float, float]:

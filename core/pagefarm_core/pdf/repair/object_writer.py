@@ -50,7 +50,7 @@ class ObjectWriter:
         return number
 
     def write_index(self, trailer: str) -> None:
-        """End the file with a cross-reference stream of every object so far."""
+        """Ends the file with a cross-reference stream of every object so far."""
         number, offset = self.new_number(), self._file.seek(0, os.SEEK_END) + 1
         self.list_in_file(number, offset)
         runs: list[list[int]] = []
@@ -75,7 +75,7 @@ class ObjectWriter:
 
 
 def as_syntax(entries: Iterable[tuple[str, PdfObject]]) -> str:
-    """Keys and values as they stand between a dictionary's brackets."""
+    """Spells keys and values as they stand between a dictionary's brackets."""
     buffer = io.BytesIO()
     for key, value in entries:
         buffer.write(f"{key} ".encode("latin-1"))

@@ -17,9 +17,10 @@ from pagefarm_core.model.parts import PageResult
 from pagefarm_core.pdf.drawing.render import render_gray
 from pagefarm_core.pdf.structure import Structure
 from pagefarm_core.pdf.triage.page_content import PageContent
+from pagefarm_core.pdf.writing.copying import Copier
+from pagefarm_core.pdf.writing.output import Output
 from pagefarm_workers.page.glyphs.source import hidden_places
 from pagefarm_workers.page.glyphs.view import to_shown
-from pagefarm_workers.reduce.formats.searchable.output import Copier, Output
 from pagefarm_workers.reduce.formats.searchable.rewriting import MARK, Piece, Rewriter
 
 _DPI = 200
@@ -49,9 +50,7 @@ def cleaned(
 ) -> Cleaned:
     """`page` is detached, and `shown` is the same page in pdfium."""
     if result.route == "ocr":
-        return (
-            _without_earlier_text(structure, page) if PageContent(shown).texts else Cleaned(page)
-        )
+        return _without_earlier_text(structure, page) if PageContent(shown).texts else Cleaned(page)
     if result.engine == TEXT_QUEUE:  # it has looked already
         has_hidden = any(warning.code == "hidden_text" for warning in result.warnings)
     else:

@@ -7,7 +7,7 @@ from typing import Any
 from pypdf.generic import ByteStringObject, IndirectObject, NameObject, TextStringObject
 
 from pagefarm_core.pdf.structure import Structure
-from pagefarm_workers.reduce.formats.searchable.output import Syntax
+from pagefarm_core.pdf.writing.copying import Syntax
 
 
 class Destinations:

@@ -6,7 +6,7 @@ import struct
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 
-from pagefarm_workers.reduce.formats.searchable.output import Output
+from pagefarm_core.pdf.writing.output import Output
 
 WIDTHS = (250, 500, 750, 1000)
 """In thousandths of the type size, as are the next two."""

@@ -6,11 +6,11 @@ import pypdfium2
 from pagefarm_core.model.parts import PlacedLine
 from pagefarm_core.pdf.drawing.render import render_page
 from pagefarm_core.pdf.images.compact import compact_picture
+from pagefarm_core.pdf.writing.output import Output
 from pagefarm_workers.layout.order.words import placed_lines
 from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.glyphs.source import read_page
 from pagefarm_workers.reduce.formats.searchable.font import InvisibleFont
-from pagefarm_workers.reduce.formats.searchable.output import Output
 from pagefarm_workers.reduce.formats.searchable.text_layer import add_text_layer
 
 _DPI = 200

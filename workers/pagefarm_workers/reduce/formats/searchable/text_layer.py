@@ -7,9 +7,9 @@ from itertools import zip_longest
 import numpy as np
 
 from pagefarm_core.model.parts import PlacedLine, PlacedWord
+from pagefarm_core.pdf.writing.output import Output
 from pagefarm_workers.page.wording import join_words
 from pagefarm_workers.reduce.formats.searchable.font import DESCENT, WIDTHS, InvisibleFont
-from pagefarm_workers.reduce.formats.searchable.output import Output
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _USUAL_WIDTH = 500  # thousandths of the type size

@@ -23,14 +23,15 @@ from pagefarm_core.pdf.repair.object_writer import as_syntax
 from pagefarm_core.pdf.slicing import write_filled_chunk
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.structure import Structure
+from pagefarm_core.pdf.writing.copying import Copier, Syntax, detached
+from pagefarm_core.pdf.writing.output import Output
 from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.page.glyphs.view import to_shown
 from pagefarm_workers.reduce.formats.base import FormatInput
+from pagefarm_workers.reduce.formats.searchable.annotations import shown_annotations
 from pagefarm_workers.reduce.formats.searchable.cleaning import UNCOPIED, NeedsPicture, cleaned
 from pagefarm_workers.reduce.formats.searchable.destinations import Destinations
 from pagefarm_workers.reduce.formats.searchable.font import InvisibleFont
-from pagefarm_workers.reduce.formats.searchable.output import Copier, Output, Syntax
-from pagefarm_workers.reduce.formats.searchable.pages import detached, shown_annotations
 from pagefarm_workers.reduce.formats.searchable.picture import as_picture, visible_lines
 from pagefarm_workers.reduce.formats.searchable.spreading import spread_lines
 from pagefarm_workers.reduce.formats.searchable.text_layer import add_text_layer
@@ -119,7 +120,7 @@ class _Writer:
             values = ((key, structure.resolve(properties.get(key))) for key in _PROPERTIES)
             info = as_syntax((k, v) for k, v in values if isinstance(v, TextStringObject))
         self._font.write()
-        self._output.finish(catalog, info)
+        self._output.finish(catalog, f"/Producer(Pagefarm){info}")
 
     def _page_labels(self) -> Iterator[Any]:
         """Spells each label out, since a selection of pages would shift numbered ranges."""

@@ -1,75 +1,38 @@
-"""A PDF that is written as its pages come, so that memory doesn't grow with their content."""
+"""Copies pages of a PDF without the rest of their document."""
 
 import io
-import zlib
-from collections.abc import Iterable
-from typing import Any, BinaryIO
+from typing import Any
 
 from pypdf.generic import (
+    ArrayObject,
     DictionaryObject,
     IndirectObject,
     NameObject,
     PdfObject,
     StreamObject,
-    TextStringObject,
 )
 
-from pagefarm_core.model.plan import Bookmark
-from pagefarm_core.pdf.repair.object_writer import ObjectWriter, as_syntax
+from pagefarm_core.pdf.repair.resources import drop_unused_resources
 from pagefarm_core.pdf.structure import Structure
+from pagefarm_core.pdf.writing.output import Output
 
+_INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
+_OWN = ("/UserUnit", "/Group", "/BleedBox", "/TrimBox", "/ArtBox")
 # Through these, a copy would reach pages and text that must stay out.
 _NOT_FOLLOWED = ("/Page", "/Pages", "/Catalog", "/StructElem", "/StructTreeRoot")
 _NOT_COPIED = ("/PieceInfo", "/Metadata", "/AF")
 
 
-class Output:
-    def __init__(self, file: BinaryIO, pages: Iterable[int]) -> None:
-        file.write(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n")
-        self.writer = ObjectWriter(file)
-        self._root = self.writer.new_number()
-        self.pages = {page: self.writer.new_number() for page in pages}
-        """The object of each page, by its number in the source. Links lead to later pages too."""
-
-    def add_page(self, page: int, entries: str) -> None:
-        self.writer.add(f"<</Type/Page/Parent {self._root} 0 R{entries}>>", self.pages[page])
-
-    def add_deflated(self, data: bytes, entries: str = "") -> int:
-        return self.writer.add_stream(f"{entries}/Filter/FlateDecode", [zlib.compress(data)])
-
-    def finish(self, catalog: str = "", info: str = "") -> None:
-        """Ends the file. Both arguments are further entries, of its catalog and its properties."""
-        kids = " ".join(f"{number} 0 R" for number in self.pages.values())
-        self.writer.add(f"<</Type/Pages/Kids[{kids}]/Count {len(self.pages)}>>", self._root)
-        root = self.writer.add(f"<</Type/Catalog/Pages {self._root} 0 R{catalog}>>")
-        properties = self.writer.add(f"<</Producer(Pagefarm){info}>>")
-        self.writer.write_index(f"/Root {root} 0 R/Info {properties} 0 R")
-
-    def add_outline(self, bookmarks: list[Bookmark]) -> str:
-        """Writes the bookmarks that lead to its pages, and gives the catalog's entry."""
-        kept = [bookmark for bookmark in bookmarks if bookmark.page in self.pages]
-        if not kept:
-            return ""
-        root = self.writer.new_number()
-        entries, path = {root: "/Type/Outlines"}, [(-1, root)]
-        children: dict[int, list[int]] = {}
-        for bookmark in kept:
-            while path[-1][0] >= bookmark.depth:
-                path.pop()
-            number, parent = self.writer.new_number(), path[-1][1]
-            entries[number] = as_syntax([("/Title", TextStringObject(bookmark.title))])
-            entries[number] += f"/Parent {parent} 0 R/Dest[{self.pages[bookmark.page]} 0 R/Fit]"
-            if siblings := children.setdefault(parent, []):
-                entries[siblings[-1]] += f"/Next {number} 0 R"
-                entries[number] += f"/Prev {siblings[-1]} 0 R"
-            siblings.append(number)
-            path.append((bookmark.depth, number))
-        for parent, own in children.items():
-            count = len(own) if parent == root else -len(own)  # the top level alone is open
-            entries[parent] += f"/First {own[0]} 0 R/Last {own[-1]} 0 R/Count {count}"
-        for number, body in entries.items():
-            self.writer.add(f"<<{body}>>", number)
-        return f"/Outlines {root} 0 R"
+def detached(structure: Structure, page: DictionaryObject) -> DictionaryObject:
+    """Copies the page with no annotations, and with only the resources that it draws on."""
+    values = {key: structure.inherited(page, key) for key in _INHERITED}
+    values |= {key: page.get(key) for key in _OWN}
+    copy = DictionaryObject({NameObject(k): v for k, v in values.items() if v is not None})
+    pieces = structure.array(page.get("/Contents")) or [page.get("/Contents")]
+    kept = (piece for piece in pieces if isinstance(structure.resolve(piece), DictionaryObject))
+    copy[NameObject("/Contents")] = ArrayObject(kept)
+    drop_unused_resources(structure, copy)
+    return copy
 
 
 class Syntax(str):

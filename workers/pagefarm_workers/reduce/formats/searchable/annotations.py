@@ -1,16 +1,13 @@
-"""A source's page as a dictionary that can be copied without the rest of its document."""
+"""Chooses the notes and links of a page that go into the output."""
 
 from typing import Any
 
 import pypdfium2.raw as pdfium
-from pypdf.generic import ArrayObject, DictionaryObject, NameObject
+from pypdf.generic import DictionaryObject
 
-from pagefarm_core.pdf.repair.resources import drop_unused_resources
 from pagefarm_core.pdf.structure import Structure
 from pagefarm_workers.reduce.formats.searchable.destinations import Destinations
 
-_INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
-_OWN = ("/UserUnit", "/Group", "/BleedBox", "/TrimBox", "/ArtBox")
 # How an annotation looks, and what it says. Scripts, attached files and form fields stay out.
 _ANNOTATION_KEYS = (
     *("/Type", "/Subtype", "/Rect", "/F", "/AP", "/AS", "/OC", "/C", "/IC", "/CA", "/Border"),
@@ -19,18 +16,6 @@ _ANNOTATION_KEYS = (
 _LEFT_OUT = ("/Popup", "/FileAttachment", "/Sound", "/Movie", "/Screen", "/RichMedia", "/3D")
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 _PAGE_TURNS = ("/NextPage", "/PrevPage", "/FirstPage", "/LastPage", "/GoBack", "/GoForward")
-
-
-def detached(structure: Structure, page: DictionaryObject) -> DictionaryObject:
-    """Copies the page with no annotations, and with only the resources that it draws on."""
-    values = {key: structure.inherited(page, key) for key in _INHERITED}
-    values |= {key: page.get(key) for key in _OWN}
-    copy = DictionaryObject({NameObject(k): v for k, v in values.items() if v is not None})
-    pieces = structure.array(page.get("/Contents")) or [page.get("/Contents")]
-    kept = (piece for piece in pieces if isinstance(structure.resolve(piece), DictionaryObject))
-    copy[NameObject("/Contents")] = ArrayObject(kept)
-    drop_unused_resources(structure, copy)
-    return copy
 
 
 def shown_annotations(

@@ -1,0 +1,1 @@
+"""Writes PDFs an object at a time, so that memory stays flat."""
