@@ -7,6 +7,24 @@ from statistics import median
 from pagefarm_workers.page.lines import Line, share, typical_size
 from pagefarm_workers.page.wording import IDEOGRAPH, starts_mid_sentence, word_count
 
+# In ems.
+WORD_WIDTH = 2.5  # the least, with its space; the words of a table's cells are shorter
+NEXT_LINE = (0.6, 2.8)  # from the centre of one line to that of the next
+WIDEST_INDENT = 4
+JUSTIFIED_SLACK = 0.3
+JUSTIFIED_LEADING = 1.8  # at most
+USUAL_LEADING = 1.3
+IDEOGRAPH_LINE = 14  # the least width
+# As ratios.
+LARGER_THAN_NOTES = (1.15, 1.5)  # the body's size to that of footnotes
+SAME_SIZE = 1.25
+WIDEST_NEXT_LINE = 1.5
+# In lines.
+FEWEST_PAIRS = 3
+FEWEST_BODY_LINES, LEAST_BODY_SHARE = 8, 0.25  # that outweigh a page's footnotes
+
+FULL_LINE = 5  # words
+
 
 @dataclass(frozen=True)
 class Prose:
@@ -23,8 +41,13 @@ class Prose:
     is_monospaced: bool
 
 
+def ratio(one: float, other: float) -> float:
+    """Divides the larger of two measures by the smaller."""
+    return max(one, other) / max(min(one, other), 0.1)
+
+
 def is_wordy(line: Line, words: int = 3) -> bool:
-    return line.box.width > 2.5 * words * line.size and word_count(line.text) >= words
+    return line.box.width > WORD_WIDTH * words * line.size and word_count(line.text) >= words
 
 
 def find_prose(lines: list[Line]) -> Prose:
@@ -32,35 +55,36 @@ def find_prose(lines: list[Line]) -> Prose:
     levels = [line.box.y for line in horizontal]
     pairs = []
     for line in filter(is_wordy, horizontal):
-        start, end = (bisect_right(levels, line.box.y + n * line.size) for n in (0.6, 2.8))
+        start, end = (bisect_right(levels, line.box.y + n * line.size) for n in NEXT_LINE)
         below = next((x for x in horizontal[start:end] if x.box.shared_width(line.box) > 0), None)
         if below and _runs_on(line, below):
             pairs.append((line, below))
     running = [line for pair in pairs for line in pair]
-    sample = running if len(pairs) >= 3 else horizontal
+    sample = running if len(pairs) >= FEWEST_PAIRS else horizontal
     size = typical_size(sample)
-    larger = [line for line in running if 1.15 * size < line.size < 1.5 * size]
-    if len(larger) > max(8, 0.25 * len(running)):  # footnotes may outweigh the text
+    least, most = (times * size for times in LARGER_THAN_NOTES)
+    larger = [line for line in running if least < line.size < most]
+    if len(larger) > max(FEWEST_BODY_LINES, LEAST_BODY_SHARE * len(running)):
         sample, size = larger, typical_size(larger)
     strokes = [line.stroke for line in sample for _ in line.words]
-    steps = [(b.box.y - a.box.y) / size for a, b in pairs if 0.8 < a.size / size < 1.25]
+    steps = [(b.box.y - a.box.y) / size for a, b in pairs if ratio(a.size, size) < SAME_SIZE]
     return Prose(
         frozenset(running),
         size,
         median(strokes or [0]),
-        median(steps or [1.3]),
+        median(steps or [USUAL_LEADING]),
         is_exact=bool(lines) and lines[0].is_exact,
         is_monospaced=share(sample, lambda style: style.monospaced) > 0.5,
     )
 
 
 def _runs_on(line: Line, below: Line) -> bool:
-    if abs(line.box.left - below.box.left) > 4 * line.size:
+    if abs(line.box.left - below.box.left) > WIDEST_INDENT * line.size:
         return False
     if starts_mid_sentence(below.text):
-        return below.box.width < 1.5 * line.box.width
-    if IDEOGRAPH.match(below.text) and line.box.width > 14 * line.size:
+        return below.box.width < WIDEST_NEXT_LINE * line.box.width
+    if IDEOGRAPH.match(below.text) and line.box.width > IDEOGRAPH_LINE * line.size:
         return below.box.right < line.box.right + line.size
-    justified = abs(line.box.right - below.box.right) < 0.3 * line.size
-    is_close = below.box.y - line.box.y < 1.8 * line.size
-    return justified and is_close and is_wordy(line, 5) and is_wordy(below, 5)
+    justified = abs(line.box.right - below.box.right) < JUSTIFIED_SLACK * line.size
+    is_close = below.box.y - line.box.y < JUSTIFIED_LEADING * line.size
+    return justified and is_close and is_wordy(line, FULL_LINE) and is_wordy(below, FULL_LINE)

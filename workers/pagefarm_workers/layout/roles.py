@@ -3,22 +3,39 @@
 import re
 
 from pagefarm_workers.layout.elements import Element, Paragraph, Table
-from pagefarm_workers.layout.paragraphs import is_display_type
-from pagefarm_workers.layout.prose import Prose, is_wordy
+from pagefarm_workers.layout.paragraphs import LARGE, SMALL, is_display_type
+from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy, ratio
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.model import Page, Rules
 from pagefarm_workers.page.wording import (
     BULLET,
     CAPTION,
+    ENUMERATOR,
     SECTION_NUMBER,
+    TICK,
     ends_sentence,
     opens_item,
     starts_mid_sentence,
     word_count,
 )
 
+# Ratios to the size of the body text.
+TITLE_SIZE, CHAPTER_SIZE, LABEL_SIZE, NOTE_SIZE = 1.3, 1.35, 1.1, 0.92
+SAME_SIZE = 1.02  # the ratio of two headings' sizes
+# In words.
+LONGEST_HEADING, LONGEST_PLAIN_HEADING, LONGEST_WITH_A_STOP = 22, 10, 6
+LONGEST_LOGO, LONGEST_LABEL = 2, 3
+HEADING_LINES, PLAIN_HEADING_LINES = 4, 2  # at most
+LONGEST_ACRONYM = 5  # characters
+LEAST_CONFIDENCE = 0.9
+LEAST_LETTERS = 0.5  # the share of a heading's characters
+LABEL_GAP = 0.5  # ems from a form's label to its value
+NOTE_RULE_REACH = 2  # ems from a footnote to its rule
+HIGHEST_NOTE = 0.4  # the share of the page's height
+
 _FOOTNOTE_MARK = re.compile(r"(\d{1,3}|[*†‡§⁰¹²³⁴-⁹]+) ?[\"“\u2018]*[^\W\d]")
+_CHAPTER = re.compile(r"(?i)((article|section|clause|chapter|§) ?)?\d{1,2}\.? ")
 _CHINESE_SECTION = re.compile(r"第.{1,3}[章节]|[一二三四五六七八九十]{1,3}、")
 
 
@@ -37,31 +54,54 @@ def assign_roles(column: list[Element], page: Page, prose: Prose) -> None:
 
 def mark_title(elements: list[Element], page: Box, prose: Prose) -> None:
     """On a first page, the largest heading is the document's title if it is large and high."""
-    headings = [x for x in elements if isinstance(x, Paragraph) and x.level and x.box.y < page.y]
-    phrases = [heading for heading in headings if word_count(heading.text) > 2]  # not a logo
-    title = max(phrases or headings, key=lambda heading: typical_size(heading.lines), default=None)
-    if title and typical_size(title.lines) > 1.3 * prose.size:
+    sizes = {x: typical_size(x.lines) for x in elements if isinstance(x, Paragraph) and x.level}
+    high = [heading for heading in sizes if heading.box.y < page.y]
+    largest = max(high, key=sizes.__getitem__, default=None)
+    phrases = [heading for heading in high if word_count(heading.text) > LONGEST_LOGO]
+    title = max(phrases, key=sizes.__getitem__, default=largest)
+    if title is None or largest is None:
+        return
+    far = (x for x in sizes if -x.box.shared_height(title.box) > HEADING_LINES * sizes[x])
+    if _CHAPTER.match(title.text) or any(ratio(sizes[x], sizes[title]) < SAME_SIZE for x in far):
+        title = largest  # the phrase heads one of several sections, so the short one is no logo
+    if sizes[title] > TITLE_SIZE * prose.size:
         title.kind, title.level = "title", None
 
 
 def _is_heading(paragraph: Paragraph, following: Element | None, prose: Prose) -> bool:
     text, lines = paragraph.text, paragraph.lines
-    words = word_count(text)
-    if not 1 <= words <= 22 or len(lines) > 4 or min(line.confidence for line in lines) < 0.9:
+    if len(lines) > HEADING_LINES or not _is_worded_as_heading(text) or lines[0].vertical:
         return False
-    if starts_mid_sentence(text) or BULLET.match(text) or re.search(r"[,;\uff0c。=@]$|=", text):
+    if min(line.confidence for line in lines) < LEAST_CONFIDENCE:
         return False
-    if sum(map(str.isalpha, text)) < 0.5 * len(text) or lines[0].vertical:
+    words, size = word_count(text), typical_size(lines) / prose.size
+    if size < LARGE and (_is_step(paragraph) or (CAPTION.match(text) and words > LONGEST_LABEL)):
         return False
     if all(is_display_type(line, prose) for line in lines):
-        if _labels_a_value(paragraph, following, prose):
-            return False
-        return not (text.endswith(".") and words > 6) and not re.search(r"\b(and|or)$", text)
-    leads_text = isinstance(following, Paragraph) and is_wordy(following.lines[0], 5)
-    if len(lines) > 2 or words > 10 or ends_sentence(text) or not leads_text:
+        is_sentence = text.endswith(".") and words > LONGEST_WITH_A_STOP
+        is_unfinished = re.search(r"\b(and|or)$", text)
+        return not (is_sentence or is_unfinished or _labels_a_value(paragraph, following, prose))
+    if len(lines) > PLAIN_HEADING_LINES or words > LONGEST_PLAIN_HEADING or ends_sentence(text):
         return False
-    is_capitals = text.isupper() and len(text) > 5 and typical_size(lines) > 0.85 * prose.size
-    return bool(is_capitals or SECTION_NUMBER.match(text) or _CHINESE_SECTION.match(text))
+    leads_text = isinstance(following, Paragraph) and is_wordy(following.lines[0], FULL_LINE)
+    is_capitals = text.isupper() and len(text) > LONGEST_ACRONYM and size > SMALL
+    is_numbered = SECTION_NUMBER.match(text) or _CHINESE_SECTION.match(text)
+    return leads_text and bool(is_capitals or is_numbered)
+
+
+def _is_worded_as_heading(text: str) -> bool:
+    if not 1 <= word_count(text) <= LONGEST_HEADING or starts_mid_sentence(text):
+        return False
+    if BULLET.match(text) or TICK.match(text) or re.search(r"[,;\uff0c。=@]$|=", text):
+        return False
+    return sum(map(str.isalpha, text)) >= LEAST_LETTERS * len(text)
+
+
+def _is_step(paragraph: Paragraph) -> bool:
+    """Whether it is an instruction such as "2. Choose **Save as**", whose verb is not bold."""
+    words = paragraph.lines[0].words[1:]
+    is_mixed = any(word.style.bold for word in words) and not words[0].style.bold
+    return is_mixed and bool(ENUMERATOR.match(paragraph.text))
 
 
 def _labels_a_value(label: Paragraph, following: Element | None, prose: Prose) -> bool:
@@ -69,16 +109,16 @@ def _labels_a_value(label: Paragraph, following: Element | None, prose: Prose) -
     if not isinstance(following, Paragraph) or opens_item(following.text):
         return False
     size = typical_size(label.lines)
-    is_tight = following.box.top - label.box.bottom < 0.5 * size
-    are_short = max(word_count(label.text), word_count(following.text)) <= 3
-    return is_tight and are_short and size < 1.1 * prose.size
+    is_tight = following.box.top - label.box.bottom < LABEL_GAP * size
+    are_short = max(word_count(label.text), word_count(following.text)) <= LONGEST_LABEL
+    return is_tight and are_short and size < LABEL_SIZE * prose.size
 
 
 def _level(heading: Paragraph, prose: Prose) -> int:
     if number := SECTION_NUMBER.match(heading.text):
         return min(2 + number[0].rstrip(".").count("."), 6)
-    is_chapter = re.match(r"\d{1,2}\.? ", heading.text)
-    return 2 if is_chapter or typical_size(heading.lines) > 1.35 * prose.size else 3
+    is_large = typical_size(heading.lines) > CHAPTER_SIZE * prose.size
+    return 2 if is_large or _CHAPTER.match(heading.text) else 3
 
 
 def _mark_footnotes(column: list[Element], page: Page, prose: Prose) -> None:
@@ -90,8 +130,8 @@ def _mark_footnotes(column: list[Element], page: Page, prose: Prose) -> None:
     for element in reversed(column[1:]):
         if not isinstance(element, Paragraph) or element.kind != "text":
             break
-        is_low = element.box.bottom > 0.4 * page.box.height
-        if typical_size(element.lines) > 0.92 * prose.size or not is_low:
+        is_low = element.box.bottom > HIGHEST_NOTE * page.box.height
+        if typical_size(element.lines) > NOTE_SIZE * prose.size or not is_low:
             break
         small.insert(0, element)
     if small and isinstance(column[-len(small) - 1], Table):
@@ -109,11 +149,11 @@ def _is_ruled_off(above: Element, note: Paragraph, rules: Rules) -> bool:
     A footnote continued from another column has no mark, only this rule.
     """
     size = note.lines[0].size
-    if not isinstance(above, Paragraph) or above.lines[-1].size < 1.08 * size:
+    if not isinstance(above, Paragraph) or NOTE_SIZE * above.lines[-1].size < size:
         return False
     return any(
-        max(above.box.bottom, note.box.top - 2 * size) < rule.y < note.box.top
-        and abs(rule.left - note.box.left) < 2 * size
+        max(above.box.bottom, note.box.top - NOTE_RULE_REACH * size) < rule.y < note.box.top
+        and abs(rule.left - note.box.left) < NOTE_RULE_REACH * size
         and rule.right < max(above.box.right, note.box.right) + size
         for rule in rules.horizontal
     )

@@ -13,6 +13,8 @@ _NEEDLESS_SPACE = re.compile(f"(?<={UNSPACED.pattern}) (?={UNSPACED.pattern})")
 NUMBER = re.compile(r"[-+\u2212\u2013(<>~$€£¥]*[.,]?\d[\d.,:/%)*\u2013-]*[%KMBT]?|[-\u2013—]")
 BULLETS = "•●○◦▪■◆◇►▶➢‣·\uf0a7\uf0b7"  # the last two are Wingdings' and Symbol's, unmapped
 BULLET = re.compile(rf"[{BULLETS}]\s*|[-\u2013*]\s+")
+TICK = re.compile(r"\[[x ]\](?= \S)|[✓✔✗✘☐☑☒□]")
+"""A check box or a tick before its label."""
 ENUMERATOR = re.compile(
     r"(\(?(\d{1,3}|[a-zA-Z]|[ivx]{2,4}|[IVX]{2,4})[.)]|\[\d{1,3}\]\.?)(?=\s|$)"
     r"|[\uff08(][\d一二三四五六七八九十]{1,3}[\uff09)]|[\d一二三四五六七八九十]{1,3}、"
@@ -65,6 +67,12 @@ def is_number(text: str) -> bool:
     return bool(NUMBER.fullmatch(text))
 
 
+def roman_value(numeral: str) -> int:
+    values = [{"I": 1, "V": 5, "X": 10, "L": 50}[letter] for letter in numeral.upper()]
+    pairs = zip(values, [*values[1:], 0], strict=True)
+    return sum(-value if value < following else value for value, following in pairs)
+
+
 def is_marker(text: str) -> bool:
     """Whether it is only what opens an item of a list or a numbered heading."""
     marker = BULLET.fullmatch(f"{text} ") or ENUMERATOR.fullmatch(text)
@@ -72,7 +80,7 @@ def is_marker(text: str) -> bool:
 
 
 def opens_item(text: str) -> bool:
-    return bool(BULLET.match(text) or ENUMERATOR.match(text))
+    return bool(BULLET.match(text) or ENUMERATOR.match(text) or TICK.match(text))
 
 
 def ends_sentence(text: str) -> bool:

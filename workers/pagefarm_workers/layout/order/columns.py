@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from pagefarm_workers.layout.elements import Item
-from pagefarm_workers.layout.prose import Prose, is_wordy
+from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy
 from pagefarm_workers.page.geometry import runs, spans, union
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import starts_mid_sentence
@@ -16,6 +16,21 @@ from pagefarm_workers.page.wording import starts_mid_sentence
 _MOST_FLOATS = 200
 _MOST_TRIALS = 2_000_000  # items times edges
 _MIDDLE_EDGES = 8
+
+# A cut scores its height. These are the weights of its insets' height and of its gutter's width.
+INSET_COST, WIDTH_GAIN = 0.3, 0.01
+# In ems.
+EDGE_STEP = 1 / 3
+SECTION_GAP = 2.5
+LEAST_GAP = 0.5
+NARROWEST_COLUMN = 7
+SAME_ROW = 0.3
+# In lines.
+NEIGHBOURS = 5  # at most so many stand in one row
+FEWEST_RUNNING, FEWEST_WORDY, FEWEST_BESIDE_LABELS = 2, 3, 4
+LONGEST_LABEL = 3
+LOOSE_LINE, LAST_LINE = 4, 6  # they have fewer words than this
+LEAST_LEVEL = 0.75  # the share of the labels that line up with an entry
 
 
 @dataclass(frozen=True)
@@ -29,7 +44,8 @@ class _Cut:
     def score(self) -> float:
         left, right = (union(item.box for item in side) for side in (self.left, self.right))
         blocked = sum(item.box.height for item in self.insets)
-        return union([left, right]).height - 0.3 * blocked + 0.01 * (right.left - left.right)
+        gutter = right.left - left.right
+        return union([left, right]).height - INSET_COST * blocked + WIDTH_GAIN * gutter
 
 
 def columns_of(items: list[Item], prose: Prose) -> list[list[Item]]:
@@ -61,11 +77,11 @@ def columns_of(items: list[Item], prose: Prose) -> list[list[Item]]:
 
 def _edges(items: list[Item], prose: Prose) -> list[float]:
     """Where a gutter may lie, from left to right."""
-    step = prose.size / 3
+    step = EDGE_STEP * prose.size
     edges = {
         round(x / step) * step
         for item in items
-        if not isinstance(item, Line) or item in prose.lines or is_wordy(item, 5)
+        if not isinstance(item, Line) or item in prose.lines or is_wordy(item, FULL_LINE)
         for x in (item.box.left - step, item.box.right + step)
     }
     return sorted(edges)
@@ -114,20 +130,19 @@ def _trimmed(items: list[Item], start: int, end: int, prose: Prose) -> list[Item
     """`items[start:end]` less the loose lines that belong to what lies above or below."""
 
     def gap_above(index: int) -> float:
-        floor = max(item.box.bottom for item in items[max(0, index - 5) : index])
-        return min(item.box.top for item in items[index : index + 5]) - floor
+        floor = max(item.box.bottom for item in items[max(0, index - NEIGHBOURS) : index])
+        return min(item.box.top for item in items[index : index + NEIGHBOURS]) - floor
 
-    body = (n for n in range(start, end) if not isinstance(x := items[n], Line) or is_wordy(x, 4))
+    def is_loose(item: Item) -> bool:
+        return isinstance(item, Line) and not is_wordy(item, LOOSE_LINE)
+
+    body, least = (n for n in range(start, end) if not is_loose(items[n])), LEAST_GAP * prose.size
     loose = range(next(body, start), start, -1)
-    first = next((n for n in loose if gap_above(n) > 2.5 * prose.size), start)
-    if (
-        start
-        and first == start
-        and gap_above(start + 1) > max(gap_above(start), 0) + prose.size / 2
-    ):
+    first = next((n for n in loose if gap_above(n) > SECTION_GAP * prose.size), start)
+    if start and first == start and gap_above(start + 1) > max(gap_above(start), 0) + least:
         first += 1  # the last line of a wide paragraph
     if end < len(items) and items[end - 1] not in prose.lines:
-        end -= gap_above(end - 1) > max(gap_above(end), prose.size / 2)  # the next heading
+        end -= gap_above(end - 1) > max(gap_above(end), least)  # the next heading
     return items[first:end]
 
 
@@ -143,26 +158,27 @@ def _is_gutter(cut: _Cut, prose: Prose) -> bool:
     if left.shared_height(right) <= 0 or len(cut.insets) > min(map(len, sides)) / 2:
         return False
     running = [sum(item in prose.lines for item in side) for side in sides]
-    if min(running) >= 2 or all(map(_is_mostly_wordy, sides)):
+    if min(running) >= FEWEST_RUNNING or all(map(_is_mostly_wordy, sides)):
         return True
     text, other = sides if running[0] > running[1] else sides[::-1]
     if any(not isinstance(item, Line) for item in other):
         return True
-    is_wide = union(item.box for item in other).width > 7 * prose.size
-    return max(running) >= 4 and is_wide and not _are_labels(other, text, prose)
+    is_wide = union(item.box for item in other).width > NARROWEST_COLUMN * prose.size
+    return max(running) >= FEWEST_BESIDE_LABELS and is_wide and not _are_labels(other, text, prose)
 
 
 def _is_mostly_wordy(items: list[Item]) -> bool:
-    return sum(isinstance(x, Line) and is_wordy(x, 5) for x in items) >= max(3, len(items) / 2)
+    wordy = sum(isinstance(item, Line) and is_wordy(item, FULL_LINE) for item in items)
+    return wordy >= max(FEWEST_WORDY, len(items) / 2)
 
 
 def _are_labels(labels: list[Item], text: list[Item], prose: Prose) -> bool:
     """Whether most of `labels` line up with the first or last line of an entry in `text`."""
     lines = [line for line in text if isinstance(line, Line)]
     starts = [line.box.y for line in lines if not starts_mid_sentence(line.text)]
-    ends = [line.box.y for line in lines if not is_wordy(line, 6)]
-    firsts = runs(labels, lambda above, below: below.box.top - above.box.bottom < prose.size / 2)
-    heads = [first for first, *_ in firsts] if max(map(len, firsts)) <= 3 else labels
-    ys, slack = sorted(starts + ends), 0.3 * prose.size
+    ends = [line.box.y for line in lines if not is_wordy(line, LAST_LINE)]
+    firsts = runs(labels, lambda a, b: b.box.top - a.box.bottom < LEAST_GAP * prose.size)
+    heads = [first for first, *_ in firsts] if max(map(len, firsts)) <= LONGEST_LABEL else labels
+    ys, slack = sorted(starts + ends), SAME_ROW * prose.size
     level = [bisect(ys, x.box.y - slack) < bisect_left(ys, x.box.y + slack) for x in heads]
-    return sum(level) > 0.75 * len(heads)
+    return sum(level) > LEAST_LEVEL * len(heads)

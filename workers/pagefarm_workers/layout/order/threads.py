@@ -1,48 +1,5 @@
-"""Corrects the reading order by the order in which a digital page draws its text.
+"""The earlier name of `draw_order`."""
 
-That order is arbitrary on many pages, so it counts only where a sentence proves it: as when text
-flows around a picture that is set into the gutter.
-"""
+from pagefarm_workers.layout.order.draw_order import reorder_by_draw_order as follow_threads
 
-from itertools import pairwise
-
-from pagefarm_workers.layout.elements import Element, Paragraph
-from pagefarm_workers.layout.prose import is_wordy
-from pagefarm_workers.page.geometry import runs
-from pagefarm_workers.page.lines import Line
-from pagefarm_workers.page.wording import ends_sentence, starts_mid_sentence
-
-
-def follow_threads(elements: list[Element], drawn: list[Line]) -> list[Element]:
-    """Moves each thread to the place of its first paragraph.
-
-    A thread is a run of paragraphs that the PDF draws one after another.
-    """
-    turns = {word.box: n for n, word in enumerate(word for line in drawn for word in line.words)}
-    places = {element: n for n, element in enumerate(elements)}
-    paragraphs = [x for x in elements if isinstance(x, Paragraph) and x.kind != "caption"]
-    following = dict(pairwise(paragraphs))
-
-    def turn(paragraph: Paragraph, end: int) -> int:
-        return turns.get(paragraph.lines[end].words[end].box, -1)
-
-    def goes_on(one: Paragraph, other: Paragraph) -> bool:
-        is_below = one.box.shared_width(other.box) > 0 and one.box.y < other.box.y
-        is_led_to = following.get(one) is other or _runs_on(one, other)
-        return turn(one, -1) + 1 == turn(other, 0) and (is_below or is_led_to)
-
-    order = {element: (place, 0) for element, place in places.items()}
-    for thread in runs(sorted(paragraphs, key=lambda x: turn(x, 0)), goes_on):
-        if any(following.get(a) is not b and _runs_on(a, b) for a, b in pairwise(thread)):
-            order |= {paragraph: (places[thread[0]], n) for n, paragraph in enumerate(thread)}
-    return sorted(elements, key=order.__getitem__)
-
-
-def _runs_on(one: Paragraph, other: Paragraph) -> bool:
-    last, first = one.lines[-1], other.lines[0]
-    if ends_sentence(last.text) or abs(last.size - first.size) > 0.05 * last.size:
-        return False
-    is_full = len(one.lines) > 1 and last.box.width > 0.8 * one.lines[-2].box.width
-    return (is_full or is_wordy(last)) and (
-        starts_mid_sentence(first.text) or (is_full and starts_mid_sentence(last.words[-1].text))
-    )
+__all__ = ["follow_threads"]

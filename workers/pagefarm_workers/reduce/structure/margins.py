@@ -4,8 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from pagefarm_workers.page.wording import OF_WORD, PAGE_WORD
-from pagefarm_workers.reduce.structure.numbering import roman_value
+from pagefarm_workers.page.wording import OF_WORD, PAGE_WORD, roman_value
 from pagefarm_workers.reduce.structure.summary import (
     LONGEST_TEXT,
     MARGINS,

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from pagefarm_workers.page.wording import roman_value
+
 _ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})"
 _CHINESE = "[一二三四五六七八九十百]{1,4}"
 _ORDINAL = rf"(\d{{1,3}}|{_ROMAN}|[A-Z])\b(?!\.\d)[.:]?"
@@ -57,12 +59,6 @@ def number_of(text: str) -> Number | None:
             parts = (_value(part, scheme) for part in match[1].split("."))
             return Number(scheme, tuple(parts), match.end())
     return None
-
-
-def roman_value(numeral: str) -> int:
-    values = [{"I": 1, "V": 5, "X": 10, "L": 50}[letter] for letter in numeral.upper()]
-    pairs = zip(values, [*values[1:], 0], strict=True)
-    return sum(-value if value < following else value for value, following in pairs)
 
 
 def _value(part: str, scheme: str) -> int:

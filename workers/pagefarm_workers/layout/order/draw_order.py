@@ -1,0 +1,49 @@
+"""Corrects the reading order by the order in which a digital page draws its text.
+
+That order is arbitrary on many pages, so it counts only where a sentence proves it: as when text
+flows around a picture that is set into the gutter.
+"""
+
+from itertools import pairwise
+
+from pagefarm_workers.layout.elements import Element, Paragraph
+from pagefarm_workers.layout.prose import is_wordy
+from pagefarm_workers.page.geometry import runs
+from pagefarm_workers.page.lines import Line
+from pagefarm_workers.page.wording import ends_sentence, starts_mid_sentence
+
+SAME_SIZE = 0.05  # ems
+FULL_LINE = 0.8  # the share of the width of the line above
+
+
+def reorder_by_draw_order(elements: list[Element], drawn: list[Line]) -> list[Element]:
+    """Moves each run of paragraphs that are drawn in turn to the place of its first."""
+    turns = {word.box: n for n, word in enumerate(word for line in drawn for word in line.words)}
+    places = {element: n for n, element in enumerate(elements)}
+    paragraphs = [x for x in elements if isinstance(x, Paragraph) and x.kind != "caption"]
+    following = dict(pairwise(paragraphs))
+
+    def turn(paragraph: Paragraph, end: int) -> int:
+        return turns.get(paragraph.lines[end].words[end].box, -1)
+
+    def goes_on(one: Paragraph, other: Paragraph) -> bool:
+        is_below = one.box.shared_width(other.box) > 0 and one.box.y < other.box.y
+        is_led_to = following.get(one) is other or runs_on(one, other)
+        return turn(one, -1) + 1 == turn(other, 0) and (is_below or is_led_to)
+
+    order = {element: (place, 0) for element, place in places.items()}
+    for run in runs(sorted(paragraphs, key=lambda x: turn(x, 0)), goes_on):
+        if any(following.get(a) is not b and runs_on(a, b) for a, b in pairwise(run)):
+            order |= {paragraph: (places[run[0]], n) for n, paragraph in enumerate(run)}
+    return sorted(elements, key=order.__getitem__)
+
+
+def runs_on(one: Paragraph, other: Paragraph) -> bool:
+    """Whether the other paragraph can be the rest of the first one's last sentence."""
+    last, first = one.lines[-1], other.lines[0]
+    if ends_sentence(last.text) or abs(last.size - first.size) > SAME_SIZE * last.size:
+        return False
+    is_full = len(one.lines) > 1 and last.box.width > FULL_LINE * one.lines[-2].box.width
+    return (is_full or is_wordy(last)) and (
+        starts_mid_sentence(first.text) or (is_full and starts_mid_sentence(last.words[-1].text))
+    )
