@@ -12,30 +12,39 @@ from pagefarm_core.pdf.forms.entries import count_unshown, list_entries
 from pagefarm_core.pdf.repair.resources import drop_unused_resources, lists_unused_resources
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.structure import Structure
+from pagefarm_core.pdf.tags.model import ATTACHMENT, attached_tags, pack_tags
 
 _PAGE_KEYS = ("/Resources", "/MediaBox", "/CropBox", "/Rotate", "/UserUnit", "/Group", "/Contents")
 # Other keys of an annotation may lead to other pages, and from there to the whole document.
-_ANNOTATION_KEYS = ("/Subtype", "/Rect", "/F", "/AP", "/AS", "/C", "/Border", "/QuadPoints", "/FT")
+_ANNOTATION_KEYS = (
+    *("/Subtype", "/Rect", "/F", "/AP", "/AS", "/C", "/CA", "/Border", "/QuadPoints"),
+    *("/FT", "/Ff", "/Contents", "/RC", "/Name", "/FS"),
+)
 
 
 def slice_pdf(source: Path, indices: list[int], target: Path) -> None:
-    """Write the pages at `indices`, from 0, to `target`."""
+    """Writes a chunk's pages at `indices`, from 0, to `target`, with their tags."""
     with pypdfium2.PdfDocument(source) as document:
-        _copy_with_pdfium(document, indices, target)
+        tags = attached_tags(document)
+        _copy_with_pdfium(document, indices, target, pack_tags([tags[index] for index in indices]))
 
 
-def write_chunk(source: Source, indices: list[int], target: Path) -> None:
+def write_chunk(
+    source: Source, indices: list[int], target: Path, tags: bytes | None = None
+) -> None:
     """Like `slice_pdf`, but leaves out the resources that only other pages use."""
-    if _needs_pypdf(source, indices) and _copy_with_pypdf(source, indices, target):
+    if _needs_pypdf(source, indices) and _copy_with_pypdf(source, indices, target, tags):
         return
     try:
-        _copy_with_pdfium(source.document(len(indices)), indices, target)
+        _copy_with_pdfium(source.document(len(indices)), indices, target, tags)
     except pypdfium2.PdfiumError:
-        if not _copy_with_pypdf(source, indices, target):
+        if not _copy_with_pypdf(source, indices, target, tags):
             raise
 
 
-def write_filled_chunk(source: Source, indices: list[int], target: Path) -> list[int]:
+def write_filled_chunk(
+    source: Source, indices: list[int], target: Path, tags: bytes | None = None
+) -> list[int]:
     """Like `write_chunk`, with form entries drawn in. Gives each page's count of unshown ones."""
     document, entries = source.document(len(indices)), []
     for index in indices:
@@ -52,13 +61,13 @@ def write_filled_chunk(source: Source, indices: list[int], target: Path) -> list
         writer.write(filled)
         with Source(filled) as chunk:
             chunk.read_structure(len(indices))
-            write_chunk(chunk, list(range(len(indices))), target)
+            write_chunk(chunk, list(range(len(indices))), target, tags)
             pages = zip(chunk.document(), entries, strict=True)
             return [count_unshown(page, own) if own else 0 for page, own in pages]
     except (OSError, MemoryError):
         raise
     except Exception:  # pypdf can't edit these pages; they are read without their entries
-        _copy_with_pdfium(document, indices, target)
+        _copy_with_pdfium(document, indices, target, tags)
         return [len(own) for own in entries]
     finally:
         filled.unlink(missing_ok=True)
@@ -78,13 +87,17 @@ def _needs_pypdf(source: Source, indices: list[int]) -> bool:
     )
 
 
-def _copy_with_pdfium(document: pypdfium2.PdfDocument, indices: list[int], target: Path) -> None:
+def _copy_with_pdfium(
+    document: pypdfium2.PdfDocument, indices: list[int], target: Path, tags: bytes | None = None
+) -> None:
     with pypdfium2.PdfDocument.new() as part:
         part.import_pages(document, indices)
+        if tags:
+            part.new_attachment(ATTACHMENT).set_data(tags)
         part.save(target)
 
 
-def _copy_with_pypdf(source: Source, indices: list[int], target: Path) -> bool:
+def _copy_with_pypdf(source: Source, indices: list[int], target: Path, tags: bytes | None) -> bool:
     """False where pypdf fails, or writes what pdfium won't open."""
     if not source.structure:
         return False
@@ -92,6 +105,8 @@ def _copy_with_pypdf(source: Source, indices: list[int], target: Path) -> bool:
         writer = PdfWriter()
         for index in indices:
             writer.add_page(_detached(source.structure, source.page_objects[index]))
+        if tags:
+            writer.add_attachment(ATTACHMENT, tags)
         writer.write(target)
         with pypdfium2.PdfDocument(target) as written:
             return len(written) == len(indices)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pypdfium2
 
+from pagefarm_core.engine_specs import TEXT_QUEUE
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.names import digest
 from pagefarm_core.model.options import JobOptions
@@ -24,6 +25,8 @@ from pagefarm_core.pdf.opening import open_pdf, repair_notices
 from pagefarm_core.pdf.planning import EarlyChunks, plan_chunks
 from pagefarm_core.pdf.slicing import write_chunk, write_filled_chunk
 from pagefarm_core.pdf.source import Source
+from pagefarm_core.pdf.tags.model import pack_tags
+from pagefarm_core.pdf.tags.tree import TagTree
 from pagefarm_core.pdf.triage.routing import Router
 from pagefarm_core.process.child_main import report_progress
 from pagefarm_core.refusals import damaged
@@ -128,6 +131,7 @@ class _Split:
             chunks=[],
         )
         router, early = Router(source, self.name, self.options.ocr), EarlyChunks(self.options)
+        tree = TagTree(source.structure) if source.structure else None
         numbers = self.select(source.page_count)
         planned: dict[int, PlannedPage] = {}
         changes = [*map(str, sorted(self.suspects)), *(["repaired"] if second_pass else [])]
@@ -138,7 +142,7 @@ class _Split:
                 return
             self.written.add(chunk.file_name)
             try:
-                self._write(source, chunk, router)
+                self._write(source, chunk, router, tree)
             except pypdfium2.PdfiumError as error:
                 if can_repair:
                     raise _Unsound from error
@@ -166,14 +170,17 @@ class _Split:
         plan.warnings = notices + sorted(router.warnings, key=lambda warning: warning.page or 0)
         return plan
 
-    def _write(self, source: Source, chunk: Chunk, router: Router) -> None:
+    def _write(self, source: Source, chunk: Chunk, router: Router, tree: TagTree | None) -> None:
         report_progress(0)
         indices = [number - 1 for number in chunk.pages]
         target = self.folder / chunk.file_name
+        tags = None
+        if tree and chunk.reader == TEXT_QUEUE:  # no other engine reads them
+            tags = pack_tags([tree.tags_of(source.page_objects[index]) for index in indices])
         if router.filled_pages.isdisjoint(chunk.pages):
-            write_chunk(source, indices, target)
+            write_chunk(source, indices, target, tags)
             return
-        unshown = write_filled_chunk(source, indices, target)
+        unshown = write_filled_chunk(source, indices, target, tags)
         for number, count in zip(chunk.pages, unshown, strict=True):
             if count:
                 router.warn_of_unshown_entries(number, count)

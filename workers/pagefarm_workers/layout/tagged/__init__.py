@@ -1,0 +1,1 @@
+"""Corrects a page's layout by the PDF's own tags, wherever they agree with the page."""

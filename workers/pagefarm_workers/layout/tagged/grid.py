@@ -1,0 +1,203 @@
+"""Puts a tagged table's cells on a grid, and checks that the page shows that grid."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import compress, pairwise, product
+from statistics import median
+
+from pagefarm_workers.layout.elements import TableCell
+from pagefarm_workers.page.geometry import Box, union
+from pagefarm_workers.page.lines import Line, merged, rows_of
+from pagefarm_workers.page.wording import is_number
+
+_OPENING_SIGN = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?|\(")
+_CLOSING_SIGN = re.compile(r"\)?%\)?|\)")
+_YEAR = re.compile(r"(19|20)\d\d")
+_MAX_PLACES = 50_000  # rows times columns
+_ROW_OVERLAP = 0.5  # ems, as is the next
+_TAB_GAP = 2.0
+
+
+@dataclass(eq=False)
+class Cell:
+    lines: list[Line]
+    is_header: bool
+    rows: range
+    columns: range
+
+    @property
+    def box(self) -> Box:
+        return union(line.box for line in self.lines)
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+    @property
+    def is_amount(self) -> bool:
+        return _is_amount(self.text)
+
+
+Grid = list[list[Cell]]
+"""The cells that start in each row. It has no rows or columns without text."""
+
+
+def grid_of(rows: list[list[TableCell]]) -> Grid | None:
+    """Returns None if the cells don't fit on one."""
+    grid: Grid = []
+    taken: list[set[int]] = [set() for _ in rows]
+    for y, row in enumerate(rows):
+        own, x = [], 0
+        for cell in row:
+            while x in taken[y]:
+                x += 1
+            down, across = range(y, min(y + cell.rows, len(rows))), range(x, x + cell.columns)
+            if len(rows) * across.stop > _MAX_PLACES:
+                return None
+            for other in down:
+                taken[other].update(across)
+            own.append(Cell(cell.lines, cell.is_header, down, across))
+        _attach_signs(own)
+        grid.append([cell for cell in own if cell.lines])
+    width = max(map(len, taken))
+    is_short = [len(places) < width for places in taken]
+    if any(is_short):
+        full = [cell for row, flag in zip(grid, is_short, strict=True) if not flag for cell in row]
+        bands = _bands(full)
+        if not all(_place_by_position(row, bands) for row in compress(grid, is_short)):
+            return None
+        # Which columns a heading spans can't be told from the place of its words.
+        heads = {x for cell in grid[0] for x in cell.columns}
+        if is_short[0] and not heads.issuperset([*bands][1:]):
+            return None
+    cells = [cell for row in grid for cell in row]
+    places = [at for cell in cells for at in product(cell.rows, cell.columns)]
+    return _compact(cells) if len(places) == len(set(places)) else None
+
+
+def _bands(cells: list[Cell]) -> dict[int, Box]:
+    """The box of the text in each column that has any, from left to right."""
+    boxes: dict[int, list[Box]] = defaultdict(list)
+    for cell in sorted(cells, key=lambda cell: len(cell.columns)):
+        if len(cell.columns) == 1 or boxes.keys().isdisjoint(cell.columns):
+            boxes[cell.columns[-1]].append(cell.box)
+    return {x: union(boxes[x]) for x in sorted(boxes)}
+
+
+def _place_by_position(row: list[Cell], bands: dict[int, Box]) -> bool:
+    """Chromium leaves out empty cells, and Word the spans. Returns whether all cells fit."""
+    free = 0
+    for cell in row:
+        box = cell.box
+        if not (met := [x for x, band in bands.items() if band.shared_width(box) > 0]):
+            return False
+        start = min(met[0], max(free, met[-1] + 1 - len(cell.columns)))
+        cell.columns = range(start, max(met[-1] + 1, start + len(cell.columns)))
+        free = cell.columns.stop
+    return True
+
+
+def _attach_signs(row: list[Cell]) -> None:
+    """Filings give `$`, `%` and `)` cells of their own, only to line up the digits."""
+    for before, after in pairwise([cell for cell in row if cell.lines]):
+        if _OPENING_SIGN.fullmatch(before.text) and _is_numeric(after.text):
+            after.lines = [merged([*before.lines, after.lines[0]]), *after.lines[1:]]
+            before.lines = []
+    for before, after in pairwise([cell for cell in row if cell.lines]):
+        if _CLOSING_SIGN.fullmatch(after.text) and before.is_amount:
+            before.lines = [*before.lines[:-1], merged([before.lines[-1], *after.lines])]
+            after.lines = []
+
+
+def _compact(cells: list[Cell]) -> Grid:
+    """Leaves out the rows and columns that are only spacers."""
+    rows, columns = _needed([x.rows for x in cells]), _needed([x.columns for x in cells])
+    grid: Grid = [[] for _ in rows]
+    for cell in cells:
+        cell.rows, cell.columns = (
+            range(bisect_left(kept, span.start), bisect_left(kept, span.stop))
+            for kept, span in ((rows, cell.rows), (columns, cell.columns))
+        )
+        grid[cell.rows.start].append(cell)
+    return grid
+
+
+def _needed(spans: list[range]) -> list[int]:
+    """The fewest places such that each span has one."""
+    places: list[int] = []
+    for span in sorted(spans, key=lambda span: span.stop):
+        if not places or places[-1] < span.start:
+            places.append(span[-1])
+    return places
+
+
+def width_of(grid: Grid) -> int:
+    return max((cell.columns.stop for row in grid for cell in row), default=0)
+
+
+def table_rows(grid: Grid, header_rows: int) -> list[list[TableCell]]:
+    """Returns the rows with their empty cells."""
+    width = width_of(grid)
+    cells = {at: cell for row in grid for cell in row for at in product(cell.rows, cell.columns)}
+    rows: list[list[TableCell]] = [[] for _ in grid]
+    for y, x in product(range(len(grid)), range(width)):
+        if not (cell := cells.get((y, x))):
+            rows[y].append(TableCell([], is_header=y < header_rows))
+        elif (y, x) == (cell.rows.start, cell.columns.start):
+            rows[y].append(
+                TableCell(cell.lines, len(cell.columns), len(cell.rows), y < header_rows)
+            )
+    return rows
+
+
+def lines_up(grid: Grid) -> bool:
+    """Whether the page shows these rows and columns, and no further ones inside the cells."""
+    return _rows_line_up(grid) and _columns_line_up(grid) and not any(map(_hides_cells, grid))
+
+
+def _rows_line_up(grid: Grid) -> bool:
+    rows = ([line for cell in row if len(cell.rows) == 1 for line in cell.lines] for row in grid)
+    boxes = [(union(line.box for line in row), row[0].size) for row in rows if row]
+    return all(b.top > a.bottom - _ROW_OVERLAP * size for (a, size), (b, _) in pairwise(boxes))
+
+
+def _columns_line_up(grid: Grid) -> bool:
+    cells = [(cell.columns, cell.box) for row in grid for cell in row]
+    columns = defaultdict(list)
+    for span, box in cells:
+        if len(span) == 1:
+            columns[span.start].append(box)
+    bands = {x: Box(*map(median, zip(*columns[x], strict=True))) for x in sorted(columns)}
+    if any(a.x >= b.x for a, b in pairwise(bands.values())):
+        return False
+    for span, box in cells:
+        before, after = bands.get(span.start - 1), bands.get(span.stop)
+        is_off = (before and box.x < before.right) or (after and box.x > after.left)
+        is_anchored = any(box.shared_width(bands[x]) > 0 for x in span if x in bands)
+        if is_off and not is_anchored:
+            return False
+    return True
+
+
+def _hides_cells(row: list[Cell]) -> bool:
+    """Authors stack the amounts of several rows in one cell, or part them with tabs."""
+    stacked = 0
+    for cell in row:
+        lines = [merged(part) for part in rows_of(cell.lines)] if cell.lines[1:] else cell.lines
+        stacked += max(sum(_is_amount(line.text) for line in lines) - 1, 0)
+        for line in lines:
+            for a, b in pairwise(line.words):
+                is_apart = b.box.left - a.box.right > _TAB_GAP * line.size
+                if is_apart and _is_amount(b.text) and not _OPENING_SIGN.fullmatch(a.text):
+                    return True
+    return stacked > 1
+
+
+def _is_numeric(text: str) -> bool:
+    return is_number(text.replace(" ", ""))
+
+
+def _is_amount(text: str) -> bool:
+    return _is_numeric(text) and not _YEAR.fullmatch(text)
