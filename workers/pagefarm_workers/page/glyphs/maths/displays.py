@@ -1,0 +1,219 @@
+"""Finds a page's formulas: those in sentences and cells, and those displayed on their own lines."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from pagefarm_workers.page.box_index import BoxIndex
+from pagefarm_workers.page.geometry import Box, runs, union
+from pagefarm_workers.page.glyphs.maths import spans
+from pagefarm_workers.page.glyphs.maths.latex import QUAD, environment, latex_of
+from pagefarm_workers.page.glyphs.maths.nodes import Node, Pool
+from pagefarm_workers.page.glyphs.maths.rows import Item, Row
+from pagefarm_workers.page.glyphs.maths.spans import Token
+
+TAG = re.compile(r"\(([A-Z]?[\d.\u2013\u2212-]{1,7}[A-Za-z]?['\u2032]?)\)$")
+# In ems.
+_SET_IN = 1.9  # of a displayed formula from the prose's left edge, at least
+_WIDEST_GAP = 4.5  # within a displayed formula
+_LINE_GAP = 1.0  # the widest between the ink of two lines of one formula
+_IN_COLUMN = 0.06
+_TABLE_REACH = 3.5
+_PROSE_REACH = 30
+_SENTENCE = 4  # words, at least
+_IN_TURN = 12  # glyphs
+
+
+@dataclass(eq=False)
+class Formula:
+    lines: list[list[Item]]
+    main: Node
+    """The node that gives its first line the baseline and size."""
+    is_displayed: bool = False
+    tag: list[Node] = field(default_factory=list)
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [node for line in self.lines for item in line for node in item.nodes]
+
+    @property
+    def box(self) -> Box:
+        return union(node.box for node in self.nodes)
+
+    @property
+    def is_figures(self) -> bool:
+        """Whether it is only numbers and signs in a sentence or a cell, which text says as well."""
+        is_flat = not any(item.scripts for item in self.lines[0]) and not self.is_displayed
+        nodes = self.nodes
+        has_more = any(x.latex or x.role == "letter" or x.is_centred for x in nodes)
+        return is_flat and not has_more and any(x.role == "digit" for x in nodes)
+
+    @property
+    def latex(self) -> str:
+        em, number = self.main.size, "".join(node.text for node in self.tag)[1:-1]
+        tag = rf" \tag{{{number}}}".replace("\N{MINUS SIGN}", "-") if number else ""
+        if len(self.lines) == 1:
+            return latex_of(self.lines[0], em) + tag
+        x = _shared_relation(self.lines, em)
+        cuts = [sum(item.left < x - _IN_COLUMN * em for item in line) for line in self.lines]
+        halves = zip(self.lines, cuts, strict=True)
+        cells = ([latex_of(line[:cut], em), latex_of(line[cut:], em)] for line, cut in halves)
+        return environment("aligned", cells) + tag
+
+
+class _Phrase:
+    """A stretch of a row with no gap in it that is too wide for a formula."""
+
+    def __init__(self, tokens: list[Token], main: Node) -> None:
+        self.tokens, self.main = tokens, main
+        self.items = [item for token in tokens for item in token.items]
+        self.nodes = [node for item in self.items for node in item.nodes]
+        self.box = union(node.box for node in self.nodes)
+        self.words = sum(x.kind == "word" and len(x.text) > 1 and not x.has_scripts for x in tokens)
+        self.is_tag = len(self.nodes) < 12 and bool(TAG.match("".join(x.text for x in self.nodes)))
+        self.gaps = [
+            (a.right, b.left) for a, b in pairwise(tokens) if b.left - a.right > QUAD * main.size
+        ]
+        self.has_neighbours = False
+
+
+def find_formulas(rows: list[Row], pool: Pool) -> list[Formula]:
+    phrases = [phrase for row in rows for phrase in _phrases(row)]
+    index = BoxIndex(phrases, lambda phrase: phrase.box)
+    formulas: list[Formula] = []
+    # A line that is nearly all maths is displayed if it is set in, or if the next goes on with it.
+    line, inline = None, list[Formula]()
+    for phrase in sorted(phrases, key=lambda phrase: phrase.nodes[0].indices[0]):
+        found = [*spans.formulas_in(phrase.tokens, phrase.main.size)]
+        if not found and not any(
+            x.node.role == "relation" and x.text != ":" for x in phrase.tokens
+        ):
+            continue
+        is_cell = phrase.words < _SENTENCE and _is_in_table(phrase, index, pool)
+        tag = [] if is_cell else _tag_of(phrase, index)
+        own = None
+        if not is_cell and _is_mostly_maths(phrase, found, bool(tag)):
+            own = Formula([phrase.items], phrase.main, bool(tag) or _is_set_in(phrase, index), tag)
+            if line and _take_line(line, own):
+                continue
+        formulas += [line] if line and line.is_displayed else inline
+        found = [span for span in found if not (is_cell and spans.reads_as_text(span))]
+        items = ([item for token in span for item in token.items] for span in found)
+        line, inline = own, [Formula([x], phrase.main) for x in items]
+    return formulas + ([line] if line and line.is_displayed else inline)
+
+
+def _phrases(row: Row) -> Iterator[_Phrase]:
+    em = row.main.size
+    parts = runs(spans.tokens_of(row.items, em), lambda a, b: b.left - a.right < _WIDEST_GAP * em)
+    phrases = []
+    for tokens in parts:
+        # A formula's number may stand close to it.
+        start = max((n for n, x in enumerate(tokens) if x.text == "("), default=0)
+        is_apart = start and tokens[start].left - tokens[start - 1].right > 0.45 * em
+        if is_apart and TAG.match("".join(token.text for token in tokens[start:])):
+            phrases += [_Phrase(tokens[:start], row.main), _Phrase(tokens[start:], row.main)]
+        else:
+            phrases.append(_Phrase(tokens, row.main))
+    for phrase in phrases:
+        phrase.has_neighbours = sum(not x.is_tag for x in phrases) > 1
+        yield phrase
+
+
+def _is_in_table(phrase: _Phrase, index: BoxIndex[_Phrase], pool: Pool) -> bool:
+    """Whether it has wide gaps in common with the rows around it, or a table's rule is near."""
+    em = phrase.main.size
+    around = phrase.box.grown(0, _TABLE_REACH * em)
+    if any(
+        rule.width > phrase.box.width + em
+        for rule in pool.rules_near(phrase.box.grown(0, 1.2 * em))
+    ):
+        return True
+    gaps = (phrase.box._replace(left=left, right=right) for left, right in phrase.gaps)
+    if any(map(pool.has_upright_rule, gaps)):
+        return True
+    others = [x for x in index.near(around) if x is not phrase and around.touches(x.box)]
+    if phrase.has_neighbours:
+        return any(other.has_neighbours or other.gaps for other in others)
+    return any(
+        sum(
+            x.has_neighbours or any(min(right, b) - max(left, a) > 0.5 * em for a, b in x.gaps)
+            for x in others
+        )
+        >= 2
+        for left, right in phrase.gaps
+    )
+
+
+def _tag_of(phrase: _Phrase, index: BoxIndex[_Phrase]) -> list[Node]:
+    """Takes the number that stands beside a formula, with nothing between the two."""
+    box = phrase.box.grown(0, 0.6 * phrase.main.size)
+    beside = [
+        x for x in index.near(box.grown(_PROSE_REACH * phrase.main.size, 0)) if x is not phrase
+    ]
+    beside = [x for x in beside if x.box.shared_height(box) > 0 > x.box.shared_width(box)]
+    right = [x for x in beside if x.box.left > box.right]
+    nearest = min(right, key=lambda x: x.box.left + abs(x.box.y - box.y), default=None)
+    return nearest.nodes if nearest and nearest.is_tag else []
+
+
+def _is_mostly_maths(phrase: _Phrase, found: list[list[Token]], has_tag: bool) -> bool:
+    tokens, first = phrase.tokens, phrase.tokens[0]
+    own = sum(token.right - token.left for span in found for token in span)
+    prose = sum(x.right - x.left for x in tokens if x.kind == "word" and len(x.text) > 3)
+    is_word = first.kind == "word" and len(first.text) > 1 and not first.has_scripts
+    if has_tag and prose < phrase.box.width / 3 and not (is_word and first.text[1:].islower()):
+        return True
+    if not found or prose > own or phrase.words > 2 * _SENTENCE:
+        return False
+    # A lone symbol is a label, and symbols with figures beside them are a table's row.
+    has_relation = any(x.node.role in ("relation", "built", "large") for x in tokens)
+    if not has_relation and (len(phrase.nodes) < 3 or (phrase.gaps and len(found) < 2)):
+        return False
+    return first is found[0][0] or (first.kind == "word" and not is_word)
+
+
+def _is_set_in(phrase: _Phrase, index: BoxIndex[_Phrase]) -> bool:
+    em = phrase.main.size
+    around = phrase.box.grown(0, _PROSE_REACH * em)
+    lines = [x for x in index.near(around) if x.words >= _SENTENCE and around.touches(x.box)]
+    lines.sort(key=lambda line: abs(line.box.y - around.y))
+    edges = [line.box.left for line in lines if line is not phrase][:4]
+    if not edges or phrase.box.left > min(edges) + _SET_IN * em:
+        return True
+    # One that fills its column shows by its large operators and fractions.
+    is_large = any(x.is_centred and x.box.height > 1.9 * em for x in phrase.nodes)
+    return is_large and not phrase.words
+
+
+def _take_line(formula: Formula, line: Formula) -> bool:
+    """Adds a line to the displayed formula above it, if it goes on with that."""
+    em, above, below = formula.main.size, formula.box, line.box
+    if formula.tag and line.tag and formula.tag != line.tag:
+        return False
+    last = max(node.indices[-1] for node in formula.nodes + formula.tag)
+    is_next = min(node.indices[0] for node in line.nodes) - last < _IN_TURN
+    if not (is_next and below.y > above.bottom and below.top - above.bottom < _LINE_GAP * em):
+        return False
+    first = line.lines[0][0].node
+    is_operator = first is not None and first.role in ("relation", "binary")
+    is_signed = (
+        first is not None and first.text == "\N{MINUS SIGN}" and below.left < above.left + em
+    )
+    is_aligned = _shared_relation([formula.lines[-1], *line.lines], em) > -math.inf
+    if not (is_aligned or (is_operator and not is_signed)):
+        return False
+    formula.is_displayed = True
+    formula.lines += line.lines
+    formula.tag = formula.tag or line.tag
+    return True
+
+
+def _shared_relation(lines: list[list[Item]], em: float) -> float:
+    """Where relations of several lines stand one above the other."""
+    places = sorted(x.left for line in lines for x in line if x.node and x.node.role == "relation")
+    columns = runs(places, lambda a, b: b - a < _IN_COLUMN * em)
+    best = max(columns, key=len, default=[])
+    return best[0] if len(best) > 1 else -math.inf

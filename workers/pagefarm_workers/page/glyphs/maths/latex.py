@@ -1,0 +1,149 @@
+"""Writes rows of nodes as plain LaTeX, which KaTeX and MathJax render."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from pagefarm_workers.page.glyphs.maths.nodes import TALL, Node
+from pagefarm_workers.page.glyphs.maths.rows import Item
+from pagefarm_workers.page.glyphs.maths.signs import FUNCTIONS, command_of
+from pagefarm_workers.page.glyphs.maths.symbols import TOUCHING
+
+# Gaps, in ems.
+THIN_SPACE, WORD_SPACE, QUAD, TWO_QUADS = 0.13, 0.19, 0.85, 1.7
+_BIG = [(2.7, r"\Bigg"), (2.1, r"\bigg"), (1.5, r"\Big"), (TALL, r"\big")]  # least heights, in ems
+_OPERATORS = ("relation", "binary")
+_ENDS_IN_COMMAND = re.compile(r"\\[a-zA-Z]+$")
+_TIDYING = [
+    (re.compile(r"\\cdot *\\cdot *\\cdot(?![a-z])"), r"\\cdots "),
+    (re.compile(r"\. *\. *\."), r"\\ldots "),
+    (re.compile(r"(?<=\w )\}\\text\{ "), ""),
+    (re.compile(r"  +"), " "),
+    (re.compile(r" (?=[,}])(?<!\w )|(?<=dots) (?=[,}])"), ""),
+]
+
+
+def concatenated(parts: Iterable[str]) -> str:
+    latex = ""
+    for part in parts:
+        needs_space = part[:1].isalnum() and _ENDS_IN_COMMAND.search(latex[-24:])
+        latex += f" {part}" if needs_space else part
+    return latex
+
+
+def latex_of(items: Sequence[Item], em: float) -> str:
+    groups = words_of(items, em)
+    sizes = _bracket_sizes([group[-1].node for group in groups], em)
+    gaps = [0, *((b[0].left - a[-1].right) / em for a, b in pairwise(groups)), 0]
+    roles = ["open", *(x.role if (x := group[0].node) else "" for group in groups), "close"]
+    parts = [""]
+    for n, group in enumerate(groups):
+        (before, after), (last, role, following) = gaps[n : n + 2], roles[n : n + 3]
+        # An operator brings its own space.
+        is_after_space = WORD_SPACE < before < QUAD and last not in _OPERATORS
+        is_before_space = WORD_SPACE < after < QUAD and following not in _OPERATORS
+        base = _base([x.node for x in group if x.node], is_after_space, is_before_space)
+        if base == "|" and not sizes[n] and is_after_space and is_before_space:
+            base, role = r"\mid", "relation"
+        space = r"\qquad " if before > TWO_QUADS else r"\quad " if before > QUAD else ""
+        is_name = any(x.startswith(r"\mathrm") for x in (parts[-1], base))
+        if is_name and before > THIN_SPACE and last == role == "letter":
+            space = space or r"\,"
+        if group[-1].scripts and base.startswith((r"\binom", r"\frac", r"\sqrt")):
+            base = f"{{{base}}}"
+        base = concatenated([sizes[n], base]) + _scripts(group[-1])
+        if role in _OPERATORS and last not in ("open", *_OPERATORS) and before > THIN_SPACE:
+            base = f" {base}" + " " * (following != "relation")
+        parts += [space, base + " " * (role == "punctuation" and after > THIN_SPACE)]
+    latex = concatenated(parts)
+    for pattern, replacement in _TIDYING:
+        latex = pattern.sub(replacement, latex)
+    return latex.strip()
+
+
+def words_of(items: Sequence[Item], em: float) -> list[list[Item]]:
+    """Groups the Latin letters of one alphabet that touch, and the digits."""
+    groups: list[list[Item]] = []
+    for item in items:
+        node, last = item.node, groups[-1][-1] if groups else None
+        if (
+            node
+            and last
+            and last.node
+            and node.role in ("letter", "digit")
+            and (node.role, node.alphabet) == (last.node.role, last.node.alphabet)
+            and node.left - last.node.right < TOUCHING * em
+            and not (last.sub or last.sup or node.latex or last.node.latex)
+            and node.is_maths == last.node.is_maths
+            and not is_sign(node.text[0])
+            and not is_sign(last.node.text[0])
+        ):
+            groups[-1].append(item)
+        else:
+            groups.append([item])
+    return groups
+
+
+def is_sign(letter: str) -> bool:
+    """Whether LaTeX has a command for the letter, as it has for the Greek ones."""
+    return not letter.isascii() and command_of(letter) is not None
+
+
+def _base(nodes: list[Node], is_after_space: bool, is_before_space: bool) -> str:
+    if not nodes:
+        return "{}"
+    first, text = nodes[0], "".join(node.text for node in nodes)
+    alphabet = first.alphabet
+    if first.latex:
+        return first.latex
+    if first.role not in ("letter", "digit") or is_sign(text[0]):
+        command = concatenated(command_of(x) or x for x in (text if text.isalpha() else [text]))
+        is_bold = alphabet in ("bf", "bm") and first.role == "letter"
+        return rf"\boldsymbol{{{command}}}" if is_bold else command
+    if first.role == "digit":
+        return rf"\math{alphabet}{{{text}}}" if alphabet in ("bf", "bb") else text
+    if alphabet == "rm" and text in FUNCTIONS:
+        return "\\" + text.replace("argm", r"arg\m")
+    if text == "mod" and is_after_space:
+        return r"\bmod"
+    is_word = alphabet == "rm" and len(text) > 1 and (is_after_space or is_before_space)
+    if is_word or not text.isascii():
+        return rf"\text{{{' ' * is_after_space}{text}{' ' * is_before_space}}}"
+    if alphabet == "it":
+        return text
+    return rf"\boldsymbol{{{text}}}" if alphabet == "bm" else rf"\math{alphabet}{{{text}}}"
+
+
+def _scripts(item: Item) -> str:
+    below, above = (latex_of(x.items, x.main.size) if x else "" for x in (item.sub, item.sup))
+    rest = above.lstrip("'").lstrip()
+    primes = "'" * (len(above) - len(above.lstrip("'")))
+    if primes and rest and below:  # TeX would take these for two superscripts
+        primes, rest = "", concatenated([r"\prime" * len(primes), rest])
+    return primes + (f"_{{{below}}}" if below else "") + (f"^{{{rest}}}" if rest else "")
+
+
+def _bracket_sizes(nodes: list[Node | None], em: float) -> list[str]:
+    r"""Tall brackets that pair up get `\left` and `\right`, and the others a fixed size."""
+    sizes, opened = [""] * len(nodes), list[tuple[int, Node]]()
+    for n, node in enumerate(nodes):
+        if not node or node.role not in ("open", "close", "bar") or not node.is_centred:
+            continue
+        sizes[n] = next((size for least, size in _BIG if node.box.height > least * em), "")
+        if opened and closes(opened[-1][1], node):
+            sizes[opened.pop()[0]], sizes[n] = r"\left", r"\right"
+        elif node.role != "close":
+            opened.append((n, node))
+    return sizes
+
+
+def closes(left: Node, right: Node) -> bool:
+    """Whether two tall brackets are a pair."""
+    is_match = right.role == "close" if left.role == "open" else left.text == right.text
+    off = abs(left.box.top - right.box.top) + abs(left.box.bottom - right.box.bottom)
+    return is_match and off < 0.25 * left.size
+
+
+def environment(name: str, rows: Iterable[Iterable[str]]) -> str:
+    body = r" \\ ".join(" & ".join(cells).strip() for cells in rows)
+    return rf"\begin{{{name}}} {body} \end{{{name}}}"

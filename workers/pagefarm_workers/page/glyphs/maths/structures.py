@@ -1,0 +1,221 @@
+"""Builds accents, fractions, roots, limits and matrices, from the narrowest to the widest."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from pagefarm_workers.page.box_index import ENDLESS
+from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.glyphs.maths.latex import QUAD, latex_of
+from pagefarm_workers.page.glyphs.maths.limits import add_limits, limit_at
+from pagefarm_workers.page.glyphs.maths.matrices import bracket_pairs, build_matrix
+from pagefarm_workers.page.glyphs.maths.nodes import SMALLER, Node, Pool, glyphs_between, joined
+from pagefarm_workers.page.glyphs.maths.rows import Row, rows_of
+from pagefarm_workers.page.glyphs.maths.signs import ACCENTS, ARROWS, WITH_LIMITS
+from pagefarm_workers.page.glyphs.maths.verification import whole
+
+# In ems.
+_REACH = 4  # above or below a bar, of what belongs to it
+_OVERHANG = 0.2  # of a row past the ends of its bar
+_MOST_SLACK = 0.45  # of a bar past each end of its wider row
+_OFF_CENTRE = 0.17
+_FRACTION_GAP = 0.85  # the widest between a bar and the ink of its rows, as are the next two
+_BAR_GAP = 0.33
+_ACCENT_GAP = 0.4
+_CELL_GAP = 1.1  # gaps so wide both above and below a rule are those of a table
+_NULL_DELIMITER = 0.1  # the room on each side of a fraction
+_IN_TURN = 4  # glyphs drawn between two parts of a structure, at most
+_LONGEST_NAME = 3  # letters of a text's font under a bar
+
+_BRACES = {"⏟": "underbrace", "⏞": "overbrace"}
+
+
+def build_structures(pool: Pool, bars: list[Box], em: float) -> None:
+    """What holds another structure is wider than it, so each finds its parts already built."""
+    steps: list[tuple[float, float, Callable[[], object]]] = []
+    for node in pool.nodes:
+        if node.role == "accent":
+            width = node.box.width * (node.box.width > 0.6 * node.size)
+            steps.append((width, -node.box.y, partial(_accent, pool, node)))
+        elif node.text in _BRACES:
+            steps.append((node.box.width, 0, partial(_brace, pool, node)))
+        elif node.role == "large" or node.text in WITH_LIMITS:
+            steps.append((1.3 * em, node.left, partial(add_limits, pool, node)))
+        elif node.role == "relation":
+            steps.append((node.box.width, node.left, partial(_relation, pool, node)))
+    # Of two bars of one width, the fraction's has the other above or below it.
+    steps += [(round(bar.width) + 1, 1, partial(_bar, pool, bar, em, False)) for bar in bars]
+    steps += [(round(bar.width) + 1, 2, partial(_bar, pool, bar, em, True)) for bar in bars]
+    for left, right in bracket_pairs(pool.nodes):
+        width = right.left - left.left if right else math.inf
+        steps.append((width, 0, partial(build_matrix, pool, left, right)))
+    for *_, step in sorted(steps, key=lambda step: step[:2]):
+        step()
+
+
+def _written(row: Row) -> str:
+    return latex_of(row.items, row.main.size)
+
+
+def _enclosed(pool: Pool, row: Row, command: str, marks: list[Node], *rules: Box) -> Node:
+    """Puts a row, with what is drawn over or under it, in the place of both."""
+    node = joined(whole(row), marks, rules)
+    node.latex = rf"\{command}{{{_written(row)}}}"
+    return pool.put(node, [*row.nodes, *marks])
+
+
+def _accent(pool: Pool, mark: Node) -> None:
+    ink, em = mark.box, mark.size
+    below = Box(ink.left - 0.15 * em, ink.bottom, ink.right, ink.bottom + _ACCENT_GAP * em)
+    bases = [x for x in pool.near(below) if x.box.y > ink.bottom and x.role != "accent"]
+    if mark not in pool or not bases:
+        return
+    narrow, *wide = ACCENTS[mark.text]
+    if wide and ink.width > 0.6 * em:
+        row = _beside(pool, ink.grown(0.1 * em, 0), em, 1, _ACCENT_GAP)
+        if row and len(row.nodes) > 1:
+            _enclosed(pool, row, wide[0], [mark])
+            return
+    base = min(bases, key=lambda x: abs(x.box.x + 0.05 * em - ink.x) + (x.size < SMALLER * em) * em)
+    node = _enclosed(pool, Row(base).add(base), narrow, [mark])
+    node.left, node.right, node.role = base.left, base.right, "letter"
+
+
+def _beside(pool: Pool, bar: Box, em: float, side: int, widest_gap: float) -> Row | None:
+    """The row next to a bar and within its ends: above it if `side` is -1, or below it if 1."""
+    wide = bar.grown(_OVERHANG * em, _REACH * em)
+    window = wide._replace(top=bar.y) if side > 0 else wide._replace(bottom=bar.y)
+    nodes = [
+        x
+        for x in pool.near(window)
+        if bar.left < x.box.x < bar.right
+        and wide.left < x.box.left
+        and x.box.right < wide.right
+        and side * ((x.box.top if side > 0 else x.box.bottom) - bar.y) > -0.1 * em
+        and x.box != bar
+    ]
+    rows = [(_gap(row.box, bar), row) for row in rows_of(nodes, math.inf)]
+    gap, row = min(rows, key=lambda pair: pair[0], default=(math.inf, None))
+    return row if gap < widest_gap * em else None
+
+
+def _gap(one: Box, other: Box) -> float:
+    return -one.shared_height(other)
+
+
+def _slack(row: Row, bar: Box) -> float:
+    """How far the bar goes on past the row, in ems."""
+    return max(row.left - bar.left, bar.right - row.right) / row.main.size
+
+
+def _bar(pool: Pool, bar: Box, em: float, may_be_fraction: bool) -> None:
+    if bar not in pool or _root(pool, bar, em):
+        return
+    above, below = (_beside(pool, bar, em, side, _FRACTION_GAP) for side in (-1, 1))
+    if above and below and _is_fraction(pool, above, below, bar):
+        rivals = pool.rules_near(bar.grown(0, 1.2 * em))
+        if may_be_fraction or not any(x != bar and abs(x.width - bar.width) < 2 for x in rivals):
+            _fraction(pool, above, below, bar)
+            return
+    if may_be_fraction:
+        return
+    lines = [
+        (gap, command, row)
+        for row, command in ((below, "overline"), (above, "underline"))
+        if row and _slack(row, bar) < _OVERHANG and (gap := _gap(row.box, bar) / em) < _BAR_GAP
+    ]
+    if lines and not (above and below and _on_axis(pool, bar, em)):
+        _, command, row = min(lines, key=lambda line: line[0])
+        is_symbol = (
+            command == "overline" and sum(len(x.indices) for x in row.nodes) <= _LONGEST_NAME
+        )
+        if row.widest_gap < QUAD and (is_symbol or any(node.is_maths for node in row.nodes)):
+            _enclosed(pool, row, command, [], bar)
+
+
+def _on_axis(pool: Pool, bar: Box, em: float) -> list[Node]:
+    """The nodes beside the bar that have it on their axis."""
+    beside = pool.near(bar.grown(0.8 * em, 0))
+    return [x for x in beside if abs(x.axis - bar.y) < 0.08 * em and x.box.shared_width(bar) < 0]
+
+
+def _is_fraction(pool: Pool, above: Row, below: Row, bar: Box) -> bool:
+    em = max(above.main.size, below.main.size)
+    if any(abs((x.left + x.right) / 2 - bar.x) > 2 * _OFF_CENTRE * em for x in (above, below)):
+        return False
+    if min(_slack(above, bar), _slack(below, bar)) > _MOST_SLACK:
+        return False
+    if min(above.widest_gap, below.widest_gap) > _CELL_GAP:
+        return False
+    is_in_turn = glyphs_between(whole(above), whole(below)) <= _IN_TURN
+    nodes = above.nodes + below.nodes
+    letters = sum(len(x.text) for x in nodes if x.role == "letter")
+    is_prose = letters > _LONGEST_NAME and not any(x.is_maths for x in nodes)
+    if any(x.role not in ("letter", "digit") or not is_prose for x in _on_axis(pool, bar, em)):
+        return is_in_turn or not any(_goes_on(pool, row, bar) for row in (above, below))
+    # A rule by itself may be a table's, which has others of its length.
+    column = pool.rules_near(Box(bar.left, -ENDLESS, bar.left, ENDLESS).grown(1, 0))
+    is_ruled = bar.width > _REACH * em and sum(abs(x.width - bar.width) < 1 for x in column) > 1
+    return is_in_turn and not is_ruled and not is_prose
+
+
+def _goes_on(pool: Pool, row: Row, bar: Box) -> bool:
+    """Whether the row is a piece of a line of text, which only happens to pass the bar."""
+    main, box = row.main, row.box
+    level = pool.rules_near(bar.grown(main.size, 1))
+    return any(
+        abs(x.baseline - main.baseline) < 0.01 * main.size
+        and not any(rule.left < x.box.x < rule.right for rule in level)
+        for x in pool.near(box.grown(0.5 * main.size, 0))
+    )
+
+
+def _fraction(pool: Pool, above: Row, below: Row, bar: Box) -> None:
+    node = joined(whole(above), [whole(below)], [bar])
+    node.size, node.role = max(above.main.size, below.main.size), "built"
+    node.left, _, node.right, _ = bar.grown(_NULL_DELIMITER * node.size, 0)
+    node.text = f"({whole(above).text})/({whole(below).text})"
+    node.latex = rf"\frac{{{_written(above)}}}{{{_written(below)}}}"
+    pool.put(node.centred_on(bar.y), above.nodes + below.nodes)
+
+
+def _root(pool: Pool, bar: Box, em: float) -> bool:
+    corner = Box(bar.left, bar.y, bar.left, bar.y).grown(0.2 * em, 0.15 * em)
+    signs = [x for x in pool.near(corner) if x.text == "√" and abs(x.box.top - bar.y) < 0.2 * em]
+    if not signs:
+        return False
+    sign = min(signs, key=lambda x: abs(x.box.right - bar.left))
+    inside = bar._replace(bottom=sign.box.bottom)
+    rows = rows_of((x for x in pool.near(inside) if inside.holds(x.box)), math.inf)
+    if len(rows) == 1:
+        left, top, right, bottom = sign.box
+        crook = Box(left + 0.1 * em, top, (left + 3 * right) / 4, bottom - 0.4 * sign.box.height)
+        near = [
+            x for x in pool.near(crook.grown(em, 0.3 * em)) if x.size < 0.75 * rows[0].main.size
+        ]
+        small = (x for x in near if x.box.x < right and glyphs_between(x, sign) <= 2 * _IN_TURN)
+        degrees = [row for row in rows_of(small, 0.3) if crook.left < row.right < right][:1]
+        command = "sqrt" + "".join(f"[{_written(degree)}]" for degree in degrees)
+        marks = [sign, *(node for degree in degrees for node in degree.nodes)]
+        node = _enclosed(pool, rows[0], command, marks, bar)
+        node.role, node.text = "built", f"√({node.text})"
+    return True
+
+
+def _brace(pool: Pool, brace: Node) -> None:
+    side = -1 if brace.text == "⏟" else 1
+    edge = brace.box._replace(top=brace.box.y, bottom=brace.box.y)
+    if row := _beside(pool, edge, brace.size, side, _FRACTION_GAP):
+        label = limit_at(pool, brace, brace.box, -side, math.inf)
+        node = _enclosed(pool, row, _BRACES[brace.text], [brace, *(label.nodes if label else [])])
+        node.role = "built"
+        node.latex += f"{'^' if side > 0 else '_'}{{{_written(label)}}}" if label else ""
+
+
+def _relation(pool: Pool, node: Node) -> None:
+    if node in pool and node.text in ARROWS:
+        row = _beside(pool, node.box, node.size, 1, 0.2)
+        fits = row and row.main.size >= node.size and _slack(row, node.box) < _MOST_SLACK
+        if row and fits and glyphs_between(node, whole(row)) <= _IN_TURN:
+            _enclosed(pool, row, f"over{ARROWS[node.text]}", [node])
+    add_limits(pool, node)
