@@ -154,6 +154,15 @@ def test_a_table_whose_rows_do_not_line_up_is_left_to_the_layout(read):
         assert tables_in(tagged) == [rows]
 
 
+def test_a_table_made_of_the_words_of_a_paragraph_is_ignored(read):
+    def row(y):
+        parts = (72, "members met on"), (147.5, "members met on"), (223, "members met on")
+        return E("TR", *(E("TD", Words(x, y, text)) for x, text in parts))
+
+    _, tagged = read(prose(150), E("Table", *map(row, (200, 212, 224))))
+    assert not tables_in(tagged)
+
+
 def test_a_table_with_untagged_entries_keeps_them(read):
     rows = [["Item", "2024", "2025"], ["Sales", "110", ""], ["Costs", "330", "440"]]
     _, tagged = read(prose(150), table(rows), untagged=[Words(400, 216, "220")])
@@ -203,7 +212,7 @@ def test_a_tag_for_each_line_across_two_columns_breaks_no_paragraph(read):
 )
 def test_an_artifact_above_the_text_is_a_running_head(read, text, is_first_page, is_header):
     body = (prose(y) for y in (150, 180, 210))
-    head = Words(72, 110, text, 12, is_bold=True)
+    head = Words(72, 110, text, 11, is_bold=True)
     _, tagged = read(*body, artifacts=[head], is_first_page=is_first_page)
     assert (tagged[0].text, tagged[0].kind == "header") == (text, is_header)
 
@@ -252,3 +261,11 @@ def test_no_tags_lose_a_word_or_give_it_twice():
             for x in (item[1:] if type(item) is tuple else map("".join, item))
         )
         assert Counter("".join(cells).replace(" ", "")) == wanted, seed
+
+
+def test_a_tagged_line_in_the_margin_is_text_if_the_page_marks_its_artifacts(read):
+    body = [prose(y) for y in range(150, 600, 30)]
+    note = E("P", Words(72, 765, "All figures in thousands", 7))
+    plain, tagged = read(*body, note, artifacts=[Words(72, 30, "Annual report", 7)])
+    assert (plain[-1].kind, tagged[-1].kind) == ("footer", "text")
+    assert read(*body, note)[1][-1].kind == "footer"

@@ -1,13 +1,15 @@
 """Finds the running heads that a page marks as artifacts, and the layout took for text."""
 
+from itertools import pairwise, takewhile
+
 from pagefarm_workers.layout.elements import Paragraph
 from pagefarm_workers.layout.tagged.pieces import Piece, Pieces
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.wording import ends_sentence, word_count
 
 _DEPTH = 0.17  # of the page's height, from its top or bottom
-_LEAST_GAP = 0.9  # ems, from the content
-_LARGEST_TYPE = 1.3  # times the body's size
+_LEAST_GAP = 0.7  # ems, from the content
+_LARGEST_TYPE = 1.15  # times the body's size
 _SHORTEST_SENTENCE = 5  # words
 
 
@@ -23,14 +25,19 @@ def running_pieces(pieces: Pieces, page: Box, size: float, is_first_page: bool) 
     foot = [x for x in artifacts if x.line.box.y > content.bottom]
     inner = page.grown(0, -_DEPTH * page.height)
 
-    def is_margin(band: list[Piece]) -> bool:
-        lines = [piece.line for piece in band]
-        is_apart = -union(line.box for line in lines).shared_height(content) > _LEAST_GAP * size
-        return is_apart and not any(
-            inner.holds(line.box)
-            or line.size > _LARGEST_TYPE * size
-            or (ends_sentence(line.text) and word_count(line.text) >= _SHORTEST_SENTENCE)
-            for line in lines
-        )
+    def may_be_margin(piece: Piece) -> bool:
+        line = piece.line
+        is_sentence = ends_sentence(line.text) and word_count(line.text) >= _SHORTEST_SENTENCE
+        return not (is_sentence or inner.holds(line.box) or line.size > _LARGEST_TYPE * size)
 
-    return {piece for band in (head, foot) if band and is_margin(band) for piece in band}
+    def margin(band: list[Piece]) -> list[Piece]:
+        """`band` runs from the page's edge inwards, and the margin ends at its widest gap."""
+        boxes = [*(piece.line.box for piece in band), content]
+        count = len([*takewhile(may_be_margin, band)])
+        gaps = [-one.shared_height(other) for one, other in pairwise(boxes[: count + 1])]
+        widest = max(gaps, default=0)
+        return band[: gaps.index(widest) + 1] if widest > _LEAST_GAP * size else []
+
+    head.sort(key=lambda piece: piece.line.box.y)
+    foot.sort(key=lambda piece: -piece.line.box.y)
+    return {*margin(head), *margin(foot)}

@@ -16,8 +16,10 @@ _OPENING_SIGN = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?|\(")
 _CLOSING_SIGN = re.compile(r"\)?%\)?|\)")
 _YEAR = re.compile(r"(19|20)\d\d")
 _MAX_PLACES = 50_000  # rows times columns
-_ROW_OVERLAP = 0.5  # ems, as is the next
+_ROW_OVERLAP = 0.5  # ems, as are the next two
 _TAB_GAP = 2.0
+_WORD_SPACE = 0.4
+_MOST_TIGHT_CELLS = 0.3  # of the pairs of neighbours
 
 
 @dataclass(eq=False)
@@ -154,7 +156,16 @@ def table_rows(grid: Grid, header_rows: int) -> list[list[TableCell]]:
 
 def lines_up(grid: Grid) -> bool:
     """Whether the page shows these rows and columns, and no further ones inside the cells."""
-    return _rows_line_up(grid) and _columns_line_up(grid) and not any(map(_hides_cells, grid))
+    if _is_cut_prose(grid) or any(map(_hides_cells, grid)):
+        return False
+    return _rows_line_up(grid) and _columns_line_up(grid)
+
+
+def _is_cut_prose(grid: Grid) -> bool:
+    """Programs that tag by guesswork make a table of text whose spaces happen to line up."""
+    pairs = [(a.lines[0], b.lines[0]) for row in grid for a, b in pairwise(row)]
+    tight = sum(b.box.left - a.box.right < _WORD_SPACE * a.size for a, b in pairs)
+    return tight > _MOST_TIGHT_CELLS * len(pairs)
 
 
 def _rows_line_up(grid: Grid) -> bool:

@@ -27,7 +27,7 @@ from pagefarm_workers.page.geometry import runs
 from pagefarm_workers.page.glyphs.source import view_of
 from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.model import Page
-from pagefarm_workers.page.wording import CAPTION, is_number
+from pagefarm_workers.page.wording import CAPTION, ends_sentence, is_number, starts_mid_sentence
 
 _LEAST_COVERAGE = 0.7  # of the characters of the page's text and tables, as are the next two
 _MOSTLY = 0.8
@@ -68,6 +68,7 @@ class _Revision:
         styles = Counter(line.words[0].style for line in page.lines for _ in line.words)
         self._style = styles.most_common(1)[0][0]
         self._tables = take_tables(regions.tables, pieces)
+        self._has_artifacts = any(x.is_artifact for own in pieces.values() for x in own)
         self._has_nesting = any(x.role == "item" and x.level for x in regions.all)
         self._turns: dict[Unit, tuple[float, ...]] = {}
         """The place in the tags' order of each unit that has tags."""
@@ -123,9 +124,16 @@ class _Revision:
             return not is_ruled and _are_blocks_side_by_side(own)
         if not isinstance(element, Paragraph):
             return False
-        # Some writers tag their running heads as paragraphs, but none as headings or items.
+        return not _is_margin(element) or self._is_content(element, own)
+
+    def _is_content(self, margin: Paragraph, own: list[Piece]) -> bool:
+        """Some writers tag their running heads as paragraphs, and mark no artifacts at all."""
         roles = {piece.region.role if piece.region else None for piece in own}
-        return not _is_margin(element) or roles <= {"heading", "title", "item"}
+        if roles <= {"heading", "title", "item"}:
+            return True
+        is_tail = starts_mid_sentence(margin.text) and ends_sentence(margin.text)
+        is_text = roles <= {"text", "note", "caption"} and margin.kind in ("header", "footer")
+        return is_text and (is_tail or self._has_artifacts)
 
     def _drop_false_headings(self, units: list[Unit]) -> None:
         headings = defaultdict(list)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pagefarm_workers.layout.elements import Paragraph
 from pagefarm_workers.layout.prose import is_wordy
 from pagefarm_workers.layout.tagged.pieces import Piece, Pieces
-from pagefarm_workers.page.geometry import runs
+from pagefarm_workers.page.geometry import Box, runs
 from pagefarm_workers.page.lines import Line, Style, merged, share, typical_size
 from pagefarm_workers.page.wording import (
     SECTION_NUMBER,
@@ -18,9 +18,8 @@ from pagefarm_workers.page.wording import (
     word_count,
 )
 
-_WIDEST_LINE_GAP = 1.8  # ems, as are the next two
+_WIDEST_LINE_GAP = 1.8  # ems, as is the next
 _WIDEST_WORD_GAP = 3.0
-_LONG_LINE = 28.0
 _FULL_LINE = 0.8  # of its paragraph's width
 _LONGEST_HEADING = 30  # words, as are the next two
 _LONGEST_HEADING_WITH_STOP = 14
@@ -63,6 +62,17 @@ def _is_beside(one: Line, other: Line) -> bool:
     return one.box.shared_height(other.box) > one.size / 2 and other.box.x > one.box.right
 
 
+def _wraps(one: Line, other: Line, paragraph: Box) -> bool:
+    """Whether a line ends only because it is full."""
+    if not is_wordy(one, _FULL_LINE_WORDS):
+        return False
+    if not ends_sentence(one.text):
+        return one.box.width > _FULL_LINE * paragraph.width
+    has_room = one.box.right + one.size + other.words[0].box.width < paragraph.right
+    is_flush = abs(other.box.left - paragraph.left) < other.size / 2
+    return not has_room and is_flush and other.text[0].isalpha() and not opens_item(other.text)
+
+
 def continues(one: Piece, other: Piece) -> bool:
     """Whether two pieces that follow each other are in one paragraph."""
     a, b, source = one.line, other.line, one.source
@@ -72,9 +82,7 @@ def continues(one: Piece, other: Piece) -> bool:
     if one.region is not other.region:
         if not _role(one) == _role(other) == "text" or not (is_beside or is_below(a, b)):
             return False
-        is_full = a.box.width > _FULL_LINE * source.box.width and is_wordy(a, _FULL_LINE_WORDS)
-        is_cut = is_full and not ends_sentence(a.text)
-        return is_one_paragraph and (is_beside or is_cut or runs_on(a, b))
+        return is_one_paragraph and (is_beside or runs_on(a, b) or _wraps(a, b, source.box))
     if is_one_paragraph and (not one.region or b.box.y > a.box.top):
         return True
     if not one.region or not (is_beside or _is_in_next_row(a, b)):
@@ -83,9 +91,7 @@ def continues(one: Piece, other: Piece) -> bool:
         return True
     if _is_guessed_heading(one) or _is_guessed_heading(other) or opens_item(b.text):
         return False
-    if is_beside or not isinstance(source, Paragraph):
-        return True
-    return not ends_sentence(a.text) and a.box.width > _LONG_LINE * a.size and a.size == b.size
+    return is_beside or not isinstance(source, Paragraph)
 
 
 def paragraph_of(run: list[Piece], pieces: Pieces, trusts_depths: bool) -> Paragraph:
@@ -101,6 +107,8 @@ def paragraph_of(run: list[Piece], pieces: Pieces, trusts_depths: bool) -> Parag
             paragraph.kind, paragraph.level = "heading", source.level or 2
         elif first is pieces[source][0] and not _is_guessed_heading(first):
             paragraph = replace(source, lines=paragraph.lines)
+    if paragraph.kind in ("header", "footer", "aside"):  # its tags have made it content
+        paragraph = Paragraph(paragraph.lines)
     level = first.region.level if first.region else 0
     match _role(first):
         case "heading":

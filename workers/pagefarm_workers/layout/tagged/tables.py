@@ -108,7 +108,7 @@ def _is_header_row(row: list[Cell]) -> bool:
 def _count_header_rows(grid: Grid, pieces: list[Piece]) -> int:
     """Many authors mark no header, or only the first of its rows."""
     count = len([*takewhile(_is_header_row, grid)]) % len(grid)
-    if not count and not any(cell.is_amount for cell in grid[0]):
+    if not count and not any(cell.is_amount or cell.text.endswith(":") for cell in grid[0]):
         count = int(not any(isinstance(piece.source, Table) for piece in pieces))
     if not count:
         guessed = [x.line.box.y for x in pieces if _is_in_guessed_header(x)]
