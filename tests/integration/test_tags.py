@@ -138,6 +138,19 @@ def test_cells_that_have_no_tags_are_found_by_their_places(read):
     assert [row[0].is_header for row in tagged[1].rows] == [True, False, False]
 
 
+def test_a_table_that_has_no_tags_for_its_spacer_cells_keeps_its_columns(read):
+    head = E("TR", E("TH"), E("TH", Words(310, 184, "2025"), A={"ColSpan": 3}))
+    body = table(
+        [["Sales", None, "$", "1,200"], ["Costs", None, None, "(300)"]],
+        200,
+        (72, 0, 280, 350),
+        "TD",
+    )
+    plain, tagged = read(prose(150), E("Table", head, *body.kids))
+    assert tagged[1] not in plain
+    assert tables_in(tagged) == [[["", "2025"], ["Sales", "$ 1,200"], ["Costs", "(300)"]]]
+
+
 def test_signs_join_their_amounts_and_spacer_columns_go(read):
     rows = [["Item", "", "", "2025"], ["Sales", "", "$", "1,200"], ["Costs", "", "", "(300)"]]
     _, tagged = read(prose(150), table(rows, xs=(72, 200, 300, 350)))

@@ -65,18 +65,29 @@ def grid_of(rows: list[list[TableCell]]) -> Grid | None:
         grid.append([cell for cell in own if cell.lines])
     width = max(map(len, taken))
     is_short = [len(places) < width for places in taken]
-    if any(is_short):
-        full = [cell for row, flag in zip(grid, is_short, strict=True) if not flag for cell in row]
-        bands = _bands(full)
-        if not all(_place_by_position(row, bands) for row in compress(grid, is_short)):
-            return None
-        # Which columns a heading spans can't be told from the place of its words.
-        heads = {x for cell in grid[0] for x in cell.columns}
-        if is_short[0] and not heads.issuperset([*bands][1:]):
-            return None
+    if any(is_short) and not _place_short_rows(grid, is_short):
+        return None
     cells = [cell for row in grid for cell in row]
     places = [at for cell in cells for at in product(cell.rows, cell.columns)]
     return _compact(cells) if len(places) == len(set(places)) else None
+
+
+def _place_short_rows(grid: Grid, is_short: list[bool]) -> bool:
+    """Chromium leaves out empty cells, and Word the spans. Returns whether all cells fit."""
+    placed = [cell for row, flag in zip(grid, is_short, strict=True) if not flag for cell in row]
+    columns, waiting = sorted({0, *_bands(placed)}), []
+    for row in compress(grid, is_short):
+        if len(row) != len(columns):
+            waiting.append(row)
+            continue
+        for cell, x in zip(row, columns, strict=True):
+            cell.columns = range(x, x + 1)
+        placed += row
+    bands = _bands(placed)
+    if not all(_place_by_position(row, bands) for row in waiting):
+        return False
+    # Which columns a heading spans can't be told from the place of its words.
+    return not is_short[0] or {x for cell in grid[0] for x in cell.columns} >= {*columns[1:]}
 
 
 def _bands(cells: list[Cell]) -> dict[int, Box]:
@@ -89,7 +100,6 @@ def _bands(cells: list[Cell]) -> dict[int, Box]:
 
 
 def _place_by_position(row: list[Cell], bands: dict[int, Box]) -> bool:
-    """Chromium leaves out empty cells, and Word the spans. Returns whether all cells fit."""
     free = 0
     for cell in row:
         box = cell.box
