@@ -10,6 +10,7 @@ from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.pdf.forms.entries import list_entries
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.triage.page import Verdict, triage_page
+from pagefarm_core.pdf.user_unit import user_unit
 
 _FAILURES = {
     "page_lost": "is missing from the file or can't be decoded",
@@ -46,7 +47,8 @@ class Router:
     def route(self, number: int) -> PlannedPage:
         try:
             with closing(self._source.document()[number - 1]) as page:
-                width, height = page.get_size()
+                unit = user_unit(self._source, number - 1)
+                width, height = (side * unit for side in page.get_size())
                 verdict = self._triage(number, page)
         except pypdfium2.PdfiumError:
             return self.fail(number, "damaged_page")

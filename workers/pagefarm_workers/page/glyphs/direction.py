@@ -2,16 +2,24 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from pagefarm_workers.page.glyphs.characters import NO_SPACE, Glyphs, may_run_leftwards
+from pagefarm_workers.page.glyphs.accents import with_accents_in_place
+from pagefarm_workers.page.glyphs.characters import (
+    GUESSED_SPACE,
+    NO_SPACE,
+    Glyphs,
+    may_run_leftwards,
+)
 from pagefarm_workers.page.lines import Line, Word
 
 _LETTERS = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
+_VOWEL_MARK = re.compile("[\u05b0-\u05bd\u05c1\u05c2\u05c7\u064b-\u065f\u0670]")
+_MARK_REACH = (0.5, 0.8)  # ems sideways and upwards, between such a mark and its letter
+_LINE_STEP = 0.45  # ems
 _OPENING, _CLOSING = "([{«", ")]}»"
 _IN_NUMBERS = set(".,:/-+\u066b\u066c")
 
@@ -26,15 +34,29 @@ def is_right_to_left(text: str) -> bool:
 
 
 def as_drawn(glyphs: Glyphs) -> Glyphs:
-    """Sorts each line with such letters from left to right, undoing pdfium's partial reordering."""
-    if not (may_run_leftwards(glyphs.codes) and RIGHT_TO_LEFT.search(text := glyphs.text)):
+    """Sorts each line with such letters from left to right, undoing pdfium's partial reordering.
+
+    That also moves the spaces, so only the gaps can tell where they are.
+    """
+    if not (may_run_leftwards(glyphs.codes) and RIGHT_TO_LEFT.search(glyphs.text)):
         return glyphs
-    is_new = abs(np.diff(glyphs.origins[:, 1], prepend=0)) > 0.45 * glyphs.sizes
-    lines, order = is_new.cumsum(), np.arange(len(glyphs))
-    is_mixed = np.isin(lines, lines[[found.start() for found in RIGHT_TO_LEFT.finditer(text)]])
-    places = np.where(is_mixed, glyphs.centres[:, 0].round(1), order)
-    spaced = replace(glyphs, spaces=np.where(is_mixed, NO_SPACE, glyphs.spaces))
-    return spaced[np.lexsort((order, places, lines))]
+    glyphs = with_accents_in_place(glyphs, _VOWEL_MARK, _MARK_REACH)
+    is_new = abs(np.diff(glyphs.origins[:, 1], prepend=0)) > _LINE_STEP * glyphs.sizes
+    lines, turns, text = is_new.cumsum(), np.arange(len(glyphs)), glyphs.text
+    is_leftward = np.zeros(len(glyphs), bool)
+    is_leftward[[found.start() for found in RIGHT_TO_LEFT.finditer(text)]] = True
+    is_mixed = np.isin(lines, lines[is_leftward])
+    places = np.where(is_mixed, glyphs.centres[:, 0].round(1), turns)
+    turns[[found.start() for found in _VOWEL_MARK.finditer(text)]] *= -1  # it is read backwards
+    order = np.lexsort((turns, places, lines))
+    glyphs, is_mixed, is_leftward = glyphs[order], is_mixed[order], is_leftward[order]
+    # Where the script changes, even a narrow gap is a space.
+    changes = np.diff(is_leftward, prepend=False) & [*map(str.isalnum, glyphs.text)]
+    glyphs.spaces[is_mixed] = np.where(changes, GUESSED_SPACE, NO_SPACE)[is_mixed]
+    # The tails of Arabic letters reach across a space, and some writers' boxes hold only the ink.
+    is_letter = is_mixed & (glyphs.origins[:, 0] < glyphs.centres[:, 0])
+    glyphs.boxes[is_letter, 0] = glyphs.origins[is_letter, 0]
+    return glyphs
 
 
 def in_reading_order(line: Line, mirror: float | None) -> Line:

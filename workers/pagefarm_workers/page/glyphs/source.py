@@ -9,8 +9,13 @@ import pypdfium2
 from pagefarm_workers.page.frame import Frame
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.characters import Glyphs, may_run_leftwards, read_glyphs
+from pagefarm_workers.page.glyphs.cut_text import with_gaps_at_cuts
 from pagefarm_workers.page.glyphs.decoding.character_maps import with_true_characters
-from pagefarm_workers.page.glyphs.direction import as_drawn, in_reading_order, is_right_to_left
+from pagefarm_workers.page.glyphs.direction import (
+    as_drawn,
+    in_reading_order,
+    is_right_to_left,
+)
 from pagefarm_workers.page.glyphs.doubles import are_doubles, twins
 from pagefarm_workers.page.glyphs.insets import find_insets
 from pagefarm_workers.page.glyphs.painting.bullets import with_drawn_bullets
@@ -29,6 +34,7 @@ from pagefarm_workers.page.glyphs.painting.graphics import (
 from pagefarm_workers.page.glyphs.painting.visibility import are_hidden
 from pagefarm_workers.page.glyphs.painting.watermarks import are_pale, are_watermarks
 from pagefarm_workers.page.glyphs.pdfium_calls import address
+from pagefarm_workers.page.glyphs.ruby import with_ruby_in_line
 from pagefarm_workers.page.glyphs.vertical_writing import with_columns_as_lines
 from pagefarm_workers.page.glyphs.view import View, to_shown
 from pagefarm_workers.page.glyphs.words import set_lines
@@ -38,6 +44,7 @@ from pagefarm_workers.page.model import Inset, Page
 SCALE = 200 / 72
 _MOST_TILT = 4  # degrees, as is the next
 _LEAST_SKEW = 0.3
+_SMALLEST_SIDE, _USUAL_SIDE = 20, 792  # points
 
 
 def read_page(shown: pypdfium2.PdfPage) -> Page:
@@ -84,8 +91,14 @@ def hidden_places(shown: pypdfium2.PdfPage) -> list[Box]:
 
 def view_of(shown: pypdfium2.PdfPage, frame: Frame) -> View:
     """A view that renders the page in the layout's coordinates."""
-    matrix = frame.matrix @ np.diag([SCALE, SCALE, 1]) @ to_shown(shown)
+    matrix = frame.matrix @ np.diag([_scale(shown), _scale(shown), 1]) @ to_shown(shown)
     return View(shown, _mirror(frame) @ [*matrix, (0, 0, 1)])
+
+
+def _scale(shown: pypdfium2.PdfPage) -> float:
+    """Pixels for each unit. pdfium doesn't tell `UserUnit`, but no page in points is so small."""
+    side = max(shown.get_size())
+    return SCALE * _USUAL_SIDE / side if 0 < side < _SMALLEST_SIDE else SCALE
 
 
 def _frame(shown: pypdfium2.PdfPage, glyphs: Glyphs, is_stacked: np.ndarray) -> Frame:
@@ -97,7 +110,7 @@ def _frame(shown: pypdfium2.PdfPage, glyphs: Glyphs, is_stacked: np.ndarray) -> 
     skew = float(np.median(skews)) if skews.any() else 0
     if abs(skew) < _LEAST_SKEW or votes[abs(skews - skew) < 1].sum() < 0.8 * votes.sum():
         skew = 0
-    width, height = (max(round(side * SCALE), 1) for side in shown.get_size())
+    width, height = (max(round(side * _scale(shown)), 1) for side in shown.get_size())
     mirrored = may_run_leftwards(glyphs.codes) and is_right_to_left(glyphs.text)
     is_vertical = 2 * int(is_stacked.sum()) > len(glyphs)
     return Frame(width, height, turns, round(skew, 2), mirrored, is_vertical)
@@ -121,7 +134,9 @@ def _upright(glyphs: Glyphs, view: View, frame: Frame) -> Glyphs:
     matrix = _mirror(frame) @ [*view.matrix, (0, 0, 1)]
     angles = glyphs.angles - view.page.get_rotation() + 90 * frame.turns + frame.skew
     moved = replace(
-        glyphs.moved(matrix), angles=(angles + 180) % 360 - 180, sizes=glyphs.sizes * SCALE
+        glyphs.moved(matrix),
+        angles=(angles + 180) % 360 - 180,
+        sizes=glyphs.sizes * _scale(view.page),
     )
     if not frame.skew:
         return moved
@@ -145,11 +160,13 @@ def _shown_glyphs(
     is_shown = ~are_hidden(placed, orders, windows, drawings, view, box)
     hidden = []
     if not is_shown.all():
-        is_lost = ~is_shown & [chr(code).isalnum() for code in glyphs.codes.tolist()]
-        one, other = twins(glyphs)
+        is_lost, (one, other) = ~is_shown, twins(glyphs)
         is_lost[one[is_shown[other]]] = is_lost[other[is_shown[one]]] = False
-        hidden = [*map(Box._make, placed.boxes[is_lost].tolist())]
-        glyphs = glyphs[is_shown]
+        lost = zip(glyphs[is_lost].text, placed.boxes[is_lost].tolist(), strict=True)
+        hidden = [Box(*place) for letter, place in lost if letter.isalnum()]
+    if (narrowed := with_gaps_at_cuts(placed, windows, is_shown)) is not placed:
+        glyphs = _mirrored(narrowed, frame)
+    glyphs = glyphs if is_shown.all() else glyphs[is_shown]
     if (is_double := are_doubles(glyphs)).any():
         glyphs, is_shown[is_shown] = glyphs[~is_double], ~is_double
     return glyphs, is_shown, hidden
@@ -157,6 +174,7 @@ def _shown_glyphs(
 
 def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame) -> Page:
     box = Box(0, 0, *frame.upright_size)
+    glyphs = with_ruby_in_line(glyphs)
     is_horizontal = abs(glyphs.angles) < _MOST_TILT
     horizontal = glyphs if is_horizontal.all() else glyphs[is_horizontal]
     rules = mark_lines(_mirrored(horizontal, frame), rules_of(drawings.strokes))

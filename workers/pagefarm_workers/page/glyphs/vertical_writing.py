@@ -6,6 +6,7 @@ import numpy as np
 
 from pagefarm_workers.page.geometry import spans
 from pagefarm_workers.page.glyphs.characters import FIRST_CJK, NO_SPACE, Glyphs
+from pagefarm_workers.page.glyphs.ruby import RUBY_SIZE
 
 _SHORTEST_COLUMN = 6  # fewer may be a narrow cell's text, or a column of one-letter cells
 _UPRIGHT_FORMS = str.maketrans("︐︑︒︵︶﹁﹂﹃﹄︻︼︱", "\uff0c、。\uff08\uff09「」『』【】—")
@@ -19,6 +20,11 @@ def with_columns_as_lines(glyphs: Glyphs) -> tuple[Glyphs, np.ndarray]:
     stacked, is_cjk = np.zeros(len(glyphs), bool), glyphs.codes >= FIRST_CJK
     if is_cjk.sum() < _SHORTEST_COLUMN:
         return glyphs, stacked
+    # Ruby may be drawn after each word, where it would break its column.
+    is_kana = (glyphs.codes > 0x3040) & (glyphs.codes < 0x3100)
+    is_ruby = is_kana & (glyphs.sizes < RUBY_SIZE * np.percentile(glyphs.sizes[is_cjk], 75))
+    given, order = glyphs, np.argsort(is_ruby, kind="stable")
+    glyphs, is_cjk = glyphs[order], is_cjk[order]
     radians, sizes = np.radians(glyphs.angles), glyphs.sizes
     along = np.column_stack([np.cos(radians), np.sin(radians)])
     up = np.column_stack([-along[:, 1], along[:, 0]])
@@ -38,7 +44,7 @@ def with_columns_as_lines(glyphs: Glyphs) -> tuple[Glyphs, np.ndarray]:
     if in_long < 0.5 * is_cjk.sum():
         columns = long if in_long >= 4 * _SHORTEST_COLUMN else []
     if not columns:
-        return glyphs, stacked
+        return given, stacked
     centres, codes, origins = glyphs.centres, glyphs.codes.copy(), glyphs.origins.copy()
     boxes = glyphs.boxes.copy()
     for column in columns:

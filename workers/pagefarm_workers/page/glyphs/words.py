@@ -8,7 +8,8 @@ from operator import itemgetter
 import numpy as np
 
 from pagefarm_workers.page.geometry import Box, in_bulk, runs, spans
-from pagefarm_workers.page.glyphs.characters import GUESSED_SPACE, NO_SPACE, WRITTEN_SPACE, Glyphs
+from pagefarm_workers.page.glyphs.accents import ACCENTS, composed, with_accents_in_place
+from pagefarm_workers.page.glyphs.characters import GUESSED_SPACE, WRITTEN_SPACE, Glyphs
 from pagefarm_workers.page.glyphs.letter_spacing import close_letter_spacing
 from pagefarm_workers.page.glyphs.rows import SCRIPT_SIZE, find_rows
 from pagefarm_workers.page.lines import Line, Span, Style, Word
@@ -19,22 +20,14 @@ ASCENT, DESCENT = 0.72, 0.16
 _WIDEST_SPACE = 1.0
 _STROKE, _BOLD_STROKE = 0.08, 0.125
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
-_ACCENTS = dict(
-    zip(
-        "´`¨ˆ˜¸ˇ˘˚˙¯˝",  # noqa: RUF001
-        "\u0301\u0300\u0308\u0302\u0303\u0327\u030c\u0306\u030a\u0307\u0304\u030b",
-        strict=True,
-    )
-)
-_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
-_TO_COMPOSE = re.compile(f"[{''.join(_ACCENTS)}\ud800-\udfff\ufb00-\ufb06]")
+_TO_COMPOSE = re.compile(f"[{ACCENTS}\ud800-\udfff\ufb00-\ufb06]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def set_lines(glyphs: Glyphs) -> list[Line]:
     if not len(glyphs):
         return []
-    glyphs = _with_accents_in_place(glyphs)
+    glyphs = with_accents_in_place(glyphs)
     rows = find_rows(glyphs)
     order = np.concatenate([row.indices for row in rows])
     glyphs = glyphs[order]
@@ -68,27 +61,6 @@ def set_lines(glyphs: Glyphs) -> list[Line]:
     return _with_initials(lines, glyphs.boxes[glyphs.spaces == WRITTEN_SPACE, 0])
 
 
-def _with_accents_in_place(glyphs: Glyphs) -> Glyphs:
-    """Some writers draw a line's accents after its letters. Each now follows its own letter."""
-    accents = [found.start() for found in _ACCENT.finditer(glyphs.text)]
-    owners, is_accent = np.arange(len(glyphs)), np.zeros(len(glyphs), bool)
-    is_accent[accents] = True
-    for accent in accents:
-        off = abs(glyphs.centres[:, 0] - glyphs.centres[accent, 0]) / glyphs.sizes
-        rise = abs(glyphs.origins[:, 1] - glyphs.origins[accent, 1]) / glyphs.sizes
-        letter = np.where(is_accent | (rise > 0.35), np.inf, off).argmin()
-        if off[letter] < 0.15 and rise[letter] <= 0.35 and chr(glyphs.codes[letter]).isalpha():
-            owners[accent] = letter
-    is_moved = is_accent & ~is_accent[owners]
-    if not is_moved.any():
-        return glyphs
-    order = np.lexsort((is_moved, owners))
-    placed = glyphs[owners[order]]  # an accent takes its letter's place, size and style
-    placed.codes[:] = glyphs.codes[order]
-    placed.spaces[is_moved[order]] = NO_SPACE
-    return placed
-
-
 def _word_starts(glyphs: Glyphs, firsts: np.ndarray) -> np.ndarray:
     sizes = np.maximum(glyphs.sizes, np.roll(glyphs.sizes, 1))
     gaps = (glyphs.boxes[:, 0] - np.roll(glyphs.boxes[:, 2], 1)) / sizes
@@ -114,21 +86,12 @@ def _words(glyphs: Glyphs, starts: np.ndarray, boxes: list[Box]) -> list[Word]:
     is_odd[[found.start() for found in _TO_COMPOSE.finditer(text)]] = True
     for n in np.flatnonzero(np.logical_or.reduceat(is_odd, starts)).tolist():
         own = slice(cuts[n], cuts[n + 1])
-        styles = glyphs.styles[own].tolist()
-        words[n] = _mixed_word(list(texts[n]), styles, glyphs.boxes[own], words[n].box)
+        letters = composed(list(texts[n]), glyphs.boxes[own])
+        words[n] = _mixed_word(letters, glyphs.styles[own].tolist(), words[n].box)
     return words
 
 
-def _mixed_word(letters: list[str], styles: list[Style], boxes: np.ndarray, box: Box) -> Word:
-    for index, letter in enumerate(letters):
-        if letter in _ACCENTS:  # TeX draws an accent as a glyph of its own
-            x = (boxes[index, 0] + boxes[index, 2]) / 2
-            for n in (index + 1, index - 1):
-                if 0 <= n < len(letters) and letters[n].isalpha() and boxes[n, 0] < x < boxes[n, 2]:
-                    base = letters[n].replace("\N{LATIN SMALL LETTER DOTLESS I}", "i")
-                    letters[n] = unicodedata.normalize("NFC", base + _ACCENTS[letter])
-                    letters[index] = ""
-                    break
+def _mixed_word(letters: list[str], styles: list[Style], box: Box) -> Word:
     parts: list[Span] = []
     for style, group in groupby(zip(letters, styles, strict=True), itemgetter(1)):
         text = "".join(letter for letter, _ in group).translate(_LIGATURES)

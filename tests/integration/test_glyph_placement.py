@@ -1,0 +1,136 @@
+"""Glyphs whose place, and not their order in the file, says what they mean."""
+
+import io
+from importlib.resources import files
+
+import pypdf
+import pypdfium2
+import pytest
+from pypdf.annotations import Link
+from pypdf.generic import FloatObject, NameObject
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+
+from pagefarm_core.model.options import JobOptions
+from pagefarm_core.pdf.split import split_document
+from pagefarm_core.settings.limits import Limits
+from pagefarm_workers.page.glyphs.source import hidden_places, read_page
+from tests.support.lite_pages import Sheet
+from tests.support.text_pages import markdown
+
+pdfmetrics.registerFont(
+    TTFont("Droid", files("docvortex") / "resources/fonts/DroidSansFallbackFull.ttf")
+)
+
+
+def lines_of(pdf):
+    with pypdfium2.PdfDocument(pdf) as document:
+        return read_page(document[0]).lines
+
+
+def texts_of(pdf):
+    return [line.text for line in lines_of(pdf)]
+
+
+def clipped(sheet, left, width, x, y, text):
+    sheet.canvas.saveState()
+    path = sheet.canvas.beginPath()
+    path.rect(left, 792 - y - 4, width, 16)
+    sheet.canvas.clipPath(path, stroke=0)
+    sheet.text(x, y, text, 10, "Helvetica")
+    sheet.canvas.restoreState()
+
+
+@pytest.mark.parametrize("ruled", [False, True])
+@pytest.mark.parametrize("label", ["Galvanised watering can with a rose", "Galvanised watering"])
+def test_text_that_is_cut_at_its_cells_edge_stays_in_its_cell(tmp_path, label, ruled):
+    """Browsers leave out the glyphs that lie wholly outside, as the second label does."""
+    sheet = Sheet()
+    rows = [("Item", "Code", "Stock"), ("Twine", "4410", "36"), (label, "7725", "8")]
+    for row, cells in enumerate([*rows, ("Fork", "1083", "14")]):
+        for column, cell in enumerate(cells):
+            clipped(sheet, 72 + 90 * column, 90, 73 + 90 * column, 200 + 16 * row, cell)
+            if ruled:
+                sheet.canvas.rect(72 + 90 * column, 588 - 16 * row, 90, 16)
+    assert "| Galvanised watering | 7725 | 8 |" in markdown(tmp_path, sheet)
+
+
+def test_a_line_that_is_drawn_in_slivers_stays_whole():
+    sheet, line = Sheet(), "Moor alongside in a cross wind without help"
+    for left in (70, 110, 150):
+        clipped(sheet, left, 40 if left < 150 else 200, 72, 200, line)
+    assert texts_of(sheet.pdf()) == [line]
+
+
+WORDS = [("春", "はる"), ("になると", ""), ("野菜", "やさい"), ("の", ""), ("木", "き")]
+WORDS += [("と", ""), ("畑", "はたけ"), ("をみんなでみにいきます", "")]
+OPEN, CLOSE = "\N{FULLWIDTH LEFT PARENTHESIS}", "\N{FULLWIDTH RIGHT PARENTHESIS}"
+
+
+@pytest.mark.parametrize("is_vertical", [False, True])
+def test_ruby_follows_its_word_in_brackets(is_vertical):
+    sheet = Sheet()
+
+    def write(text, start, size, is_ruby):
+        for n, character in enumerate(text):
+            along = start + n * size
+            place = (300 + 12 * is_ruby, along + 0.88 * size)
+            sheet.text(
+                *(place if is_vertical else (along, 300 - 11.3 * is_ruby)), character, size, "Droid"
+            )
+
+    start = 40
+    for base, reading in WORDS * 2:
+        write(base, start, 12, False)
+        write(reading, start + 6 * len(base) - 3 * len(reading), 6, True)
+        start += 12 * len(base)
+    wanted = "".join(base + (reading and OPEN + reading + CLOSE) for base, reading in WORDS)
+    assert texts_of(sheet.pdf()) == [wanted * 2]
+
+
+def test_a_small_line_over_a_heading_is_no_ruby():
+    sheet = Sheet().text(100, 281, "港からのお知らせ", 10, "Droid")
+    sheet.text(100, 300, "年次報告書", 20, "Droid")
+    assert texts_of(sheet.pdf()) == ["港からのお知らせ", "年次報告書"]
+
+
+def test_a_loose_grave_accent_joins_its_letter_and_a_backtick_stays():
+    sheet = Sheet().text(72, 200, "tres bien").text(72, 230, "run `make` now")
+    middle = 72 + sum(pdfmetrics.stringWidth(x, "Times-Roman", 11) for x in ("tr", "tre")) / 2
+    sheet.text(middle - pdfmetrics.stringWidth("`", "Times-Roman", 11) / 2, 200, "`")
+    assert texts_of(sheet.pdf()) == ["très bien", "run `make` now"]
+
+
+def test_a_latin_word_keeps_its_spaces_where_arabic_letters_reach_across_them():
+    """An italic f and j stand for two such letters, since no font at hand has Arabic."""
+    before, after = "\N{ARABIC LETTER REH}", "\N{ARABIC LETTER KAF}"
+    codes = f"<66> <{ord(after):04X}> <6A> <{ord(before):04X}>"
+    mapping = f"1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfchar {codes} endbfchar"
+    sheet = Sheet().text(200, 200, "fff PDF jjj", 12, "Times-Italic")
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(sheet.pdf()))
+    stream = pypdf.generic.DecodedStreamObject()
+    stream.set_data(mapping.encode())
+    for font in writer.pages[0]["/Resources"]["/Font"].values():
+        font.get_object()[NameObject("/ToUnicode")] = writer._add_object(stream)
+    writer.write(pdf := io.BytesIO())
+    assert texts_of(pdf.getvalue()) == [f"{before * 3} PDF {after * 3}"]
+
+
+@pytest.mark.parametrize("unit", [0.5, 10, 100])
+def test_a_page_in_other_units_is_read_at_its_true_size(tmp_path, unit):
+    sheet = Sheet().text(72, 200, "The ferry leaves at seven.").text(72, 230, "Timetable")
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(sheet.pdf()))
+    writer.add_annotation(0, Link(rect=(70, 558, 130, 574), url="https://example.org/"))
+    writer.pages[0].scale_by(1 / unit)
+    writer.pages[0][NameObject("/UserUnit")] = FloatObject(unit)
+    writer.write(source := tmp_path / "units.pdf")
+
+    plan = split_document(source, source.name, JobOptions(), Limits(), tmp_path)
+
+    [page], [chunk] = plan.pages, plan.chunks
+    assert (page.route, round(page.width), round(page.height)) == ("text", 612, 792)
+    first, second = lines_of(tmp_path / chunk.file_name)
+    assert (first.text, round(first.size * 72 / 200)) == ("The ferry leaves at seven.", 11)
+    assert (first.style.link, second.style.link) == (None, "https://example.org/")
+    with pypdfium2.PdfDocument(source) as document:  # which the searchable PDF is made from
+        assert not hidden_places(document[0])
