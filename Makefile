@@ -11,7 +11,7 @@ BIN := .venv/bin
 BUILD_IMAGE = buildah build --layers --build-arg BASE=$(BASE)
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --prefer-binary -c constraints.txt
 GET_PROGRAMS := $(BIN)/python scripts/get_programs.py
-TEST_PROGRAMS := weed minio helm docker-compose promtool chromium
+TEST_PROGRAMS := weed minio helm docker-compose promtool chromium pdftotext
 
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Through the environment, so that any file name reaches the command as it was typed.

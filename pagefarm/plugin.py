@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 from pagefarm_core.engine_needs import Needs
 from pagefarm_core.engine_specs import EngineSpec
 from pagefarm_core.errors import EngineBroken, EngineUnavailable, Notice, PagefarmError
+from pagefarm_core.model import blocks
+from pagefarm_core.model.blocks import RawBlock as Block
 from pagefarm_core.model.doubts import Doubt
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.model.parts import Block, PageResult
+from pagefarm_core.model.parts import PageResult
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.settings import Settings
 
@@ -48,6 +50,7 @@ __all__ = [
     "SlotPlan",
     "Unparsable",
     "VisionEngine",
+    "blocks",
     "read_markdown",
 ]
 

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pagefarm_core.content.blocks import without_running_heads
+from pagefarm_core.content.entries import body_entries
 from pagefarm_core.content.passages import Passage, cut_passages
 from pagefarm_core.content.tables import Table, read_tables
 from pagefarm_core.errors import BadRequest, SettingsError
@@ -79,7 +79,7 @@ class Result:
             pages = format_pages(self._blocks_by_page)
             why = f"The result has no page {page!r}."
             raise BadRequest("pages_out_of_range", why, f"Choose one of {pages}.")
-        blocks = without_running_heads(self._blocks_by_page[page])
+        blocks = body_entries(self._blocks_by_page[page])
         texts = (block.get(name) for block in blocks for name in ("caption", "text", "footnote"))
         return "\n\n".join(filter(None, texts))
 

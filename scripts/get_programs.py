@@ -43,6 +43,15 @@ PROGRAMS = {
     "promtool": Program(None, {"brew": "prometheus"}, debian_archives=("promtool", "prometheus")),
     "llama-server": Program("llama.cpp", {"brew": "llama.cpp"}),
     "buildah": Program(None, {"apt-get": "buildah", "dnf": "buildah", "pacman": "buildah"}),
+    "pdftotext": Program(
+        None,
+        {
+            "brew": "poppler",
+            "apt-get": "poppler-utils",
+            "dnf": "poppler-utils",
+            "pacman": "poppler",
+        },
+    ),
     "chromium": Program(None, {"apt-get": "chromium", "dnf": "chromium", "pacman": "chromium"}),
 }
 

@@ -1,10 +1,9 @@
 """Form entries reach the text engine, and the picture that OCR reads."""
 
-import json
-
 import numpy as np
 import pytest
 
+from pagefarm_core.model.blocks import text_of
 from pagefarm_core.pdf.drawing.render import render_page
 from tests.support.odd_documents import Split, assembled, drawn, sheet_objects
 from tests.support.text_pages import read
@@ -46,7 +45,7 @@ def test_the_text_engine_reads_filled_fields_as_text_and_not_as_a_figure(tmp_pat
     split = Split(tmp_path, drawn(filled))
     chunk = split.folder / split.plan.chunks[0].file_name
     [blocks] = read(chunk, 1)
-    text = json.dumps([block for block in blocks if block["type"] != "image"], ensure_ascii=False)
+    text = " ".join(text_of(block) for block in blocks if block.type != "figure")
     places = [text.index(value) for value in ENTRIES.values()]
     assert places == sorted(places)
     assert "Chile" not in text

@@ -13,6 +13,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 from pagefarm_core.model.manifest import ManifestSource
 from pagefarm_core.model.options import JobOptions
 from pagefarm_workers.reduce.result import build_result
+from tests.support.blocks import kinds
 from tests.support.lite_pages import HARBOUR, ORCHARD, Sheet, cells, markdown, read, texts
 from tests.support.reducing import plan_of, write_part
 
@@ -145,7 +146,7 @@ def test_a_watermark_stays_out_of_paragraphs_and_cells(
 ):
     picture = ImageChops.darker(report().picture(), watermark(text, size, degrees, shade, places))
     [result] = read(tmp_path, picture)
-    assert [x["type"] for x in result.blocks if x["type"] != "aside_text"] == ["text", "table"]
+    assert [kind for kind in kinds(result.blocks) if kind != "aside_text"] == ["text", "table"]
     assert (texts(result), cells(result)) == ([HARBOUR], CATCH)
     assert len(texts(result, "aside_text")) == 1
     assert not result.warnings
@@ -178,7 +179,7 @@ def test_one_line_in_an_unknown_script_is_reported_and_kept_as_a_picture(tmp_pat
     [result] = read(tmp_path, sheet.paragraph(40, 200, ORCHARD).picture())
     assert {"unknown_script", "unread_writing"} & {*codes(result)}
     assert all("docs/reference/engines.md" in notice.remedy for notice in result.warnings)
-    assert "image" in [block["type"] for block in result.blocks]
+    assert "image" in kinds(result.blocks)
     assert {HARBOUR, ORCHARD} <= {*texts(result)}
 
 
@@ -202,7 +203,7 @@ def test_a_scribbled_note_on_a_sound_page_is_named_with_its_place(tmp_path):
     [notice] = result.warnings
     assert (notice.code, notice.page) == ("unread_writing", 2)
     assert "to 6" in notice.message.partition("% down")[0]
-    assert [block["type"] for block in result.blocks] == ["text"] * 3 + ["image", "text"]
+    assert kinds(result.blocks) == ["text"] * 3 + ["image", "text"]
 
 
 def worn(picture, seed):

@@ -29,7 +29,7 @@ def test_a_page_with_ink_but_no_text_is_kept_as_a_picture_with_a_warning(tmp_pat
     picture = Image.new("L", (1200, 900), 255)
     ImageDraw.Draw(picture).polygon([(100, 800), (500, 150), (800, 600), (1100, 820)], 90)
     [result] = read(tmp_path, picture)
-    assert [(block["type"], block["bbox"]) for block in result.blocks] == [("image", [0, 0, 1, 1])]
+    assert [(block.type, block.bbox) for block in result.blocks] == [("figure", (0, 0, 1, 1))]
     assert [(notice.code, notice.page) for notice in result.warnings] == [("no_text", 2)]
 
 
@@ -44,7 +44,7 @@ def test_writing_that_can_not_be_read_gives_a_low_confidence_and_keeps_the_pictu
     assert result.confidence < 0.85
     assert [(notice.code, notice.page) for notice in result.warnings] == [("low_confidence", 2)]
     assert texts(result)[0] == "Only this line is legible."
-    assert result.blocks[-1]["type"] == "image"
+    assert result.blocks[-1].type == "figure"
 
 
 def test_a_folder_supplies_another_recogniser_with_its_own_list_of_characters(tmp_path):

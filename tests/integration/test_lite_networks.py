@@ -64,7 +64,7 @@ def test_the_number_of_calls_does_not_grow_with_the_lines(networks, degrees, mos
 def test_a_sliver_of_a_page_is_kept_as_a_picture(networks, size):
     noise = np.random.default_rng(0).integers(0, 2, size[::-1], np.uint8) * 255
     result = read_with(networks, Image.fromarray(noise))
-    assert result.blocks[-1]["type"] == "image"
+    assert result.blocks[-1].type == "figure"
 
 
 def test_a_shadow_along_two_edges_does_not_turn_a_sparse_page_into_a_picture(networks):
@@ -120,7 +120,7 @@ def test_a_figure_is_cut_upright_and_in_colour(networks, degrees):
     picture.paste((200, 30, 30), (300, 1680, 900, 1880))
     picture.paste((30, 30, 200), (300, 1880, 900, 2080))
     turned = picture.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
-    url = read_with(networks, turned).blocks[-1]["image_base64"]
+    url = read_with(networks, turned).blocks[-1].picture
     figure = Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2])))
 
     assert figure.size == pytest.approx((612, 412), abs=12)

@@ -6,6 +6,7 @@ import io
 import pytest
 from PIL import Image
 
+from tests.support.blocks import contents, kinds
 from tests.support.lite_pages import HARBOUR, ORCHARD, Sheet, cells, markdown, read, texts
 
 VOTES = [
@@ -21,7 +22,7 @@ VOTES = [
 def test_each_number_lands_in_its_own_row_and_column(tmp_path, ruled):
     sheet = Sheet().paragraph(72, 150, HARBOUR).table(72, 210, VOTES, ruled=ruled)
     [result] = read(tmp_path, sheet.paragraph(72, 330, ORCHARD).picture())
-    assert [block["type"] for block in result.blocks] == ["text", "table", "text"]
+    assert kinds(result.blocks) == ["text", "table", "text"]
     assert cells(result) == VOTES
 
 
@@ -45,7 +46,7 @@ def test_numbers_a_mere_space_apart_get_a_column_each_under_their_shared_heading
     sheet = Sheet().table(72, 300, [["District", "Votes in favour"], *rows], ruled=True)
     [result] = read(tmp_path, sheet.picture())
     assert cells(result)[1:] == [[label, *numbers.split()] for label, numbers in rows]
-    assert '<th colspan="2">Votes in favour</th>' in result.blocks[0]["content"]
+    assert '<th colspan="2">Votes in favour</th>' in contents(result, "table")[0]
 
 
 def test_a_cell_of_several_lines_stays_one_cell(tmp_path):
@@ -100,10 +101,10 @@ def test_a_chart_is_kept_as_a_picture_in_colour_with_its_caption_and_not_as_a_ta
     picture.paste("red", (500, 750, 560, 810))
     [result] = read(tmp_path, picture)
 
-    assert [block["type"] for block in result.blocks] == ["text", "image", "caption"]
+    assert kinds(result.blocks) == ["text", "image", "caption"]
     figure = result.blocks[1]
-    assert figure["bbox"] == pytest.approx([87 / 612, 217 / 792, 300 / 612, 324 / 792], abs=0.01)
-    kept = Image.open(io.BytesIO(base64.b64decode(figure["image_base64"].split(",")[1])))
+    assert figure.bbox == pytest.approx([87 / 612, 217 / 792, 300 / 612, 324 / 792], abs=0.01)
+    kept = Image.open(io.BytesIO(base64.b64decode(figure.picture.split(",")[1])))
     assert any(red > 200 > 50 > blue for _, (red, _, blue) in kept.getcolors(1 << 24))
 
 

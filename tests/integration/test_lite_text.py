@@ -3,6 +3,7 @@
 import pytest
 from PIL import Image, ImageOps
 
+from tests.support.blocks import kinds
 from tests.support.lite_pages import HARBOUR, ORCHARD, Sheet, markdown, read, texts
 
 pytestmark = pytest.mark.slow
@@ -19,7 +20,7 @@ def test_a_turned_or_skewed_page_is_read_upright_with_its_boxes_where_the_text_i
     assert texts(result) == [HARBOUR]
     ink = ImageOps.invert(picture).getbbox()
     shown = [side / length for side, length in zip(ink, picture.size * 2, strict=True)]
-    assert result.blocks[0]["bbox"] == pytest.approx(shown, abs=0.02)
+    assert result.blocks[0].bbox == pytest.approx(shown, abs=0.02)
     assert result.confidence > 0.95
     assert not result.warnings
 
@@ -130,7 +131,7 @@ def test_a_fraction_is_kept_as_a_picture_and_its_number_stays_in_its_column(tmp_
     sheet.text(120, 272, "v =").text(145, 265, "x + 12").text(145, 279, "t + 34")
     sheet.rule(143, 268, 177, 268).text(260, 272, "(1)", right=True)
     [result] = read(tmp_path, sheet.picture())
-    assert [block["type"] for block in result.blocks] == ["text", "image", "text"]
+    assert kinds(result.blocks) == ["text", "image", "text"]
     assert texts(result) == [HARBOUR, f"{ORCHARD} {ORCHARD}"]
 
 

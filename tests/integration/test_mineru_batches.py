@@ -11,8 +11,9 @@ from pagefarm_workers.engines.mineru.shapes import detector_shapes
 from pagefarm_workers.gpu import cuda
 from pagefarm_workers.slot_plan import SlotPlan
 from pagefarm_workers.vendor import mineru_internals as internals
+from tests.support.blocks import contents
 from tests.support.documents import scanned
-from tests.support.mineru_reader import WORDS, cards_pdf, contents, stand_in_bench
+from tests.support.mineru_reader import WORDS, cards_pdf, stand_in_bench
 from tests.support.mineru_stand_ins import out_of_memory
 
 pytestmark = pytest.mark.slow
@@ -44,7 +45,7 @@ def test_the_vram_setting_changes_the_batches_that_the_networks_receive(bench, m
         pages = bench.read(bench.engine(), cards_pdf(WORDS[:9], formulas=5))
         networks = ("layout", "formula", "recogniser", "detector")
         largest[vram_gb] = [bench.largest_batch(network) for network in networks]
-        assert [contents(page, "text")[0][0]["content"] for page in pages] == WORDS[:9]
+        assert [contents(page, "text")[0] for page in pages] == WORDS[:9]
         assert [contents(page, "equation") for page in pages] == [["x"] * 5] * 9
 
     assert largest == {4: [1, 16, 3, 1], 24: [9, 32, 9, 1]}
@@ -119,7 +120,7 @@ def test_running_out_of_memory_halves_the_ratio_for_good(bench, monkeypatch):
     engine = bench.engine(vram_gb=8)
 
     pages = bench.read(engine, cards_pdf(WORDS[:2]))
-    assert [contents(page, "text")[0][0]["content"] for page in pages] == WORDS[:2]
+    assert [contents(page, "text")[0] for page in pages] == WORDS[:2]
     bench.read(engine, cards_pdf(WORDS[:2]), "text")
 
     status = engine.status()

@@ -8,9 +8,10 @@ from pagefarm_workers.engines.mineru import self_test
 from pagefarm_workers.engines.mineru.engine import MinerUEngine
 from pagefarm_workers.slot_plan import SlotPlan
 from tests.support import mineru_stand_ins
+from tests.support.blocks import contents
 from tests.support.documents import joined
 from tests.support.lite_pages import Sheet
-from tests.support.mineru_reader import cards_pdf, contents, stand_in_bench
+from tests.support.mineru_reader import cards_pdf, stand_in_bench
 from tests.support.mineru_vlm_server import mineru_vlm_server
 
 pytestmark = pytest.mark.slow
@@ -51,7 +52,7 @@ def test_a_scan_is_recognised_and_a_text_layer_is_not(bench):
 
     for page in (from_scan, from_text):
         assert page.engine == "mineru.basic"
-        assert contents(page, "text") == [[{"type": "text", "content": "harvest"}]]
+        assert contents(page, "text") == ["harvest"]
         assert contents(page, "equation") == ["x"]
         assert "<td>plums</td>" in contents(page, "table")[0]
 
@@ -105,7 +106,7 @@ def test_the_vlm_tiers_read_through_a_server_without_its_weights(
 
     [page] = bench.read(engine, cards_pdf(["harvest"]))
 
-    assert contents(page, "text") == [[{"type": "text", "content": server.words}]]
+    assert contents(page, "text") == [server.words]
 
 
 def test_a_server_that_goes_away_is_not_held_against_the_page(bench, server, remote_engine):
@@ -137,5 +138,5 @@ def test_a_page_with_hidden_text_is_read_from_its_picture(bench):
     sound, hiding = bench.read(bench.engine(), pdf, "text")
 
     assert (sound.route, sound.warnings) == ("text", [])
-    assert contents(hiding, "text") == [[{"type": "text", "content": "harvest"}]]
+    assert contents(hiding, "text") == ["harvest"]
     assert (hiding.route, [warning.code for warning in hiding.warnings]) == ("ocr", ["hidden_text"])

@@ -49,7 +49,7 @@ def test_a_paragraph_and_a_table_are_joined_across_seams(tmp_path):
 def test_only_what_the_markdown_links_is_drawn_and_no_process_is_started(tmp_path):
     children = psutil.Process().children()
     pages = read(SAMPLE, 4, ocr="never")
-    assert [b["type"] for page in pages for b in page if b.get("image_base64")] == ["image"]
+    assert [x.type for page in pages for x in page if getattr(x, "picture", None)] == ["figure"]
     assert set(psutil.Process().children()) <= set(children)
     [picture] = (reduce_pages(tmp_path, pages) / "images").iterdir()
     assert Image.open(picture).size == pytest.approx((1700, 2200), abs=2)
@@ -58,7 +58,7 @@ def test_only_what_the_markdown_links_is_drawn_and_no_process_is_started(tmp_pat
 
 @pytest.mark.slow
 def test_blocks_are_the_same_in_processes_with_other_hash_seeds():
-    script = f"import {__name__} as t, json; print(json.dumps(t.read(t.SAMPLE, 4)))"
+    script = f"import {__name__} as t; print(t.read(t.SAMPLE, 4))"
     outputs = {
         subprocess.check_output(
             [sys.executable, "-c", script], cwd=ROOT, env={**os.environ, "PYTHONHASHSEED": seed}

@@ -225,7 +225,7 @@ def test_a_watermark_stays_out_of_the_text_and_is_kept_as_an_aside(tmp_path, loo
         f"{TABLE}\n\n{ORCHARD}"
     )
     assert "SALE" not in reading.markdown and reading.warnings == []
-    assert {x["type"] for x in reading.result.blocks if "SALE" in str(x)} == {"aside_text"}
+    assert {x.role for x in reading.result.blocks if "SALE" in str(x)} == {"aside"}
 
 
 def test_pale_text_and_slanted_labels_are_no_watermarks(tmp_path):
@@ -484,7 +484,7 @@ def test_a_pasted_scan_is_read_in_its_place(tmp_path, strips, angle):
     reading = Reading(tmp_path, with_pasted_scan(strips, angle))
     assert reading.markdown.startswith(f"{HARBOUR}\n\n{ORCHARD}\n\n| Field")
     assert reading.markdown.endswith(f"{TABLE}\n\n{ORCHARD}") and reading.warnings == []
-    assert [block.cells is not None for block in reading.result.block_confidences] == [False, True]
+    assert [x.type for x in reading.result.blocks if x.confidence] == ["paragraph", "table"]
 
 
 def test_without_ocr_a_pasted_scan_is_kept_and_reported(tmp_path):

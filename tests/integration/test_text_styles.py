@@ -6,6 +6,7 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.platypus import Paragraph
 
+from pagefarm_core.content.markdown import html_table
 from tests.support.lite_pages import Sheet
 from tests.support.text_pages import blocks, markdown
 
@@ -41,7 +42,7 @@ def test_styles_and_links_are_kept_in_cells(tmp_path):
     sheet = Sheet().table(72, 200, [["Port", "Depth"], ["", "12"], ["Mole", "9"]], ruled=True)
     marked_up(f'<a href="{LINK}">Quay</a><super>a</super>', sheet, 76, 562)
     [table] = blocks(tmp_path, sheet)
-    assert f'<td><a href="{LINK}">Quay</a><sup>a</sup></td><td>12</td>' in table["content"]
+    assert f'<td><a href="{LINK}">Quay</a><sup>a</sup></td><td>12</td>' in html_table(table.rows)
 
 
 def test_exact_characters_are_not_mended_as_those_of_a_scan_are(tmp_path):

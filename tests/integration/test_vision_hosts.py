@@ -42,7 +42,7 @@ def read_one(folder, *script, pages=1):
 
 
 def text_of(page):
-    return " ".join(span["content"] for block in page.blocks for span in block["content"])
+    return " ".join(block.text for block in page.blocks)
 
 
 def parameters(request):

@@ -90,7 +90,7 @@ def test_surya_is_asked_as_it_was_trained_and_its_reply_becomes_a_document(tmp_p
     assert [part["type"] for part in request.parts] == ["image_url", "text"]
     assert request.image.size == (58 * 28, 75 * 28)
     assert [request.body[key] for key in ("temperature", "top_p", "max_tokens")] == [0, 0.1, 12288]
-    assert page.blocks[3]["bbox"] == [0.1, 0.2, 0.9, 0.4]
+    assert page.blocks[3].bbox == (0.1, 0.2, 0.9, 0.4)
     assert_has_table_maths_and_figure(reduce_pages(tmp_path, [page.blocks]), (812, 525))
 
 
@@ -117,7 +117,7 @@ def test_a_bad_reply_is_asked_for_again_a_little_hotter(tmp_path, bad, fault):
     page, requests = read_one(tmp_path, bad, bad, "Good.", settings=settings)
     asked = [(request.body["temperature"], request.body["seed"]) for request in requests]
     assert asked == [(0, 40), (0.2, 41), (0.5, 42)]
-    assert page.blocks[0]["content"][0]["content"] == "Good."
+    assert page.blocks[0].text == "Good."
     assert (page.details["attempts"], page.details["faults"]) == (3, [fault, fault])
     assert (page.details["temperature"], page.details["seed"]) == (0.5, 42)
 
@@ -180,7 +180,7 @@ def test_olmocrs_turns_are_counter_clockwise_and_add_up(tmp_path):
 def test_a_healthy_servers_stumble_gets_the_same_request_again(tmp_path, stumble):
     page, (first, second) = read_one(tmp_path, stumble, "Whole.")
     assert first.body == second.body
-    assert page.blocks[0]["content"][0]["content"] == "Whole."
+    assert page.blocks[0].text == "Whole."
 
 
 @pytest.mark.parametrize(("status", "tries"), [(500, 3), (400, 1), (413, 1)])
@@ -220,5 +220,5 @@ def test_a_strip_too_narrow_to_read_is_not_sent(tmp_path):
 
 def test_odd_characters_neither_split_an_event_nor_spoil_the_page(tmp_path):
     page, _ = read_one(tmp_path, Say(["a\u2028b", "\x00", "\ud83d", " ü<script>x</script>"]))
-    assert page.blocks[0]["content"][0]["content"] == "a\u2028b ü"
+    assert page.blocks[0].text == "a\u2028b ü"
     assert [warning.code for warning in page.warnings] == ["html_removed"]

@@ -1,18 +1,20 @@
 """Small drawn pages, and what the `lite` engine makes of their scans."""
 
 import io
-import re
 from functools import cache
 
 from reportlab.lib.utils import simpleSplit
 from reportlab.pdfgen.canvas import Canvas
 
+from pagefarm_core.content.inline import as_html
+from pagefarm_core.model.blocks import Table
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import ReadRequest
 from pagefarm_workers.engines.lite.engine import LiteEngine
 from pagefarm_workers.slot_plan import SlotPlan
+from tests.support.blocks import contents
 from tests.support.documents import image_pdf, page_images
 from tests.support.reducing import markdown_of
 
@@ -97,10 +99,10 @@ def markdown(folder, *pictures, **options):
 
 
 def texts(result, kind="text"):
-    return [block["content"][0]["content"] for block in result.blocks if block["type"] == kind]
+    return contents(result, kind)
 
 
 def cells(result):
     """The rows of the page's only table."""
-    [table] = [block["content"] for block in result.blocks if block["type"] == "table"]
-    return [re.findall("<t[dh][^>]*>(.*?)</t[dh]>", row) for row in table.split("</tr>")[:-1]]
+    [table] = [block for block in result.blocks if isinstance(block, Table)]
+    return [[as_html(cell.spans) for cell in row] for row in table.rows]

@@ -84,7 +84,3 @@ def cards_pdf(words, formulas=0, table=()):
         canvas.showPage()
     canvas.save()
     return buffer.getvalue()
-
-
-def contents(result, kind):
-    return [block.get("content") for block in result.blocks if block["type"] == kind]

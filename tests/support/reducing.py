@@ -40,7 +40,7 @@ def write_part(path, results, options=None):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("part.json", Part(chunk=chunk, pages=numbers).model_dump_json())
         for result in results:
-            finished = finish_page(result, options or JobOptions(), images)
+            finished = finish_page(result.model_copy(deep=True), options or JobOptions(), images)
             archive.writestr(f"pages/{result.page}.json", finished.model_dump_json())
         for image in images.glob("*"):
             archive.write(image, f"images/{image.name}")

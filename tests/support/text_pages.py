@@ -1,11 +1,12 @@
 """What the `text` engine makes of pages with a text layer."""
 
+from pagefarm_core.model.blocks import text_of
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import ReadRequest
 from pagefarm_workers.engines.text import TextEngine
-from pagefarm_workers.postprocess.blocks import plain_text
+from pagefarm_workers.reduce.structure.summary import kind_of
 from pagefarm_workers.slot_plan import SlotPlan
 from tests.support.reducing import markdown_of
 
@@ -27,8 +28,7 @@ def blocks(folder, sheet, **options):
 
 
 def kinds_and_texts(folder, sheet):
-    found = [(block["type"], block["content"]) for block in blocks(folder, sheet)]
-    return [(kind, x if isinstance(x, str) else plain_text(x)) for kind, x in found]
+    return [(kind_of(block), text_of(block)) for block in blocks(folder, sheet)]
 
 
 def markdown(folder, sheet):

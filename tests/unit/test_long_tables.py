@@ -1,14 +1,14 @@
+import json
+import tracemalloc
+
 import pytest
-from bs4 import BeautifulSoup
-from docvortex.options import LatexDelimitersConfig
-from docvortex.render._internal.markdown.table import render_html_table
 from docvortex.render.markdown import render_markdown
 from docvortex.schema import MiddleJson
 
-from pagefarm_workers.postprocess import continuations, table_rows
-from pagefarm_workers.reduce import long_table, markdown
+from pagefarm_core.content.tables import read_tables
+from pagefarm_workers.reduce.result import build_result
 from tests.support.random_tables import random_pages
-from tests.support.reducing import markdown_of, reduce_pages, table_block, text_block
+from tests.support.reducing import markdown_of, passages_of, reduce_pages, table_block, text_block
 
 HEADER = ["Name", "Count", "Note"]
 
@@ -30,65 +30,67 @@ def spanning_late(page):
     )
 
 
-def widening(page):
-    wide = [f'<td colspan="2">w{page}</td><td>1</td><td>x</td>'] * 8
-    return wide if page >= 4 else plain(page)
+@pytest.mark.parametrize("rows", [plain, spanning, spanning_late])
+def test_a_long_table_has_one_header_and_a_line_for_each_row(tmp_path, rows):
+    lines = markdown_of(tmp_path, [[table_block(rows(page))] for page in range(7)]).splitlines()
+    assert len(lines) == 1 + sum(len(rows(page)) - 1 for page in range(7)) + (
+        1 if rows is plain else 2
+    )
+    assert sum("Name" in line for line in lines) == 1
+    assert lines[0] == ("| Name | Count | Note |" if rows is plain else "<table>")
 
 
-def broken_off(page):
-    return [["Other", "Table"], ["a", "b"]] if page == 4 else plain(page)
+def test_a_piece_with_other_columns_starts_a_table(tmp_path):
+    pages = [[table_block(plain(0))], [table_block([["a", 1], ["b", 2]])], [table_block(plain(2))]]
+    assert markdown_of(tmp_path, pages).count("\n| --- |") == 3
 
 
-@pytest.mark.parametrize("rows", [plain, spanning, spanning_late, widening, broken_off])
-def test_a_long_table_comes_out_as_docvortex_would_join_it(tmp_path, monkeypatch, rows):
-    monkeypatch.setattr(long_table, "_ROWS_AT_ONCE", 12)
-    result = reduce_pages(tmp_path, [[table_block(rows(page))] for page in range(7)])
-    middle = MiddleJson.from_json((result / "middle.json").read_bytes())
-    assert sum(bool(page.blocks[0].continues_prev) for page in middle.pages) >= 4
-    assert (result / "document.md").read_text() == render_markdown(middle) + "\n"
+def test_a_last_row_of_header_cells_stays_last(tmp_path):
+    table = table_block([[1, 2], [3, 4], "<th>Total</th><th>6</th>"])
+    assert markdown_of(tmp_path, [[table]]).endswith("| 3 | 4 |\n| Total | 6 |\n")
 
 
-def test_the_work_for_a_page_does_not_grow_with_the_table(tmp_path, monkeypatch):
-    sizes, merge_tables = [], continuations.merge_tables
-
-    def measured(previous, *rest):
-        sizes.append(table_rows.body(previous)["content"].count("<tr>"))
-        return merge_tables(previous, *rest)
-
-    monkeypatch.setattr(continuations, "merge_tables", measured)
-    text = markdown_of(tmp_path, [[table_block(plain(page))] for page in range(40)])
-    assert len(text.splitlines()) == 2 + 40 * 9
-    assert len(sizes) == 39 and max(sizes) <= 10
-
-
-@pytest.mark.slow
-def test_tables_that_we_join_and_render_ourselves_have_docvortex_own_bytes(tmp_path, monkeypatch):
-    def results(name):
-        folders = [reduce_pages(tmp_path / f"{name}{n}", random_pages(n)) for n in range(60)]
-        return [path.read_text() for folder in folders for path in sorted(folder.glob("[!.]*.*"))]
-
-    def by_docvortex(html):
-        return render_html_table(html, asset_base_url="", delimiters=LatexDelimitersConfig())
-
-    ours = results("ours")
-    monkeypatch.setattr(continuations, "regular_grid", lambda html: None)
-    monkeypatch.setattr(long_table, "render_table", by_docvortex)
-    monkeypatch.setattr(markdown, "is_table", lambda html: False)
-
-    assert ours == results("theirs")
+@pytest.mark.parametrize(
+    "after", [[], [["1.3", "Check the moorings.", "2"]]], ids=["alone", "more"]
+)
+def test_a_row_that_goes_on_over_a_page_is_one_row_in_every_output(tmp_path, after):
+    header = ["Rule", "Text", "Level"]
+    first = [header, ["1.1", "Wear a vest.", "1"], ["1.2", "Tie each boat to the", "1"]]
+    pages = [[table_block(first)], [table_block([header, ["", "quay at night.", ""], *after])]]
+    row = "| 1.2 | Tie each boat to the quay at night. | 1 |"
+    assert row in markdown_of(tmp_path, pages)
+    assert row in passages_of(tmp_path / "passages", pages)[0]["text"]
+    blocks = json.loads((tmp_path / "result/content.json").read_bytes())["blocks"]
+    assert read_tables(blocks)[0].rows[1:] == [row[2:-2].split(" | "), *after]
+    assert "quay at night" in blocks[1]["text"] and blocks[1]["continues_row"]
 
 
-@pytest.mark.parametrize("rows", [plain, spanning, spanning_late, broken_off])
-def test_the_rows_of_regular_tables_never_reach_the_html_parser(tmp_path, monkeypatch, rows):
-    parsed, parse = [], BeautifulSoup.__init__
+def test_a_row_under_a_key_that_spans_rows_is_its_own(tmp_path):
+    first = [["Boat", "Berth", "Dues"], ["Tern", "north quay", "paid"]]
+    pages = [[table_block(first)], [table_block([first[0], ["", "south quay", "paid"]])]]
+    assert markdown_of(tmp_path, pages).endswith("|  | south quay | paid |\n")
 
-    def recorded(soup, markup, *rest):
-        parsed.append(markup)
-        parse(soup, markup, *rest)
 
-    monkeypatch.setattr(BeautifulSoup, "__init__", recorded)
-    assert "r6" in markdown_of(tmp_path, [[table_block(rows(page))] for page in range(7)])
-    assert max(markup.count("<td") for markup in parsed) == 1
+@pytest.mark.parametrize("seed", range(20))
+def test_minerus_renderer_takes_any_table(tmp_path, seed):
+    result = reduce_pages(tmp_path, random_pages(seed))
+    assert render_markdown(MiddleJson.from_json((result / "middle.json").read_bytes()))
+
+
+def test_a_longer_table_takes_little_more_memory_than_its_text(tmp_path, monkeypatch):
+    peaks = []
+
+    def measured(*arguments):
+        tracemalloc.start()
+        build_result(*arguments)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+
+    monkeypatch.setattr("tests.support.reducing.build_result", measured)
+    for count in (20, 120):
+        pages = [[table_block(plain(page))] for page in range(count)]
+        reduce_pages(tmp_path / str(count), pages, chunk_pages=20)
+    assert peaks[1] - peaks[0] < 100 * 8000
 
 
 def test_a_caption_below_the_last_piece_is_kept(tmp_path):

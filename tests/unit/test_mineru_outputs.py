@@ -7,16 +7,16 @@ from docvortex.schema import MiddleJson
 from markdown_it import MarkdownIt
 from mineru.render import render_content_list, render_structured_content
 
+from pagefarm_api.mineru_api.outputs.blocks import inline
 from pagefarm_api.mineru_api.outputs.json_stream import Encoded, Members, Text, json_stream
 from pagefarm_api.mineru_api.outputs.result_files import Outputs
-from pagefarm_api.results.spans import inline
 from pagefarm_api.results.stored import StoredResult
 from pagefarm_core.model.jobs import JobState, Outcome
 from pagefarm_core.store import FolderStore
 from tests.support.reducing import picture_uri, reduce_pages, table_block, text_block
 
 SPANS = [
-    {"type": "text", "content": "Pay $5 for a_b, "},
+    {"type": "text", "content": "Pay $5 for *a*, "},
     {"type": "text", "content": "now ", "styles": ["bold"]},
     {"type": "equation_inline", "content": "x^2"},
     {"type": "text", "content": "3", "styles": ["superscript"]},
@@ -95,7 +95,10 @@ def test_a_table_of_aligned_text_is_escaped(tmp_path):
 
     [item] = rendered(reduce_pages(tmp_path, [[table]]), "content_list.json")
 
-    assert item["table_body"] == "<pre>a &lt; b   1\nc &amp; d   2</pre>"
+    assert item["table_body"] == (
+        "<table><tbody><tr><td>a &lt; b</td><td>1</td></tr>"
+        "<tr><td>c &amp; d</td><td>2</td></tr></tbody></table>"
+    )
 
 
 def test_streamed_json_is_whole_wherever_its_blocks_are_cut():

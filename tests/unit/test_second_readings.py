@@ -3,6 +3,7 @@
 import pytest
 
 from pagefarm_core.errors import Notice
+from pagefarm_core.model.blocks import Formula
 from pagefarm_core.model.parts import PageResult, SecondReading
 from pagefarm_workers.reduce.readings.second import better_reading
 
@@ -21,6 +22,7 @@ def page(*blocks, route="ocr", **fields):
 
 
 def scan():
+    """As format 1 stored it."""
     sure, unsure = {"bbox": UPPER, "confidence": 0.99}, {"bbox": LOWER, "confidence": 0.6}
     blocks = block(SURE), block(SCRAWL, LOWER), block("Minutes of the board, page 12", FOOT)
     return page(*blocks, block_confidences=[sure, unsure], doubts=[{"code": "low_confidence"}])
@@ -80,3 +82,17 @@ def test_a_one_line_answer_does_not_replace_a_page_of_unsure_text():
 
 def test_anything_is_better_than_a_failed_page():
     assert verdict(page(route="failed"), page(block("A word."))) == "used"
+
+
+def test_a_second_reading_does_not_turn_a_formula_into_scraps():
+    formula = Formula(picture="images/a.jpg", bbox=LOWER)
+    first = page(
+        block(SURE), formula, route="text", doubts=[{"code": "formula_picture", "bbox": LOWER}]
+    )
+    scraps = block("dC", (0.2, 0.51, 0.3, 0.54)), block("dt = -B", (0.2, 0.55, 0.6, 0.59))
+    chosen = better_reading(first, page(block(SURE), *scraps), "lite", SecondReading())
+    assert chosen.details["escalated"] and chosen.blocks[1:] == [formula]
+    assert chosen.doubts == first.doubts
+
+    read = page(block(SURE), Formula("x^2", bbox=LOWER))
+    assert better_reading(first, read, "vlm", SecondReading()).blocks[1].latex == "x^2"

@@ -4,9 +4,9 @@ import json
 import pandas as pd
 import pytest
 
+from pagefarm_core.content.spreadsheet import spreadsheet_cell
 from pagefarm_core.content.tables import read_tables
 from pagefarm_core.steps.publishing import is_result_file
-from pagefarm_workers.reduce.formats.tables import spreadsheet_cell
 from tests.support.random_tables import random_pages
 from tests.support.reducing import heading_block, reduce_pages, table_block, text_block
 

@@ -64,7 +64,7 @@ def test_markdown_keeps_its_structure(tmp_path, reply, expected):
 )
 def test_text_that_looks_like_markup_stays_text(text):
     (block,) = read_markdown(text, PAGE).blocks
-    assert "".join(span["content"] for span in block["content"]) == text
+    assert block.text == text
 
 
 def test_a_paragraph_is_joined_over_a_page_break_but_not_within_a_page(tmp_path):
@@ -91,7 +91,7 @@ def test_surya_keeps_lists_forms_code_and_stray_text(tmp_path):
         ]
     )
     assert markdown_of(tmp_path, read_surya, reply) == (
-        "a) One.\n2. Two.\n\n☑ Agreed.\n\nStray words.\n\n```txt\nif a:\n    b()\n```\n\nKept."
+        "- a) One.\n2. Two.\n\n[x] Agreed.\n\nStray words.\n\n```txt\nif a:\n    b()\n```\n\nKept."
     )
 
 
@@ -148,9 +148,7 @@ HARMLESS_TAGS = {
 def assert_inert(markup):
     for element in lxml.html.fragment_fromstring(markup, create_parent="div").iter():
         assert element.tag in HARMLESS_TAGS
-        assert set(element.attrib) <= {"src", "alt", "colspan", "rowspan", "class"} or (
-            element.get("class") == "docvortex-page-footnote"
-        )
+        assert set(element.attrib) <= {"src", "alt", "colspan", "rowspan", "class"}
         assert element.get("src", "images/").startswith("images/")
 
 

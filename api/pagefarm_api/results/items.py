@@ -1,37 +1,37 @@
 """Streams the long lists of a result's JSON files, which have an item to a line."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pydantic_core import from_json
 
 from pagefarm_api.results.stored import StoredResult
+from pagefarm_core.content.entries import Entry
+from pagefarm_core.content.json_lines import JsonListReader
 from pagefarm_core.errors import Conflict
+from pagefarm_core.model.adapter.mineru import adapt_middle
+from pagefarm_core.model.blocks import Block
 from pagefarm_core.model.manifest import CONTENT_FILE, MIDDLE_FILE
 
-Item = dict[str, Any]
-# A quotation mark inside a string is escaped, so a document's text can't match these.
-_PAGE = re.compile(rb'"page":([0-9]+)')
-_PAGE_INDEX = re.compile(rb'"page_idx":([0-9]+)')
+# A quotation mark inside a string is escaped, so a document's text can't match this.
+_PAGE = re.compile(rb'"page(?:_idx)?":([0-9]+)')
 
 
-def content_blocks(result: StoredResult, first: int = 1, last: int | None = None) -> Iterator[Item]:
-    """The blocks of those pages. Each gains `index`, its place in the file's list."""
-    for index, (page, line) in enumerate(_numbered_lines(result, CONTENT_FILE, _PAGE)):
-        if last is not None and page > last:
-            return
-        if page >= first:
-            yield _parsed(line, CONTENT_FILE) | {"index": index}
+def content_entries(
+    result: StoredResult, first: int = 1, last: int | None = None
+) -> Iterator[Entry]:
+    """Yields the entries of those pages. Each gains `index`, its place in the file's list."""
+    with _unedited(CONTENT_FILE):
+        for index, line in _lines(result, CONTENT_FILE, first, last):
+            yield from_json(line) | {"index": index}
 
 
-def middle_blocks(result: StoredResult, first: int, last: int) -> Iterator[Item]:
-    """The same blocks as `content_blocks`, with their styles and links."""
-    for index, line in _numbered_lines(result, MIDDLE_FILE, _PAGE_INDEX):
-        if index >= last:
-            return
-        if index + 1 >= first:
-            yield from _parsed(line, MIDDLE_FILE)["blocks"]
+def styled_blocks(result: StoredResult, first: int, last: int) -> Iterator[list[Block]]:
+    """Yields the block, or the list's items, of each of those entries, with all their styles."""
+    with _unedited(MIDDLE_FILE):
+        for _, line in _lines(result, MIDDLE_FILE, first - 1, last - 1):
+            yield from map(adapt_middle, from_json(line)["blocks"])
 
 
 def edited(path: str) -> Conflict:
@@ -42,31 +42,22 @@ def edited(path: str) -> Conflict:
     )
 
 
-def _numbered_lines(
-    result: StoredResult, path: str, number: re.Pattern[bytes]
-) -> Iterator[tuple[int, bytes]]:
-    lines = lines_of(result.stream(path))
-    if not next(lines).endswith(b"["):
-        raise edited(path)
-    for line in lines:
-        if line.startswith(b"]"):
-            return
-        if not (found := number.search(line)):
-            break
-        yield int(found[1]), line
-    raise edited(path)
-
-
-def _parsed(line: bytes, path: str) -> Item:
+@contextmanager
+def _unedited(path: str) -> Iterator[None]:
     try:
-        return dict(from_json(line.removesuffix(b",")))
+        yield
     except ValueError:
         raise edited(path) from None
 
 
-def lines_of(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    unfinished = b""
-    for block in blocks:
-        *lines, unfinished = (unfinished + block).split(b"\n")
-        yield from lines
-    yield unfinished
+def _lines(
+    result: StoredResult, path: str, first: int, last: int | None
+) -> Iterator[tuple[int, bytes]]:
+    """Only the lines of the wanted pages are parsed."""
+    for index, line in enumerate(JsonListReader(result.stream(path)).unparsed()):
+        if not (page := _PAGE.search(line)):
+            raise ValueError("an item names no page")
+        if last is not None and int(page[1]) > last:
+            return
+        if int(page[1]) >= first:
+            yield index, line

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from pagefarm_api.results.items import Item
+from pagefarm_core.content.entries import Entry
 
 _PLAIN_MARKS = {
     **dict.fromkeys("\u2018\u2019\u201a\u02bc", "'"),
@@ -46,14 +46,14 @@ class Match:
     """All the text that was searched."""
     start: int
     end: int
-    pieces: list[tuple[Item, str]]
+    pieces: list[tuple[Entry, str]]
     """Each block that the match lies in, with its share of it."""
 
 
-def find_matches(blocks: Iterable[Item], phrase: str) -> Iterator[Match]:
+def find_matches(blocks: Iterable[Entry], phrase: str) -> Iterator[Match]:
     """Also where the phrase runs from one piece of a paragraph into the next."""
     pattern = phrase_pattern(phrase)
-    recent: dict[str, Item] = {}
+    recent: dict[str, Entry] = {}
     for block in blocks:
         for earlier in recent.values() if "continues_from" in block else ():
             if earlier["index"] == block["continues_from"]:
@@ -64,7 +64,7 @@ def find_matches(blocks: Iterable[Item], phrase: str) -> Iterator[Match]:
             yield Match(text, *found.span(), [(block, text[found.start() : found.end()])])
 
 
-def _across(earlier: Item, later: Item, pattern: re.Pattern[str]) -> Iterator[Match]:
+def _across(earlier: Entry, later: Entry, pattern: re.Pattern[str]) -> Iterator[Match]:
     text, border = f"{earlier['text']} {later['text']}", len(earlier["text"])
     for start, end in (found.span() for found in pattern.finditer(folded(text))):
         if start < border < end:

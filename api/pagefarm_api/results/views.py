@@ -6,13 +6,15 @@ from collections import defaultdict
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pagefarm_api.results.items import Item, content_blocks, edited, middle_blocks
-from pagefarm_api.results.markdown import block_formulas, block_markdown
+from pagefarm_api.results.items import content_entries, edited, styled_blocks
 from pagefarm_api.results.mathml import mathml
 from pagefarm_api.results.search import Match, find_matches
 from pagefarm_api.results.stored import StoredResult
-from pagefarm_core.content.grid import Grid
+from pagefarm_core.content import grid
+from pagefarm_core.content.entries import Entry
+from pagefarm_core.content.markdown import block_markdown
 from pagefarm_core.content.spreadsheet import spreadsheet_cell
+from pagefarm_core.model.blocks import Block, Figure, Formula, Table
 from pagefarm_core.model.manifest import CONTENT_FILE
 from pagefarm_core.model.status import with_example
 
@@ -85,13 +87,13 @@ class Outline(BaseModel):
 
 
 def block_list(result: StoredResult, first: int, last: int, phrase: str) -> BlockList:
-    around = [*content_blocks(result, first - 1, last + 1)]  # a match may cross pages
+    around = [*content_entries(result, first - 1, last + 1)]  # a match may cross pages
     matches = defaultdict(list)
     for match in find_matches(around, phrase):
         for block, text in match.pieces:
             matches[block["index"]].append(text)
     blocks = [block for block in around if first <= block["page"] <= last]
-    styled = [*middle_blocks(result, first, last)]
+    styled = [*styled_blocks(result, first, last)]
     if len(blocks) != len(styled):
         raise edited(CONTENT_FILE)
     return BlockList(
@@ -102,24 +104,33 @@ def block_list(result: StoredResult, first: int, last: int, phrase: str) -> Bloc
     )
 
 
-def _shown(block: Item, styled: Item, matches: list[str]) -> ShownBlock:
-    formulas = {latex: mathml(latex) for latex in block_formulas(styled) if latex}
-    added = {"markdown": block_markdown(styled), "formulas": formulas, "matches": matches}
-    return ShownBlock.model_validate({**block, **added, "csv": _csv(block)})
+def _shown(entry: Entry, blocks: list[Block], matches: list[str]) -> ShownBlock:
+    if isinstance(figure := blocks[0], Figure):  # MinerU's schema has no place for it.
+        figure.description = entry.get("description", "")
+    spans = (span for block in blocks for spans in block.span_lists() for span in spans)
+    formulas = [span.text for span in spans if span.kind == "formula"]
+    formulas += [block.latex for block in blocks if isinstance(block, Formula) and block.latex]
+    added = {
+        "markdown": block_markdown(blocks),
+        "csv": _csv(blocks[0]),
+        "formulas": {latex: mathml(latex) for latex in formulas},
+        "matches": matches,
+    }
+    return ShownBlock.model_validate(entry | added)
 
 
-def _csv(block: Item) -> str | None:
-    if block["type"] != "table" or not block["text"]:
+def _csv(block: Block) -> str | None:
+    if not (isinstance(block, Table) and block.rows):
         return None
     text = io.StringIO()
-    rows = Grid.of(block).rows
-    csv.writer(text).writerows([spreadsheet_cell(cell.text) for cell in row] for row in rows)
+    rows = (map(grid.cell_text, row) for row in grid.rectangle(block.rows))
+    csv.writer(text).writerows(map(spreadsheet_cell, row) for row in rows)
     return text.getvalue()
 
 
 def hit_list(result: StoredResult, phrase: str, offset: int, limit: int) -> HitList:
     hits, pages, total = [], set(), 0
-    for total, match in enumerate(find_matches(content_blocks(result), phrase), 1):
+    for total, match in enumerate(find_matches(content_entries(result), phrase), 1):
         pages.add(match.pieces[0][0]["page"])
         if offset < total <= offset + limit:
             hits.append(_hit(match))
@@ -138,5 +149,5 @@ def _hit(match: Match) -> Hit:
 
 
 def outline(result: StoredResult) -> Outline:
-    headings = (block for block in content_blocks(result) if block["type"] == "heading")
+    headings = (block for block in content_entries(result) if block["type"] == "heading")
     return Outline(headings=[*map(Heading.model_validate, headings)])

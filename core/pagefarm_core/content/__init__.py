@@ -1,4 +1,1 @@
-"""Passages and tables, made from the blocks of `content.json` alone.
-
-The reducer writes them as formats; a client can make them of any result.
-"""
+"""The writers that the reducer, the API and the client share: Markdown, passages and tables."""

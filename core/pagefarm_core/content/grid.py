@@ -1,94 +1,121 @@
-"""A table's HTML as a rectangle of cells."""
+"""A table's shape: where its cells lie, and which rows are its header."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from html.parser import HTMLParser
 from itertools import takewhile
 
-from pagefarm_core.content.blocks import RAISED
-from pagefarm_core.model.parts import Block
+from pagefarm_core.content.inline import as_text
+from pagefarm_core.model.blocks import Cell, Row, Span, plain_text
 
-_MARKS = {"eq": "$", "s": "~~"}
-_INLINE = {"a", "b", "strong", "i", "em", "u", "sub", "sup", "code", *_MARKS}
+_NUMBER = re.compile(r"\W*\d[\d\W]*|[-\u2013\u2014]")  # A dash stands for none.
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _MOST_HEADER_ROWS = 5
+_ROWS_SEEN = 12
 
 
-@dataclass(eq=False)
-class Cell:
-    text: str = ""
-    is_header: bool = False
-    columns: int = 1
-    rows: int = 1
+def has_spans(rows: list[Row]) -> bool:
+    return any(cell.columns > 1 or cell.rows > 1 for row in rows for cell in row)
 
 
-Row = list[Cell]
+def width(rows: list[Row]) -> int:
+    if not has_spans(rows):
+        return max(map(len, rows), default=0)
+    return max(max(row, default=-1) + 1 for row in _place(rows))
 
 
-@dataclass(frozen=True)
-class Grid:
-    rows: list[Row]
-    """Of one length. A cell that spans stands in each place that it covers."""
-    caption: str
-
-    @classmethod
-    def of(cls, block: Block) -> "Grid":
-        parser = _TableParser()
-        if html := block.get("html"):
-            parser.feed(html)
-        else:  # release 0.1.0 gave no HTML for aligned text, or for a picture
-            lines = block["text"].splitlines() or [block.get("image", "")]
-            parser.rows = [[Cell(text) for text in re.split(r"\s{2,}", x.strip())] for x in lines]
-        parser.close()
-        for row in parser.rows:
-            for cell in row:
-                cell.text = " ".join(cell.text.split())
-        caption = f"{block.get('caption', '')} {parser.outside.text}"
-        return cls(_rectangle(parser.rows), " ".join(caption.split()))
-
-    @property
-    def width(self) -> int:
-        return len(self.rows[0]) if self.rows else 0
-
-    def header_rows(self) -> int:
-        """Those that are marked. Release 0.1.0 marked none, so a first row of words counts too."""
-        if len(self.rows) < 2:
-            return 0
-        if marked := len(list(takewhile(_is_header, self.rows))):
-            return marked if marked < len(self.rows) else 1
-        texts = [cell.text for cell in self.rows[0] if cell.text]
-        return int(bool(texts) and all(any(map(str.isalpha, text)) for text in texts))
-
-    def header(self) -> list[str] | None:
-        """One name for each column, such as `Votes / Early` for a header of two rows."""
-        columns = zip(*self.rows[: self.header_rows()], strict=True)
-        names = [dict.fromkeys(cell.text for cell in column if cell.text) for column in columns]
-        return [" / ".join(name) for name in names] or None
-
-    def repeated_rows(self, piece: "Grid") -> int:
-        """How many rows at the top of a later piece repeat this one's."""
-        is_marked = bool(self.rows) and _is_header(self.rows[0])
-        top = self.rows[: self.header_rows() if is_marked else _MOST_HEADER_ROWS]
-        pairs = zip(top, piece.rows, strict=False)
-        return len(list(takewhile(lambda pair: _key(pair[0]) == _key(pair[1]), pairs)))
+def rectangle(rows: list[Row]) -> list[Row]:
+    """Returns rows of one length, where a cell that spans stands in each place that it covers."""
+    placed = list(_place(rows))
+    columns = range(max((max(row, default=-1) + 1 for row in placed), default=0))
+    return [[row.get(column) or Cell([]) for column in columns] for row in placed]
 
 
-def _is_header(row: Row) -> bool:
-    return any(cell.is_header for cell in row) and all(c.is_header or not c.text for c in row)
+def cell_text(cell: Cell) -> str:
+    """Writes a cell on one line, for a CSV file. A picture is its path."""
+    spans = (
+        Span(f" {span.text} ") if span.kind == "picture" else _with_strike_marked(span)
+        for span in cell.spans
+    )
+    return " ".join(as_text(spans).split())
 
 
-def _key(row: Row) -> str:
-    return "\t".join(cell.text.replace(" ", "") for cell in row).rstrip()
+def is_number(text: str) -> bool:
+    """A year is none, since it heads columns."""
+    return bool(_NUMBER.fullmatch(text)) and not _YEAR.fullmatch(text)
 
 
-def _rectangle(rows: list[Row]) -> list[Row]:
-    placed = [row for row in _place(rows) if row]
-    width = max((max(row) + 1 for row in placed), default=0)
-    return [[row.get(column) or Cell() for column in range(width)] for row in placed]
+def texts(row: Row) -> list[str]:
+    return [plain_text(cell.spans).strip() for cell in row]
+
+
+def marked_rows(rows: list[Row]) -> int:
+    """Counts the rows at the top that an engine has marked as the header."""
+    return sum(1 for _ in takewhile(_is_marked, rows))
+
+
+def header_rows(rows: list[Row]) -> int:
+    """Counts those that are marked; or else a first row of words, and those that go with it."""
+    if len(rows) < 2:
+        return marked_rows(rows)
+    count = marked_rows(rows)
+    if not count and _is_worded(rows[0]):
+        count = 1
+        for number, row in enumerate(rows[:_MOST_HEADER_ROWS]):
+            if number >= count:
+                break
+            count = max([count, *(number + cell.rows for cell in row)])
+            is_broad = has_spans([row]) or sum(map(bool, texts(row))) == 1
+            below = rows[number + 1 :][:1]
+            names_columns = below and _is_worded(below[0]) and sum(map(bool, texts(below[0]))) > 1
+            if is_broad and names_columns and has_numbers(rows[number + 2 :]):
+                count = max(count, number + 2)
+    return count if count < len(rows) else 1
+
+
+def has_numbers(rows: list[Row]) -> bool:
+    """Whether most of the first rows' values, beside their labels, are numbers."""
+    values = [text for row in rows[:_ROWS_SEEN] for text in texts(row)[1:] if text]
+    return sum(map(is_number, values)) > len(values) / 2
+
+
+def repeatable_rows(rows: list[Row]) -> list[Row]:
+    """Returns what later pieces may repeat: the header, and any titles right below it."""
+    count = header_rows(rows)
+    below = rows[count:_MOST_HEADER_ROWS] if count else []
+    return [
+        *rows[:count],
+        *takewhile(lambda row: sum(map(bool, texts(row))) == 1 < len(row), below),
+    ]
+
+
+def repeated_rows(header: list[Row], piece: list[Row]) -> int:
+    """Counts the rows at the top of a table's later piece that repeat its header."""
+    pairs = zip(header, piece, strict=False)
+    return sum(1 for _ in takewhile(lambda pair: is_same_row(*pair), pairs))
+
+
+def is_same_row(one: Row, other: Row) -> bool:
+    ours, theirs = (["".join(text.split()) for text in texts(row)] for row in (one, other))
+    return ours == theirs
+
+
+def _is_marked(row: Row) -> bool:
+    return any(cell.is_header for cell in row) and all(x.is_header or not x.spans for x in row)
+
+
+def _is_worded(row: Row) -> bool:
+    filled = [text for text in texts(row) if text]
+    return bool(filled) and sum(map(is_number, filled)) <= len(filled) / 4
+
+
+def _with_strike_marked(span: Span) -> Span:
+    words = span.text.strip()
+    is_struck = words and "strikethrough" in span.styles
+    return span._replace(text=span.text.replace(words, f"~~{words}~~")) if is_struck else span
 
 
 def _place(rows: list[Row]) -> Iterator[dict[int, Cell]]:
-    """Each row's cells by column, with those that reach down into it."""
+    """Yields each row's cells by column, with those that reach down into it."""
     above: dict[int, tuple[Cell, int]] = {}
     for number, row in enumerate(rows):
         above = {column: held for column, held in above.items() if held[1] > number}
@@ -99,42 +126,3 @@ def _place(rows: list[Row]) -> Iterator[dict[int, Cell]]:
             for covered in range(column, column + cell.columns):
                 above.setdefault(covered, (cell, number + cell.rows))
         yield {column: cell for column, (cell, _) in above.items()}
-
-
-class _TableParser(HTMLParser):
-    """For sanitised HTML, which closes every tag. A table inside a cell becomes its text."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.rows: list[Row] = []
-        self.outside = self._cell = Cell()
-        self._depth = 0
-        self._is_exponent = False
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._depth += tag == "table"
-        given = dict(attrs)
-        if self._depth == 1 and tag == "tr":
-            self.rows.append([])
-        elif self._depth == 1 and tag in ("td", "th") and self.rows:
-            spans = (int(given.get(name) or 1) for name in ("colspan", "rowspan"))
-            self._cell = Cell("", tag == "th", *spans)
-            self.rows[-1].append(self._cell)
-        elif tag == "img":
-            self._cell.text += f" {given.get('src') or ''} "
-        else:
-            self._is_exponent = tag == "sup" and self._cell.text[-1:].isdigit()
-            self._add_mark(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._is_exponent = False
-        self._add_mark(tag)
-        if self._depth == 1 and tag in ("td", "th"):
-            self._cell = self.outside
-        self._depth -= tag == "table"
-
-    def handle_data(self, data: str) -> None:
-        self._cell.text += data.translate(RAISED) if self._is_exponent else data
-
-    def _add_mark(self, tag: str) -> None:
-        self._cell.text += _MARKS.get(tag, "") if tag in _INLINE else " "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from pagefarm_core.content.blocks import PageBox
+from pagefarm_core.content.entries import PageBox
 from pagefarm_core.content.sections import Sections
 
 _BREAKS = [
@@ -16,7 +16,8 @@ _BREAKS = [
         r"\s",
     )
 ]
-_LEAST_ROOM = 40
+_FORMULA = re.compile(r"(?<!\\)\$[^\s$](?:[^$\n]*[^\s$])?\$")
+_LEAST_ROOM = 40  # characters
 
 BoxesBetween = Callable[[int, int], list[PageBox]]
 
@@ -56,7 +57,9 @@ class Packer:
         draft = self.draft
         draft.text += separator + text if draft.text else text
         draft.section, draft.has_body, draft.ends_with = self._sections.titles, True, None
-        draft.boxes += [box for box in boxes if box not in draft.boxes[-1:]]
+        for box in boxes:
+            if box not in draft.boxes[-1:]:
+                draft.boxes.append(box)
 
     def make_room(self, length: int) -> None:
         """Starts a new passage for what doesn't fit, unless that would leave a heading alone."""
@@ -69,6 +72,10 @@ class Packer:
             text, opening, closing = opening + text + closing, "", ""
         frame = len(opening + closing)
         self.make_room(len(text) + frame)
+        # A formula that fits a passage of its own is not cut for the sake of this one.
+        whole = len(text) if opening.startswith("$$") else _opening_formula(text)
+        if self.room < whole + frame <= self.size:
+            self.finish()
         start = 0
         while start < len(text):
             if self.room - frame < min(_LEAST_ROOM, len(text) - start):
@@ -80,12 +87,22 @@ class Packer:
                 self.finish()
 
 
+def _opening_formula(text: str) -> int:
+    formula = _FORMULA.match(text)
+    return formula.end() if formula else 0
+
+
 def _cut(text: str, start: int, limit: int) -> int:
-    """The last of the strongest breaks that leave a part at least a third as long as it may be."""
+    """Finds the last of the strongest breaks that leave a part a third as long as it may be.
+
+    None lies inside a formula, unless the formula alone is too long.
+    """
     if limit >= len(text):
         return len(text)
+    formulas = [x.span() for x in _FORMULA.finditer(text, start, 2 * limit - start)]
     for pattern in _BREAKS:
         earliest = start if pattern is _BREAKS[-1] else start + (limit - start) // 3
-        if ends := [match.end() for match in pattern.finditer(text, earliest, limit)]:
-            return ends[-1]
-    return limit
+        ends = (match.end() for match in pattern.finditer(text, earliest, limit))
+        if free := [end for end in ends if not any(a < end < b for a, b in formulas)]:
+            return free[-1]
+    return next((a for a, b in formulas if start < a < limit < b), limit)

@@ -1,28 +1,35 @@
 """Passages for a retrieval index: a document's text, cut along its structure."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import TypedDict
 
 from pydantic_core import to_json
 
-from pagefarm_core.content.blocks import (
-    MOST_PAGES_JOINED,
-    PageBox,
-    Paragraph,
-    box_of,
-    join_paragraphs,
-)
-from pagefarm_core.content.grid import Row
-from pagefarm_core.content.markdown import escape, fence_for, pipe_row
+from pagefarm_core.content import markdown
+from pagefarm_core.content.entries import Entry, PageBox, box_of, read_entries
+from pagefarm_core.content.joins import MOST_PAGES_JOINED, joined
 from pagefarm_core.content.packing import Draft, Packer
-from pagefarm_core.content.sections import Sections, level_of
+from pagefarm_core.content.sections import Sections
 from pagefarm_core.content.tables import TableJoiner, TablePiece
+from pagefarm_core.model.blocks import (
+    Block,
+    Code,
+    Figure,
+    Formula,
+    Heading,
+    ListItem,
+    Paragraph,
+    Row,
+    Span,
+    Table,
+    TextBlock,
+    merged,
+)
 from pagefarm_core.model.manifest import ManifestSource
 from pagefarm_core.model.names import digest
 from pagefarm_core.model.options import PASSAGE_CHARS
-from pagefarm_core.model.parts import Block
 
 FORMAT_VERSION = 1
 
@@ -38,10 +45,12 @@ class Passage(TypedDict):
 
 
 def cut_passages(
-    blocks: Iterable[Block], source: ManifestSource, size: int | None = None
+    entries: Iterable[Entry], source: ManifestSource, size: int | None = None
 ) -> Iterator[Passage]:
     """None is longer than `size` characters, and none crosses a heading."""
-    return assign_to(source, map(_passage, _Cutter(size or PASSAGE_CHARS).cut(blocks)))
+    return assign_to(
+        source, map(_passage, _Cutter(size or PASSAGE_CHARS).cut(read_entries(entries)))
+    )
 
 
 def assign_to(source: ManifestSource, passages: Iterable[Passage]) -> Iterator[Passage]:
@@ -83,18 +92,18 @@ class _Cutter:
         self._packer = Packer(size, self._sections)
 
     def cut(self, blocks: Iterable[Block]) -> Iterator[Draft]:
-        for item in join_paragraphs(blocks):
-            if isinstance(item, Paragraph):
-                self._packer.add(item.text, item.boxes_between)
-            elif item["type"] == "heading":
-                self._heading(item)
-            elif item["type"] == "table" and item["text"].strip():
-                self._table(self._tables.add(item, self._sections.titles), item)
-            elif item["type"] in ("chart", "image") and "html" in item:  # with its data as a table
-                self._add(_picture(item), item)
-                self._table(TableJoiner().add(item, self._sections.titles), item)
+        for pieces in joined(blocks):
+            if isinstance(block := pieces[0], Heading):
+                self._heading(block)
+            elif isinstance(block, TextBlock):
+                self._text([piece for piece in pieces if isinstance(piece, TextBlock)])
+            elif isinstance(block, Table) and not block.picture:
+                self._table(self._tables.add(block, self._sections.titles), block)
+            elif isinstance(block, Figure) and block.rows:
+                self._add(markdown.picture(block), block)
+                self._table(TableJoiner().add(block, self._sections.titles), block)
             else:
-                self._other(item)
+                self._other(block)
             yield from self._packer.take()
         self._packer.finish()
         yield from self._packer.take()
@@ -102,47 +111,59 @@ class _Cutter:
     def _add(self, text: str, block: Block, opening: str = "", closing: str = "") -> None:
         self._packer.add(text, lambda *_: [box_of(block)], opening, closing)
 
-    def _heading(self, block: Block) -> None:
+    def _text(self, pieces: list[TextBlock]) -> None:
+        texts = list(markdown.text_pieces(pieces, is_plain=True))
+        edges = list(accumulate(map(len, texts), initial=0))
+
+        def boxes(start: int, end: int) -> list[PageBox]:
+            placed = zip(pieces, edges, edges[1:], strict=False)
+            return [box_of(piece) for piece, first, last in placed if first < end and last > start]
+
+        self._packer.add("".join(texts), boxes)
+
+    def _heading(self, block: Heading) -> None:
         """A heading with no text of its own stays with the first section under it."""
-        if self._packer.draft.has_body or level_of(block) <= self._sections.level:
+        if self._packer.draft.has_body or block.level <= self._sections.level:
             self._packer.finish()
-        text = f"{'#' * level_of(block)} {escape(' '.join(block['text'].split()))}"
+        text = _plain([block])
         if len(text) > self._packer.room:
             self._packer.finish()
         self._sections.enter(block)
         self._add(text, block)
         self._packer.draft.has_body = False
 
-    def _other(self, block: Block) -> None:
-        text, caption = block["text"], escape(block.get("caption", ""))
-        if block["type"] == "code":
-            self._add(caption, block)
-            fence = fence_for(text)
-            language = re.sub(r"[^\w+#-]", "", block.get("language", ""))
-            self._add(text, block, f"{fence}{language}\n", f"\n{fence}")
-        elif block["type"] == "equation" and text:
-            self._add(text, block, "$$\n", "\n$$")
+    def _other(self, block: Formula | Table | Figure | Code) -> None:
+        if isinstance(block, Formula):
+            if block.latex:
+                self._add(block.latex, block, "$$\n", "\n$$")
+            self._add(markdown.picture(block), block)
+            return
+        if isinstance(block, Code):
+            self._add(_plain(block.above), block)
+            self._add(block.text, block, *markdown.code_fences(block))
         else:
-            parts = (_picture(block), block.get("markdown") or escape(text), caption)
+            words = markdown.paragraph(block.text) if isinstance(block, Figure) else ""
+            parts = (markdown.picture(block), words, _plain(block.above))
             self._add("\n\n".join(filter(None, parts)), block)
-        self._add(escape(block.get("footnote", "")), block)
+        self._add(_plain(block.below), block)
 
-    def _table(self, piece: TablePiece, block: Block) -> None:
+    def _table(self, piece: TablePiece, block: Table | Figure) -> None:
         """Every passage of a table opens with its header, and with its caption if that is short."""
         packer, table = self._packer, piece.table
-        names = table.header or [""] * table.columns
-        head = f"{pipe_row(names)}\n|{' --- |' * table.columns}"
-        caption, is_first = escape(table.caption), len(table.boxes) == 1
-        lines = [pipe_row(_once_each(row)) for row in piece.rows]
+        names = _once_each(piece.names) or [[]] * table.columns
+        head = f"{markdown.pipe_row(names, True)}\n{markdown.pipe_rule(table.columns)}"
+        caption = whole_caption = markdown.paragraph(table.caption)
+        lines = [markdown.pipe_row(_once_each(row), True) for row in piece.rows]
         if caption and len(caption) + len(head) < packer.size / 2:
             head, caption = f"{caption}\n\n{head}", ""
-        if is_first:
+        if len(table.boxes) == 1:
             packer.make_room(sum(len(text) + 1 for text in (caption, head, *lines)) + 1)
             self._add(caption, block)
             if all(len(head) + len(line) >= packer.size for line in lines):
-                self._add(f"{'' if caption else escape(table.caption)}\n\n{_listed(names)}", block)
+                self._add(f"{'' if caption else whole_caption}\n\n{_listed(names)}", block)
+
         for row, line in zip(piece.rows, lines, strict=True):
-            if len(head) + len(line) >= packer.size:  # too wide: a line for each cell can be cut
+            if len(head) + len(line) >= packer.size:  # A line for each cell can be cut.
                 self._add(_listed(_once_each(row), names), block)
                 continue
             if packer.draft.ends_with is table and len(line) <= packer.room + 1:
@@ -152,18 +173,20 @@ class _Cutter:
                     packer.finish()
                 packer.append(f"{head}\n{line}", [box_of(block)])
             packer.draft.ends_with = table
-        self._add(escape(piece.footnote), block)
+        self._add(_plain(block.below) if piece.footnote else "", block)
 
 
-def _picture(block: Block) -> str:
-    return f"![]({block['image']})" if "image" in block else ""
+def _plain(blocks: Iterable[Heading | Paragraph]) -> str:
+    return "\n\n".join("".join(markdown.text_pieces([block], is_plain=True)) for block in blocks)
 
 
-def _once_each(row: Row) -> list[str]:
+def _once_each(row: Row) -> list[list[Span]]:
     """A cell that spans columns stands in the first. One that spans rows stands in each."""
-    return [cell.text if n == 0 or cell is not row[n - 1] else "" for n, cell in enumerate(row)]
+    cells = (cell.spans if n == 0 or cell is not row[n - 1] else [] for n, cell in enumerate(row))
+    return [[x._replace(text=x.text.replace("\n", " ")) for x in spans] for spans in cells]
 
 
-def _listed(cells: list[str], names: list[str] | None = None) -> str:
-    named = zip(names or [""] * len(cells), cells, strict=False)
-    return "\n".join(f"- {escape(f'{name}: {x}' if name else x)}" for name, x in named if x)
+def _listed(cells: list[list[Span]], names: list[list[Span]] | None = None) -> str:
+    named = zip(names or [[]] * len(cells), cells, strict=False)
+    items = [ListItem(merged([*name, Span(": " * bool(name)), *x])) for name, x in named if x]
+    return "".join(markdown.text_pieces(items, is_plain=True))

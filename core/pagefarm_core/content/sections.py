@@ -1,10 +1,7 @@
 """The headings above a place in a document."""
 
-from pagefarm_core.model.parts import Block
-
-
-def level_of(heading: Block) -> int:
-    return int(heading["level"] or 1)
+from pagefarm_core.content.inline import as_text
+from pagefarm_core.model.blocks import Heading
 
 
 class Sections:
@@ -13,14 +10,13 @@ class Sections:
 
     @property
     def titles(self) -> list[str]:
-        """From the outermost."""
+        """The outermost comes first."""
         return list(self._titles.values())
 
     @property
     def level(self) -> int:
         return max(self._titles, default=0)
 
-    def enter(self, heading: Block) -> None:
-        level = level_of(heading)
-        self._titles = {above: title for above, title in self._titles.items() if above < level}
-        self._titles[level] = " ".join(heading["text"].split())
+    def enter(self, heading: Heading) -> None:
+        self._titles = {level: x for level, x in self._titles.items() if level < heading.level}
+        self._titles[heading.level] = " ".join(as_text(heading.spans).split())

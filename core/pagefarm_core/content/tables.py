@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from pagefarm_core.content.blocks import PageBox, box_of
-from pagefarm_core.content.grid import Grid, Row
+from pagefarm_core.content import grid
+from pagefarm_core.content.entries import Entry, PageBox, box_of, read_entries
+from pagefarm_core.content.inline import as_text
+from pagefarm_core.content.joins import joined
 from pagefarm_core.content.sections import Sections
-from pagefarm_core.model.parts import Block
+from pagefarm_core.model import blocks
+from pagefarm_core.model.blocks import Cell, Row, Span
 
 
 @dataclass(eq=False)
@@ -38,59 +41,61 @@ class TablePiece:
     """The rows that one block adds to a table."""
 
     table: TableInfo
+    names: list[Cell]
+    """The header as one row."""
     rows: list[Row]
     footnote: str
     """Empty if an earlier piece has the same."""
 
     def texts(self) -> Iterator[list[str]]:
         for row in self.rows:
-            yield [cell.text for cell in row] + [""] * (self.table.columns - len(row))
+            yield [grid.cell_text(cell) for cell in row] + [""] * (self.table.columns - len(row))
 
 
 class TableJoiner:
+    """Takes a document's tables in order, as `joined` gives them."""
+
     def __init__(self) -> None:
-        self._open: tuple[TableInfo, Grid] | None = None
-        self._footnotes: set[str] = set()
+        self._open: tuple[TableInfo, list[Cell]] | None = None
 
-    def add(self, block: Block, section: list[str]) -> TablePiece:
-        grid = Grid.of(block)
-        table, header_rows = self._continued(block, grid) or self._begin(grid, section)
+    def add(self, block: blocks.Table | blocks.Figure, section: list[str]) -> TablePiece:
+        rows = grid.rectangle(block.rows)
+        if not (self._open and block.continues):
+            count = grid.header_rows(block.rows) if len(rows) > 1 else 0
+            names = [_name(column) for column in zip(*rows[:count], strict=True)]
+            header = [grid.cell_text(name) for name in names] or None
+            caption = " ".join(" ".join(as_text(x.spans) for x in block.above).split())
+            self._open = TableInfo(header, grid.width(block.rows), caption, section), names
+            rows = rows[count:]
+        table, names = self._open
         table.boxes.append(box_of(block))
-        footnote = block.get("footnote", "")
-        if is_new := footnote and footnote not in self._footnotes:
-            self._footnotes.add(footnote)
+        footnote = "\n".join(as_text(legend.spans) for legend in block.below)
+        if is_new := footnote and footnote not in table.footnotes:
             table.footnotes.append(footnote)
-        return TablePiece(table, grid.rows[header_rows:], footnote if is_new else "")
-
-    def _continued(self, block: Block, grid: Grid) -> tuple[TableInfo, int] | None:
-        """A piece with other columns is a table of its own: its cells would get wrong names."""
-        if self._open and block.get("continues"):
-            table, first = self._open
-            repeated = first.repeated_rows(grid)
-            if grid.width == first.width or (repeated and grid.width < first.width):
-                return table, repeated
-        return None
-
-    def _begin(self, grid: Grid, section: list[str]) -> tuple[TableInfo, int]:
-        table = TableInfo(grid.header(), grid.width, grid.caption, section)
-        self._open, self._footnotes = (table, grid), set()
-        return table, grid.header_rows()
+        return TablePiece(table, names, rows, footnote if is_new else "")
 
 
-def stream_tables(blocks: Iterable[Block]) -> Iterator[tuple[TableInfo, Iterator[list[str]]]]:
+def stream_tables(entries: Iterable[Entry]) -> Iterator[tuple[TableInfo, Iterator[list[str]]]]:
     """A table's boxes and footnotes are complete once its rows have been taken."""
-    for table, pieces in groupby(_pieces(blocks), lambda piece: piece.table):
+    for table, pieces in groupby(_pieces(entries), lambda piece: piece.table):
         yield table, (row for piece in pieces for row in piece.texts())
 
 
-def read_tables(blocks: Iterable[Block]) -> list[Table]:
-    return [Table(rows=list(rows), **vars(table)) for table, rows in stream_tables(blocks)]
+def read_tables(entries: Iterable[Entry]) -> list[Table]:
+    return [Table(rows=list(rows), **vars(table)) for table, rows in stream_tables(entries)]
 
 
-def _pieces(blocks: Iterable[Block]) -> Iterator[TablePiece]:
+def _pieces(entries: Iterable[Entry]) -> Iterator[TablePiece]:
     sections, joiner = Sections(), TableJoiner()
-    for block in blocks:
-        if block["type"] == "heading":
+    wanted = (entry for entry in entries if entry["type"] in ("heading", "table"))
+    for [block] in joined(read_entries(wanted)):
+        if isinstance(block, blocks.Heading):
             sections.enter(block)
-        elif block["type"] == "table":
+        elif isinstance(block, blocks.Table):
             yield joiner.add(block, sections.titles)
+
+
+def _name(column: tuple[Cell, ...]) -> Cell:
+    """Makes one name of a column's header cells, such as `Votes / Early`."""
+    cells = {grid.cell_text(cell): cell for cell in column if cell.spans}.values()
+    return Cell(blocks.merged([span for x in cells for span in (Span(" / "), *x.spans)][1:]))

@@ -1,16 +1,24 @@
 """The typed blocks that every engine gives, parts store, and all outputs are written from."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
+
+from pagefarm_core.model.edges import EdgeBand
 
 Bbox = tuple[float, float, float, float]
 """Left, top, right and bottom on the page as shown, from 0 to 1."""
 WHOLE_PAGE: Bbox = (0.0, 0.0, 1.0, 1.0)
 
 TextStyle = Literal["bold", "italic", "underline", "strikethrough", "superscript", "subscript"]
+ListRole = Literal["text", "reference", "contents"]
+RawBlock = dict[str, Any]
+"""A block in MinerU's form, which only the adapter and the writers of MinerU's files look into."""
+
+_THINNEST = 0.001  # of the page; MinerU's renderers refuse a box with no area
 
 
 class Span(NamedTuple):
@@ -20,7 +28,8 @@ class Span(NamedTuple):
     """A formula has its LaTeX here, and a picture its path or a `data:` URI."""
     styles: tuple[TextStyle, ...] = ()
     link: str | None = None
-    kind: Literal["text", "formula", "code", "picture"] = "text"
+    kind: Literal["text", "formula", "code", "picture", "markdown"] = "text"
+    """Only a block that was read back from `content.json` has finished Markdown."""
 
 
 class Cell(NamedTuple):
@@ -40,19 +49,25 @@ Row = list[Cell]
 class Evidence:
     """What one page shows of a block. The reducer weighs it against the other pages."""
 
-    size: float | None = None
+    size: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     """The type's size, in points."""
     bold: bool = False
     italic: bool = False
     font: str | None = None
+    colour: int = 0
+    """The colour of most of its words, as 0xRRGGBB."""
     lines: int = 0
     """How many lines it has, or 0 if that is not known."""
+    line_boxes: list[Bbox] = field(default_factory=list)
+    """An engine that doesn't place each word may place the lines, for `searchable.pdf`."""
     ends_full: bool | None = None
     """Whether its last line reaches the margin, as that of a paragraph that goes on does."""
     starts_flush: bool | None = None
     """Whether it has several lines, of which the first is not indented."""
     is_tagged: bool = False
     """The document's own tags gave its type and level."""
+    band: EdgeBand | None = None
+    """It is set for text near the page's top or bottom, which may be a running head."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -95,6 +110,8 @@ class Heading(TextBlock):
 class Paragraph(TextBlock):
     role: Literal["text", "reference", "caption", "legend"] = "text"
     """A caption, or a legend with notes, is given to the table, figure or code next to it."""
+    keeps_hyphen: bool = False
+    """The piece that it continues ends in a hyphen that belongs to the word."""
     type: Literal["paragraph"] = "paragraph"
 
 
@@ -105,8 +122,14 @@ class ListItem(TextBlock):
     depth: int = 0
     tick: bool | None = None
     """The state of the check box or radio button before it."""
-    role: Literal["text", "reference", "contents"] = "text"
+    role: ListRole = "text"
     type: Literal["list_item"] = "list_item"
+
+    @property
+    def opening(self) -> str:
+        """The marker and the check box, each with a space after it."""
+        box = "" if self.tick is None else "[x] " if self.tick else "[ ] "
+        return f"{self.marker} {box}" if self.marker else box
 
 
 @dataclass(slots=True)
@@ -138,6 +161,8 @@ class Float(BaseBlock):
 
     above: list[Paragraph] = field(default_factory=list)
     below: list[Paragraph] = field(default_factory=list)
+    rotation: int = 0
+    """The degrees by which MinerU turned its picture upright."""
 
     def span_lists(self) -> Iterator[list[Span]]:
         yield from (paragraph.spans for paragraph in (*self.above, *self.below))
@@ -148,6 +173,8 @@ class Table(Float):
     rows: list[Row] = field(default_factory=list)
     picture: str | None = None
     """It stands in for rows that could not be read."""
+    continues_row: bool = False
+    """Its first row below any repeated header is the rest of the last row of the piece before."""
     type: Literal["table"] = "table"
 
     def span_lists(self) -> Iterator[list[Span]]:
@@ -160,10 +187,14 @@ class Figure(Float):
     picture: str | None = None
     """An engine gives a `data:` URI, and a stored block has a path such as `images/3f9c.jpg`."""
     text: str = ""
-    """The words in it, or a description."""
+    """The words in it, or a model's account of it."""
     is_chart: bool = False
     rows: list[Row] = field(default_factory=list)
     """The data of a chart."""
+    subject: str | None = None
+    """What an engine says that it shows, such as `flowchart`."""
+    description: str = ""
+    """The document's own alternative text for it."""
     type: Literal["figure"] = "figure"
 
     def span_lists(self) -> Iterator[list[Span]]:
@@ -187,11 +218,60 @@ def plain_text(spans: Iterable[Span]) -> str:
 
 
 def text_of(block: Block, read: Callable[[list[Span]], str] = plain_text) -> str:
-    """Returns all the words of a block, with a space between its cells and captions."""
+    """Returns all that a block prints, with a space between its marker, cells and captions."""
     own = block.latex if isinstance(block, Formula) else ""
     own = block.text if isinstance(block, Figure | Code) else own
+    own = block.opening.rstrip() if isinstance(block, ListItem) else own
     return " ".join(filter(None, [own, *map(read, block.span_lists())]))
 
 
 def without_style(spans: Iterable[Span], style: TextStyle) -> list[Span]:
-    return [span._replace(styles=tuple(x for x in span.styles if x != style)) for span in spans]
+    return merged(x._replace(styles=tuple(y for y in x.styles if y != style)) for x in spans)
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """Joins neighbours that look the same, and drops empty spans."""
+    joined: list[Span] = []
+    for span in spans:
+        if joined and span.kind == "text" and joined[-1][1:] == span[1:]:
+            joined[-1] = Span(joined[-1].text + span.text, span.styles, span.link)
+        elif span.text:
+            joined.append(span)
+    return joined
+
+
+def split_at(spans: list[Span], offset: int) -> tuple[list[Span], list[Span]]:
+    """Cuts the spans at an offset of their plain text. Only one of kind `text` is cut in two."""
+    for number, span in enumerate(spans):
+        if offset <= 0:
+            return spans[:number], spans[number:]
+        if offset < len(span.text) and span.kind in ("text", "markdown"):
+            head, tail = (span._replace(text=x) for x in (span.text[:offset], span.text[offset:]))
+            return [*spans[:number], head], [tail, *spans[number + 1 :]]
+        offset -= len(plain_text([span]))
+    return spans, []
+
+
+def valid_box(value: Any) -> Bbox:
+    """Clips a box to the page and gives it some thickness. What is no box is the whole page."""
+    try:
+        x0, y0, x1, y1 = map(float, value)
+    except (TypeError, ValueError):
+        return WHOLE_PAGE
+    if not math.isfinite(x0 + y0 + x1 + y1):
+        return WHOLE_PAGE
+    (left, right), (top, bottom) = _extent(x0, x1), _extent(y0, y1)
+    return left, top, right, bottom
+
+
+def enclosing(boxes: Iterable[Bbox]) -> Bbox:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def _extent(one: float, other: float) -> tuple[float, float]:
+    start, end = sorted(min(max(side, 0.0), 1.0) for side in (one, other))
+    if round(end / _THINNEST) > round(start / _THINNEST):
+        return start, end
+    start = min(round(start, 3), 1 - _THINNEST)
+    return start, round(start + _THINNEST, 3)

@@ -2,17 +2,18 @@
 
 part.json         a `Part`
 pages/<N>.json    a `PageResult` for source page N
-images/<name>     the figures that its blocks name in `image_path`
+images/<name>     the pictures that its blocks name
 
 A result's `.readings.zip` has the same `pages/`, a `ReadingsIndex` as `readings.json`, and those
-figures that the result's own `images/` lacks.
+figures that the result's own `images/` lacks. The pages of format 1 hold MinerU's raw blocks.
 """
 
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from pagefarm_core.errors import Notice
+from pagefarm_core.model.blocks import StoredBlock
 from pagefarm_core.model.doubts import Doubt
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.plan import Plan, Route
@@ -21,27 +22,6 @@ PART_FILE = "part.json"
 READINGS_INDEX = "readings.json"
 PAGES_FOLDER = "pages"
 IMAGES_FOLDER = "images"
-
-Block = dict[str, Any]
-
-
-class Evidence(BaseModel):
-    """The type that a block of text is set in: a raw block's optional `evidence`."""
-
-    size: float = Field(gt=0, allow_inf_nan=False)
-    """In points."""
-    bold: bool = False
-    italic: bool = False
-    font: str | None = None
-
-
-class BlockConfidence(BaseModel):
-    """How sure OCR is of the block at `bbox`, from 0 to 1."""
-
-    bbox: tuple[float, float, float, float]
-    confidence: float
-    cells: list[list[float | None]] | None = None
-    """Of a table: a list for each row of its HTML. An empty cell has None."""
 
 
 class PlacedWord(NamedTuple):
@@ -64,22 +44,18 @@ class PlacedLine(NamedTuple):
 
 
 class PageResult(BaseModel):
+    format_version: Literal[2] = 2
     page: int
     route: Route
     engine: str | None = None
     """The engine that produced the blocks."""
-    blocks: list[Block] = []
-    """MinerU's raw blocks for the page: one item of `ModelJson.pages`."""
+    blocks: list[StoredBlock] = []
+    """They are in reading order. MinerU's raw blocks may be given in their place."""
     exact_structure: bool = False
-    """The source states the blocks' types, levels and order, so the reducer guesses at nothing.
-    A list holds its items, and boxes say nothing of how blocks belong together."""
-    evidence: dict[int, Evidence] = {}
-    """By position in `blocks`. Finishing moves it here, since MinerU's schema has no such field."""
-    layout: dict[str, Any] = {}
-    """The page's item of `extensions.docvortex_layout`, less `page_idx`. Empty: the plan's size."""
+    """The source states the blocks' types, levels and order, so the reducer guesses at nothing."""
+    layout: dict[str, float] = {}
+    """The page's `width_pt` and `height_pt`. Without them, the plan's size is used."""
     confidence: float | None = None
-    block_confidences: list[BlockConfidence] = []
-    """Found by their boxes, since the reducer moves and groups blocks."""
     words: list[PlacedLine] = []
     """What OCR read, in reading order, for `searchable.pdf`. Few engines know where words are."""
     degraded: bool = False
@@ -88,6 +64,17 @@ class PageResult(BaseModel):
     doubts: list[Doubt] = []
     details: dict[str, JsonValue] = {}
     """What else the engine wants in the manifest's entry for the page."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _adapt_raw_blocks(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or "format_version" in fields:
+            return fields
+        if not any(isinstance(block, dict) for block in fields.get("blocks", ())):
+            return fields
+        from pagefarm_core.model.adapter.mineru import adapt_page  # It loads an HTML parser.
+
+        return adapt_page(fields)
 
 
 class ChunkRecord(BaseModel):
@@ -117,7 +104,7 @@ class SecondReading(BaseModel):
 
 
 class Part(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     chunk: ChunkRecord | None
     """None if the part was made of a result's readings; `earlier_chunks` then has its records."""
     earlier_chunks: list[ChunkRecord] = []
@@ -130,7 +117,7 @@ class Part(BaseModel):
 
 
 class ReadingsIndex(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     plan: Plan
     figures: list[str]
     """The names of those that lie in the result's `images/`."""

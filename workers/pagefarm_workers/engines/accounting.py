@@ -1,8 +1,7 @@
-"""Warns of what a page holds and its blocks don't: the net under every engine."""
+"""Finds writing that reached no block, and words the warnings about it."""
 
-import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -10,8 +9,9 @@ import numpy as np
 import pypdfium2
 
 from pagefarm_core.errors import Notice
+from pagefarm_core.model.blocks import Block, Formula, text_of
 from pagefarm_core.model.doubts import Doubt, DoubtCode
-from pagefarm_core.model.parts import Block, PageResult
+from pagefarm_core.model.parts import PageResult
 from pagefarm_core.pdf.triage import ink
 from pagefarm_workers.layout.line_numbers import without_line_numbers
 from pagefarm_workers.page.box_index import index_of_boxes
@@ -20,7 +20,6 @@ from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.model import Page
 
 _LETTERS = re.compile(r"[^\W_]+")
-_TAG = re.compile(r"<[^<>]*>")
 _LEAST_CELLS = 12  # of `ink.writing_cells`: about five words
 _MOST_PLACES = 3
 _SEVERAL_WORDS = 3
@@ -62,11 +61,11 @@ def is_badly_garbled(pages: list[Page]) -> bool:
 
 def unread_lines(page: Page, blocks: list[Block]) -> list[Box]:
     """The lines, typed or drawn, that lie in no block or have words that no block has."""
-    spaced = " ".join(_texts(blocks)).replace("\N{SOFT HYPHEN}", "")
+    spaced = " ".join(map(text_of, blocks)).replace("\N{SOFT HYPHEN}", "")
     said, words = spaced.replace(" ", ""), set(_LETTERS.findall(spaced))
-    placed = [(page.frame.placed(x["bbox"]).grown(4, 4), x["type"]) for x in blocks]
+    placed = [(page.frame.placed(x.bbox).grown(4, 4), x) for x in blocks]
     boxes = index_of_boxes(box for box, _ in placed)
-    formulas = index_of_boxes(box for box, kind in placed if kind == "equation")
+    formulas = index_of_boxes(box for box, block in placed if isinstance(block, Formula))
 
     def is_said(text: str) -> bool:
         # Nearly all are whole words, which spares a search of the page's text.
@@ -91,7 +90,7 @@ def unread_ink(page: pypdfium2.PdfPage, blocks: list[Block]) -> list[Box]:
     height, width = grey.shape
     paper = np.median(grey[::8, ::8])
     for block in blocks:
-        box = Box(*np.multiply(block.get("bbox") or (0, 0, 1, 1), (width, height) * 2))
+        box = Box(*np.multiply(block.bbox, (width, height) * 2))
         grey[box.grown(5, 5).window] = paper
     cells = ink.writing_cells(grey)
     cells &= np.roll(cells, 1, axis=1) | np.roll(cells, -1, axis=1)
@@ -113,14 +112,6 @@ def check_against_ink(pdf: Path, results: list[PageResult]) -> None:
                     places = unread_ink(page, result.blocks)
                 result.warnings = [*result.warnings, *unread_writing(result.page, places, remedy)]
                 result.doubts = [*result.doubts, *doubts_at("unread_writing", places)]
-
-
-def _texts(blocks: list[Block]) -> Iterator[str]:
-    for block in blocks:
-        if not isinstance(content := block["content"], str):
-            yield from _texts(content)
-        else:
-            yield html.unescape(_TAG.sub("", content)) if block["type"] == "table" else content
 
 
 def notices(code: str, number: int, what: str, places: list[Box], remedy: str) -> list[Notice]:

@@ -60,7 +60,7 @@ class Engine(ABC):
 
     @abstractmethod
     def read(self, request: ReadRequest) -> list[PageResult]:
-        """One result for each page, in order, with figures as `image_base64` in their blocks.
+        """One result for each page, in order, with each figure's picture as a `data:` URI.
 
         A page returned with route `failed` goes straight to the fallback engine; its
         `warnings` should say why.

@@ -72,7 +72,6 @@ class SpotOcr:
         elements = lay_out(scan, False)
         result.warnings += doubts.doubtful_cells(result.page, elements)
         result.doubts += doubts.unsure_numbers(elements, scan)
-        result.block_confidences += doubts.block_confidences(elements, scan)
         result.words += placed_lines(scan, elements)
 
     def _line(self, line: Line, view: View) -> Line:

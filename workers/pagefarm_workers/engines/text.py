@@ -11,10 +11,12 @@ import pypdfium2
 from PIL import Image
 
 from pagefarm_core.errors import EngineBroken
+from pagefarm_core.model.blocks import Block, Figure, text_of
 from pagefarm_core.model.doubts import Doubt
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.model.parts import Block, PageResult
+from pagefarm_core.model.parts import PageResult
 from pagefarm_core.model.plan import PlannedPage
+from pagefarm_core.pdf.tags.model import Tag, attached_tags
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
 from pagefarm_workers.inference.model_files import ocr_version
@@ -52,7 +54,7 @@ class TextEngine(Engine):
                 [page] = self.read(
                     ReadRequest(pdf, [PlannedPage(page=1, route="text")], JobOptions())
                 )
-                if _PROBE_TEXT not in str(page.blocks):
+                if _PROBE_TEXT not in " ".join(map(text_of, page.blocks)):
                     raise ValueError("it misread a test page")
             except Exception as error:
                 raise EngineBroken(
@@ -64,9 +66,10 @@ class TextEngine(Engine):
     def read(self, request: ReadRequest) -> list[PageResult]:
         results = []
         with pypdfium2.PdfDocument(request.pdf) as document:
+            tags = attached_tags(document)
             for index, planned in enumerate(request.pages):
                 with closing(document[index]) as page:
-                    results.append(self._read_page(page, planned, request.options))
+                    results.append(self._read_page(page, planned, request.options, tags[index]))
         return results
 
     def status(self) -> EngineStatus:
@@ -85,17 +88,21 @@ class TextEngine(Engine):
         return self.versions(self.name, self.settings)
 
     def _read_page(
-        self, shown: pypdfium2.PdfPage, planned: PlannedPage, options: JobOptions
+        self, shown: pypdfium2.PdfPage, planned: PlannedPage, options: JobOptions, tags: Tag | None
     ) -> PageResult:
         from pagefarm_workers.engines import accounting
         from pagefarm_workers.layout.order.insets import blocks_with_insets
         from pagefarm_workers.layout.order.words import corrected_words
+        from pagefarm_workers.layout.page import lay_out
+        from pagefarm_workers.layout.tagged.page import with_tags
         from pagefarm_workers.page.glyphs.source import read_page
 
         given = read_page(shown)
         page, pictured = self._with_ocr(given, shown, options)
         draw = partial(_picture, shown) if options.images else None
-        blocks = blocks_with_insets(page, planned.page == 1, draw)
+        elements = lay_out(page, planned.page == 1)
+        tagged = with_tags(elements, page, tags, shown, planned.page == 1) if tags else None
+        blocks = blocks_with_insets(page, tagged or elements, draw)
         exact = [page, *(inset.page for inset in page.insets if inset.page.is_exact)]
         lost = [place for part in exact for place in accounting.unread_lines(part, blocks)]
         lost += accounting.as_shown(pictured, page)
@@ -123,6 +130,8 @@ class TextEngine(Engine):
             words=corrected_words(given, page),
             details={"rotation": page.frame.rotation} if page.frame.rotation else {},
         )
+        if tagged:
+            result.details["tags"] = True
         for scan in (inset.page for inset in page.insets if not inset.page.is_exact):
             self._ocr.add_findings(scan, result)
         return result
@@ -165,7 +174,7 @@ def _doubts_without_ocr(
         return [Doubt(code="bad_font")]
     if planned.reason != "hidden_text_layer":
         return []
-    written = [block for block in blocks if block["type"] != "image"]
+    written = [block for block in blocks if not isinstance(block, Figure)]
     missed = accounting.doubts_at("unread_writing", accounting.unread_ink(shown, written))
     return [Doubt(code="low_confidence"), *missed] if earlier_ocr.is_poor(page) else missed
 

@@ -1,182 +1,183 @@
-"""A page's elements as MinerU's raw blocks."""
+"""Makes typed blocks of a page's elements."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import groupby, repeat
+from functools import cached_property
+from statistics import fmean
 
 from PIL import Image
 
-from pagefarm_core.model.parts import Block
-from pagefarm_workers.layout.elements import Element, Figure, Listing, Paragraph, Table
-from pagefarm_workers.layout.inline import Run, as_html, as_spans, runs_of
+from pagefarm_core.model import blocks
+from pagefarm_core.model.blocks import Block, Evidence, Span
+from pagefarm_core.model.lists import list_item
+from pagefarm_workers.layout.elements import Element, Figure, Listing, Paragraph, Table, TableCell
+from pagefarm_workers.layout.inline import spans_of
 from pagefarm_workers.layout.prose import is_wordy
-from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.lines import Line, merged, rows_of, share, typical_size
+from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.lines import Line, Style, merged, rows_of, share, typical_size
 from pagefarm_workers.page.model import Page
 from pagefarm_workers.page.pictures import picture_url
-from pagefarm_workers.page.wording import BULLET, ends_sentence, opens_item, starts_mid_sentence
+from pagefarm_workers.page.wording import BULLET
 
-MAX_FIGURE_SIDE = 3000
-SURE_LABEL = 0.9
-_BOLD_STROKE = 1.25  # times the usual one, for type of the same size
-_LEAST_INDENT = 20  # pixels
+MAX_FIGURE_SIDE = 3000  # pixels
+FIGURE_MARGIN = 6  # pixels
+SURE_LABEL = 0.9  # OCR's confidence
+BOLD_STROKE = 1.25  # times the usual one, for type of the same size
+NEARLY_ALL = 0.8  # of a block's characters
+FULL_LINE = 0.75  # of its paragraph's width
+FIRST_LINE_INDENT = 0.5  # ems
+_LONGEST_JPEG = 60_000  # pixels
+
 Picture = Callable[[Box], Image.Image]
 
 
 def blocks_of(elements: list[Element], page: Page, picture: Picture | None) -> list[Block]:
     """`picture` draws a part of the upright page. Without it, a formula is given as its text."""
-    blocks: list[Block] = []
-    strokes = sorted(line.stroke / line.size for line in page.lines for _ in line.words)
-    weight = strokes[len(strokes) // 2] if strokes else 0
-    for is_list, group in groupby(elements, _is_bulleted):
-        run = list(group)
-        if is_list:
-            box = union(element.box for element in run).grown(2, 2)
-            blocks.append({"type": "list", "bbox": page.frame.shown(box), "content": []})
-        for element, depth in zip(run, _depths(run) if is_list else repeat(0), strict=False):
-            fields = _fields(element, page, picture, weight)
-            if depth:
-                fields["content"][0]["content"] = "  " * depth + fields["content"][0]["content"]
-            if isinstance(element, Figure) and element.is_formula and not element.latex:
-                fields["doubt"] = "formula_picture"
-            elif isinstance(element, Table) and element.is_unsure:
-                fields["doubt"] = "unsure_table"
-            blocks.append({"bbox": page.frame.shown(element.box), **fields})
-    _mark_continuations([block for block in blocks if block["type"] != "list"], elements)
-    return blocks
+    maker = _BlockMaker(page, picture)
+    return [block for element in elements for block in maker.make(element)]
 
 
-def _is_bulleted(element: Element) -> bool:
+def least_confidence(lines: list[Line]) -> float:
+    return round(min(word.confidence for line in lines for word in line.words), 3)
+
+
+class _BlockMaker:
+    def __init__(self, page: Page, picture: Picture | None) -> None:
+        self._page, self._picture = page, picture
+
+    def make(self, element: Element) -> Iterator[Block]:
+        found: list[Block]
+        if isinstance(element, Paragraph):
+            found = [self._text(element)]
+        elif isinstance(element, Table):
+            found = [self._table(element)]
+        elif isinstance(element, Figure):
+            found = [self._figure(element)]
+        else:
+            found = self._listing(element)
+        for block in found:
+            left, top, right, bottom = self._page.frame.shown(element.box)
+            block.bbox = left, top, right, bottom
+            yield block
+
+    def _text(self, paragraph: Paragraph) -> Block:
+        kind, lines = paragraph.kind, paragraph.lines
+        spans = spans_of(lines, ("bold", "underline") if kind in ("title", "heading") else ())
+        block: Block
+        if kind in ("title", "heading"):
+            block = blocks.Heading(spans, 1 if kind == "title" else max(paragraph.level or 2, 2))
+        elif kind == "footnote":
+            block = blocks.Note(spans)
+        elif kind == "text" and (paragraph.depth is not None or _is_bulleted(paragraph)):
+            block = list_item(spans)
+            block.depth = paragraph.depth or 0
+        elif kind == "text" or kind == "caption" or kind == "legend":
+            block = blocks.Paragraph(spans, kind)
+        else:
+            block = blocks.Margin(spans, kind)
+        block.evidence, block.confidence = self._evidence(paragraph), self._mean_confidence(lines)
+        block.doubts = ("formula_picture",) if share(lines, _is_unread_formula) else ()
+        return block
+
+    def _evidence(self, paragraph: Paragraph) -> Evidence:
+        lines, box = paragraph.lines, paragraph.box
+        styles: Counter[Style] = Counter()
+        for line in lines:
+            styles.update(
+                {line.style: len(line.words)} if line.style else (x.style for x in line.words)
+            )
+        usual = max(styles, key=styles.__getitem__)
+        if self._page.is_exact:
+            is_bold = share(lines, lambda style: style.bold) > NEARLY_ALL
+        else:
+            is_bold = all(line.stroke / line.size > BOLD_STROKE * self._weight for line in lines)
+        first, last = lines[0], lines[-1]
+        is_full = last.box.width > FULL_LINE * box.width and is_wordy(last)
+        is_indented = first.box.left - box.left > FIRST_LINE_INDENT * first.size
+        return Evidence(
+            size=max(round(typical_size(lines) * self._page.points_per_pixel, 1), 0.1),
+            bold=is_bold,
+            italic=share(lines, lambda style: style.italic) > NEARLY_ALL,
+            font=usual.font or None,
+            colour=usual.colour,
+            lines=len(lines),
+            ends_full=is_full or last.text.endswith("-"),
+            starts_flush=len(lines) > 1 and not is_indented,
+            is_tagged=paragraph.is_tagged,
+            band=paragraph.band,
+        )
+
+    @cached_property
+    def _weight(self) -> float:
+        """The page's usual thickness of strokes, in ems."""
+        strokes = sorted(line.stroke / line.size for line in self._page.lines for _ in line.words)
+        return strokes[len(strokes) // 2] if strokes else 0
+
+    def _table(self, table: Table) -> Block:
+        """A table's confidence is that of its worst cell."""
+        block = blocks.Table([[self._cell(cell) for cell in row] for row in table.rows])
+        if not self._page.is_exact:
+            known = (x.confidence for row in block.rows for x in row if x.confidence is not None)
+            block.confidence = min(known, default=0)
+        lines = (line for row in table.rows for cell in row for line in cell.lines)
+        doubts = {
+            "unsure_table": table.is_unsure,
+            "formula_picture": share(lines, _is_unread_formula),
+        }
+        block.doubts = tuple(code for code, applies in doubts.items() if applies)
+        return block
+
+    def _cell(self, cell: TableCell) -> blocks.Cell:
+        spans = spans_of(cell.lines, ("bold",) if cell.is_header else ())
+        confidence = None if self._page.is_exact or not spans else least_confidence(cell.lines)
+        return blocks.Cell(spans, cell.columns, cell.rows, cell.is_header, confidence)
+
+    def _listing(self, listing: Listing) -> list[Block]:
+        lines = [] if self._page.is_exact else self._page.lines
+        confidence = self._mean_confidence([x for x in lines if listing.box.holds(x.box)])
+        if listing.kind == "code":
+            return [blocks.Code(listing.text, confidence=confidence)]
+        entries = ([Span(entry)] for entry in listing.text.splitlines())
+        return [blocks.ListItem(x, role="contents", confidence=confidence) for x in entries]
+
+    def _figure(self, figure: Figure) -> Block:
+        if figure.latex:
+            return blocks.Formula(figure.latex)
+        block: Block
+        box = figure.box.grown(FIGURE_MARGIN, FIGURE_MARGIN)
+        picture = _jpeg(self._picture(box)) if self._picture else None
+        if figure.is_formula and not picture:
+            block = self._text(Paragraph([merged(row) for row in rows_of(figure.labels)]))
+        elif figure.is_formula and self._page.is_exact:
+            block = blocks.Formula(picture=picture)
+        else:
+            labels = (merged(row).text for row in rows_of(filter(_is_sure, figure.labels)))
+            block = blocks.Figure(picture, "\n".join(labels), description=figure.description)
+        block.doubts = ("formula_picture",) if figure.is_formula else ()
+        return block
+
+    def _mean_confidence(self, lines: list[Line]) -> float | None:
+        if self._page.is_exact:
+            return None
+        return round(fmean([word.confidence for line in lines for word in line.words] or [0]), 3)
+
+
+def _is_bulleted(paragraph: Paragraph) -> bool:
     """Whether it starts with a bullet and has text after it. A lone bullet is an ornament."""
-    if not isinstance(element, Paragraph) or element.kind != "text":
-        return False
-    return bool(BULLET.match(element.text) and BULLET.sub("", element.text))
+    bullet = BULLET.match(paragraph.lines[0].text)
+    return bool(bullet and paragraph.text[bullet.end() :])
 
 
-def _depths(items: list[Element]) -> Iterator[int]:
-    """Each item's nesting depth. A bullet indented more than the one above is nested in it."""
-    indents: list[Box] = []
-    for box in (item.box for item in items):
-        if indents and (box.top < indents[-1].top or box.shared_width(indents[-1]) <= 0):
-            indents.clear()  # another column
-        while indents and box.left < indents[-1].left + _LEAST_INDENT:
-            indents.pop()
-        yield len(indents)
-        indents.append(box)
+def _is_unread_formula(style: Style) -> bool:
+    return style.unread_formula
 
 
-def _fields(element: Element, page: Page, picture: Picture | None, weight: float) -> Block:
-    if isinstance(element, Table):
-        return {"type": "table", "content": _html(element)}
-    if isinstance(element, Figure) and element.latex:
-        return {"type": "equation", "content": element.latex}
-    if isinstance(element, Listing):
-        spans = as_spans([Run(element.text)])
-        return {"type": element.kind, "content": element.text if element.kind == "code" else spans}
-    if isinstance(element, Figure):
-        if not element.is_formula or picture:
-            return _figure(element, page, picture)
-        element = Paragraph([merged(row) for row in rows_of(element.labels)])
-    runs = runs_of(
-        element.lines, ("bold", "underline") if element.kind in ("title", "heading") else ()
-    )
-    fields: Block = {
-        "type": _RAW_TYPES.get(element.kind, element.kind),
-        "content": as_spans(_with_dash(runs) if _is_bulleted(element) else runs),
-        "lines": [{"bbox": page.frame.shown(line.box)} for line in element.lines],
-        "evidence": _evidence(element.lines, page, weight),
-    }
-    return fields | ({"level": element.level} if element.level else {})
-
-
-_RAW_TYPES = {
-    "title": "doc_title",
-    "heading": "paragraph_title",
-    "footnote": "page_footnote",
-    "legend": "footnote",
-    "aside": "aside_text",
-}
-
-
-def _html(table: Table) -> str:
-    markup = ""
-    for row in table.rows:
-        markup += "<tr>"
-        for cell in row:
-            sizes = {"colspan": cell.columns, "rowspan": cell.rows}
-            attributes = "".join(f' {name}="{n}"' for name, n in sizes.items() if n > 1)
-            tag = "th" if cell.is_header else "td"
-            text = as_html(runs_of(cell.lines, ("bold",) * cell.is_header))
-            markup += f"<{tag}{attributes}>{text}</{tag}>"
-        markup += "</tr>"
-    return f"<table>{markup}</table>"
-
-
-def _with_dash(runs: list[Run]) -> list[Run]:
-    """Replaces the page's bullet with Markdown's dash."""
-    rest = [runs[0]._replace(text=runs[0].text[1:]), *runs[1:]]
-    while rest and not rest[0].text.strip():
-        del rest[0]
-    if rest and not rest[0].styles and not rest[0].link:
-        return [Run(f"- {rest[0].text.lstrip()}"), *rest[1:]]
-    return [Run("- "), *(run._replace(text=run.text.lstrip()) for run in rest[:1]), *rest[1:]]
-
-
-def _evidence(lines: list[Line], page: Page, weight: float) -> Block:
-    """`weight` is the page's usual thickness of strokes, in type sizes."""
-    fonts = Counter(word.style.font for line in lines for word in line.words)
-    is_heavy = all(line.stroke / line.size > _BOLD_STROKE * weight for line in lines)
-    return {
-        "size": max(round(typical_size(lines) * page.points_per_pixel, 1), 0.1),
-        "bold": share(lines, lambda style: style.bold) > 0.8 if page.is_exact else is_heavy,
-        "italic": share(lines, lambda style: style.italic) > 0.8,
-        "font": fonts.most_common(1)[0][0] or None,
-    }
-
-
-def _figure(figure: Figure, page: Page, picture: Picture | None) -> Block:
-    fields = {"image_base64": _jpeg(picture(figure.box.grown(6, 6)))} if picture else {}
-    if figure.is_formula and page.is_exact:
-        return {"type": "equation", "content": "", **fields}
-    sure = [x for x in figure.labels if x.is_exact or (x.confidence >= SURE_LABEL and x.text[1:])]
-    labels = "\n".join(merged(row).text for row in rows_of(sure))
-    return {"type": "image", "content": labels, **fields}
+def _is_sure(label: Line) -> bool:
+    return label.is_exact or (label.confidence >= SURE_LABEL and len(label.text) > 1)
 
 
 def _jpeg(picture: Image.Image) -> str:
     shorter = min(picture.size) / max(picture.size)
-    side = min(round(MAX_FIGURE_SIDE / shorter), 60_000)  # JPEG holds nothing longer
+    side = min(round(MAX_FIGURE_SIDE / shorter), _LONGEST_JPEG)
     picture.thumbnail((side, side))
     return picture_url(picture, "jpeg", quality=85)
-
-
-def _mark_continuations(blocks: list[Block], elements: list[Element]) -> None:
-    """Says which paragraphs go on from another column, or may go on from another page.
-
-    docvortex's own test needs justified, upright text. It skips the test for two blocks that
-    both have `_reference_start`, and joins them if the second has it false.
-    """
-    previous: Paragraph | None = None
-    for block, paragraph in zip(blocks, elements, strict=True):
-        if not isinstance(paragraph, Paragraph) or paragraph.kind != "text":
-            continue
-        goes_on = starts_mid_sentence(paragraph.text)
-        if previous:
-            moved_up = paragraph.box.top < previous.box.top
-            goes_on = _breaks_off(previous) and (goes_on or (moved_up and _is_flush(paragraph)))
-            block["_paragraph_boundary"] = not goes_on
-        if goes_on or (_breaks_off(paragraph) and (previous or paragraph.text[0].isupper())):
-            block["_reference_start"] = not goes_on
-        previous = paragraph
-
-
-def _breaks_off(paragraph: Paragraph) -> bool:
-    last = paragraph.lines[-1]
-    is_full = is_wordy(last) and last.box.width > 0.75 * paragraph.box.width
-    return not ends_sentence(last.text) and (is_full or last.text.endswith("-"))
-
-
-def _is_flush(paragraph: Paragraph) -> bool:
-    first = paragraph.lines[0]
-    is_indented = first.box.left - paragraph.box.left > first.size / 2
-    return len(paragraph.lines) > 1 and not is_indented and not opens_item(first.text)

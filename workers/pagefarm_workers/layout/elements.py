@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from pagefarm_core.model.edges import EdgeBand
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import join_lines
@@ -20,9 +21,11 @@ class Paragraph:
     level: int | None = None
     """The level of a heading."""
     depth: int | None = None
-    """The nesting depth of a list's item, from 0. Unset, a bullet's indent decides."""
+    """The nesting depth of a list's item, from 0."""
     is_tagged: bool = False
     """The document's own tags gave its kind and level."""
+    band: EdgeBand | None = None
+    """It is set for text near the page's top or bottom, which may be a running head."""
 
     @cached_property
     def box(self) -> Box:

@@ -6,12 +6,13 @@ from functools import lru_cache
 
 from docvortex.content.text import resolve_text_line_boundary
 
+from pagefarm_core.model.lists import BULLETS
+
 UNKNOWN_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uff60]")
 _NEEDLESS_SPACE = re.compile(f"(?<={UNSPACED.pattern}) (?={UNSPACED.pattern})")
 NUMBER = re.compile(r"[-+\u2212\u2013(<>~$€£¥]*[.,]?\d[\d.,:/%)*\u2013-]*[%KMBT]?|[-\u2013—]")
-BULLETS = "•●○◦▪■◆◇►▶➢‣·\uf0a7\uf0b7"  # the last two are Wingdings' and Symbol's, unmapped
 BULLET = re.compile(rf"[{BULLETS}]\s*|[-\u2013*]\s+")
 TICK = re.compile(r"\[[x ]\](?= \S)|[✓✔✗✘☐☑☒□]")
 """A check box or a tick before its label."""

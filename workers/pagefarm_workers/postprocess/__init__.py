@@ -1,1 +1,1 @@
-"""From an engine's raw blocks to safe, valid ones, with the steps that the reducer shares."""
+"""Makes any engine's blocks safe and valid, before they are stored in a part."""

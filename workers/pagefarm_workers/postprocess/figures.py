@@ -6,20 +6,19 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pagefarm_core.model.parts import IMAGES_FOLDER, Block
-from pagefarm_workers.postprocess.markup import is_table
+from pagefarm_core.model.blocks import Block, Figure, Formula, Table
+from pagefarm_core.model.parts import IMAGES_FOLDER
 
 _SIGNATURES = {"jpg": b"\xff\xd8\xff", "png": b"\x89PNG", "gif": b"GIF8", "webp": b"RIFF"}
 FIGURE_PATH = re.compile(rf"{IMAGES_FOLDER}/([0-9a-f]{{24}}\.(?:{'|'.join(_SIGNATURES)}))")
-_PICTURE_IN_TABLE = re.compile(r'<img src="([^"]*)">')
 
 
 def figure_names(blocks: list[Block]) -> Iterator[str]:
-    """Of the files in `images/` that finished blocks refer to."""
+    """Yields the names of the files in `images/` that finished blocks refer to."""
     for block in blocks:
-        paths = [block.get("image_path", "")]
-        if block["type"] in ("table", "image", "chart") and is_table(block["content"]):
-            paths += _PICTURE_IN_TABLE.findall(block["content"])
+        paths = [x.text for spans in block.span_lists() for x in spans if x.kind == "picture"]
+        if isinstance(block, Figure | Formula | Table) and block.picture:
+            paths.append(block.picture)
         yield from (figure[1] for figure in map(FIGURE_PATH.fullmatch, paths) if figure)
 
 

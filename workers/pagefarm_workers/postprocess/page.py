@@ -1,96 +1,126 @@
 """Prepares an engine's page for its part: valid, free of active markup, its figures in files."""
 
-from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pagefarm_core.errors import Notice
+from pagefarm_core.model.blocks import (
+    Block,
+    Code,
+    Figure,
+    Float,
+    Formula,
+    Heading,
+    ListItem,
+    Paragraph,
+    Span,
+    Table,
+    TextBlock,
+    valid_box,
+)
 from pagefarm_core.model.doubts import Doubt
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.model.parts import Block, Evidence, PageResult
-from pagefarm_workers.postprocess import continuations
-from pagefarm_workers.postprocess.blocks import (
-    VISUAL_TYPES,
-    normalise_block,
-    normalise_nested_block,
-    unwrap_lists,
-)
+from pagefarm_core.model.parts import PageResult
 from pagefarm_workers.postprocess.figures import FigureFolder
-from pagefarm_workers.postprocess.markup import figure_text, is_table, safe_latex, sanitise_table
-from pagefarm_workers.vendor import docvortex_calls
+from pagefarm_workers.postprocess.spans import clean_text, safe_latex, safe_spans
 
-_DOUBT_IF_EMPTY = {"equation": "formula_picture", "table": "unsure_table"}
+if TYPE_CHECKING:
+    from magika import Magika
 
 
 def finish_page(result: PageResult, options: JobOptions, images: Path) -> PageResult:
     """Raises `ValueError` for blocks that the reducer couldn't use and that can't be repaired."""
     figures = FigureFolder(images, options.images)
-    kept: dict[int, Block] = {}
+    blocks: list[Block] = []
     warnings, doubts = list(result.warnings), list(result.doubts)
-    normalise = normalise_nested_block if result.exact_structure else normalise_block
     try:
-        for index, raw in enumerate(result.blocks):
-            if block := normalise(raw):
-                _finish_content(block, figures)
-                if code := _doubt_about(raw, block):
-                    doubts.append(Doubt(code=code, bbox=block["bbox"]))
-                if _is_lost(block):
-                    warnings.append(_left_out(block["type"], result.page, options))
-                    block = _placeholder(block)
-                kept[index] = block
-        blocks = list(kept.values())
-        if result.exact_structure:
-            trial = docvortex_calls.exact_page(blocks, 0)
-        else:
-            grouped = docvortex_calls.group_blocks(unwrap_lists(blocks), 0)
-            trial = continuations.mark_continuations(None, grouped)
-        is_empty = not docvortex_calls.validate_page(trial).blocks
+        # A plug-in may have added raw blocks after it made the result.
+        for block in PageResult(page=result.page, route=result.route, blocks=result.blocks).blocks:
+            _finish_block(block, figures)
+            doubts += (Doubt(code=code, bbox=block.bbox) for code in block.doubts)
+            if kind := _lost_kind(block):
+                warnings.append(_left_out(kind, result.page, options))
+                block = Paragraph([Span(f"[{kind} not shown]")], bbox=block.bbox)
+            if not _is_empty(block):
+                block.page = result.page
+                blocks.append(block)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
         raise ValueError(f"The blocks of page {result.page} are not valid: {error}") from error
+
     if figures.unreadable:
         message = f"A picture on page {result.page} could not be kept: it is not image data."
         warnings.append(Notice(code="bad_figure", message=message, page=result.page))
-    if is_empty and result.route in ("text", "ocr") and not result.exact_structure:
+    if not blocks and result.route in ("text", "ocr") and not result.exact_structure:
         warnings.append(_empty_page(result))
         doubts.append(Doubt(code="unread_writing"))
+    warnings = list(dict.fromkeys(warnings))
     return result.model_copy(
-        update={
-            "blocks": blocks,
-            "evidence": _evidence([result.blocks[index] for index in kept]),
-            "layout": renumbered(result.layout, list(kept)),
-            "warnings": list(dict.fromkeys(warnings)),
-            "doubts": _distinct(doubts),
-        }
+        update={"blocks": blocks, "warnings": warnings, "doubts": _distinct(doubts)}
     )
 
 
-def _finish_content(block: Block, figures: FigureFolder) -> None:
-    kind, content = block["type"], block["content"]
-    if kind == "equation":
-        block["content"] = safe_latex(content)
-    elif kind in VISUAL_TYPES and is_table(content):
-        block["content"] = sanitise_table(content, figures.keep)
-    elif kind in ("image", "chart"):
-        block["content"] = figure_text(content)
-    elif kind == "table" and "<table" in content.lower():
-        # Aligned text that only speaks of the tag, which a renderer would take for HTML.
-        block.update(type="code", guess_lang="txt")
-        block.pop("cell_merge", None)
-    elif kind == "code" and not block.get("guess_lang"):
-        block["guess_lang"] = docvortex_calls.guess_language(content)
+def _finish_block(block: Block, figures: FigureFolder) -> None:
+    block.bbox, block.continues = valid_box(block.bbox), False
+    for spans in block.span_lists():
+        if spans:
+            spans[:] = safe_spans(spans, figures.keep)
+    if block.evidence and block.evidence.font:
+        block.evidence.font = clean_text(block.evidence.font)
 
-    picture = block.pop("image_base64", None) or block.pop("image_path", None)
-    block.pop("image_path", None)
-    is_shown = kind in ("image", "chart") or not block["content"]
-    if picture and is_shown and (path := figures.keep(picture)):
-        block["image_path"] = path
+    if isinstance(block, Float):
+        for side in (block.above, block.below):
+            side[:] = [paragraph for paragraph in side if paragraph.text.strip()]
+            for paragraph in side:
+                paragraph.bbox = valid_box(paragraph.bbox)
+    if isinstance(block, Heading):
+        block.level = min(max(block.level, 1), 6)
+    elif isinstance(block, ListItem):
+        block.marker = " ".join(clean_text(block.marker).split())
+    elif isinstance(block, Code):
+        block.text = clean_text(block.text)
+        block.language = clean_text(block.language or "").strip() or _guess_language(block.text)
+    elif isinstance(block, Figure):
+        block.text = clean_text(block.text).strip()
+        block.description = " ".join(clean_text(block.description).split())
+        block.picture = block.picture and figures.keep(block.picture)
+    elif isinstance(block, Formula):
+        block.latex = safe_latex(block.latex)
+        _keep_picture_in_place_of(block.latex, block, "formula_picture", figures)
+    elif isinstance(block, Table):
+        _keep_picture_in_place_of(block.rows, block, "unsure_table", figures)
 
 
-def _doubt_about(raw: Block, block: Block) -> str | None:
-    """A raw block may name its own doubt. A formula or a table with no text has one anyway."""
-    if isinstance(code := raw.get("doubt"), str):
-        return code
-    return None if block["content"] else _DOUBT_IF_EMPTY.get(block["type"])
+def _keep_picture_in_place_of(
+    content: object, block: Formula | Table, doubt: str, figures: FigureFolder
+) -> None:
+    block.picture = None if content or not block.picture else figures.keep(block.picture)
+    if not content:
+        block.doubts = block.doubts or (doubt,)
+
+
+def _is_empty(block: Block) -> bool:
+    if isinstance(block, TextBlock):
+        return not block.text.strip() and all(span.kind != "picture" for span in block.spans)
+    return isinstance(block, Code) and not block.text.strip()
+
+
+def _lost_kind(block: Block) -> str | None:
+    if isinstance(block, Formula) and not (block.latex or block.picture):
+        return "equation"
+    return "table" if isinstance(block, Table) and not (block.rows or block.picture) else None
+
+
+def _guess_language(code: str) -> str:
+    label = str(_language_model().identify_bytes(code.encode()).output.label)
+    return "txt" if label == "unknown" else label
+
+
+@cache
+def _language_model() -> "Magika":
+    from magika import Magika
+
+    return Magika()
 
 
 def _distinct(doubts: list[Doubt]) -> list[Doubt]:
@@ -98,27 +128,6 @@ def _distinct(doubts: list[Doubt]) -> list[Doubt]:
     whole = {doubt.code for doubt in doubts if doubt.bbox is None}
     own = (doubt for doubt in doubts if doubt.bbox is None or doubt.code not in whole)
     return list({(doubt.code, doubt.bbox): doubt for doubt in own}.values())
-
-
-def _evidence(raw_blocks: list[Block]) -> dict[int, Evidence]:
-    found = {}
-    for position, raw in enumerate(raw_blocks):
-        if raw.get("evidence"):
-            with suppress(ValueError):  # it only guides the reducer, so it must not cost a page
-                found[position] = Evidence.model_validate(raw["evidence"])
-                font = found[position].font
-                found[position].font = font and font.encode(errors="replace").decode()
-    return found
-
-
-def _is_lost(block: Block) -> bool:
-    has_nothing = not block["content"] and "image_path" not in block
-    return has_nothing and block["type"] in ("table", "equation")
-
-
-def _placeholder(block: Block) -> Block:
-    span = {"type": "text", "content": f"[{block['type']} not shown]"}
-    return {"type": "text", "bbox": block["bbox"], "content": [span]}
 
 
 def _left_out(kind: str, page: int, options: JobOptions) -> Notice:
@@ -137,11 +146,3 @@ def _empty_page(result: PageResult) -> Notice:
         remedy="Try `--ocr always`." if result.route == "text" else "Try another engine.",
         page=result.page,
     )
-
-
-def renumbered(layout: dict[str, Any], kept: list[int]) -> dict[str, Any]:
-    """`image_rotations` names blocks by position, which changes when some are dropped."""
-    sizes: dict[str, Any] = {key: layout[key] for key in ("width_pt", "height_pt") if key in layout}
-    old = layout.get("image_rotations", {})
-    rotations = {str(new): old[str(index)] for new, index in enumerate(kept) if str(index) in old}
-    return {**sizes, "image_rotations": rotations} if rotations else sizes

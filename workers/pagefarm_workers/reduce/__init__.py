@@ -1,1 +1,1 @@
-"""The reduce step: the raw blocks of all pages in, the files of one result out."""
+"""The reduce step: the blocks of all pages in, the files of one result out."""

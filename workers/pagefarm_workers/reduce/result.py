@@ -1,19 +1,20 @@
 """Builds a result from a plan and its parts, in two passes over the pages."""
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from zipfile import ZipFile
 
-from docvortex.schema import DocumentProperties
-
-from pagefarm_core import __version__
+from pagefarm_core.content import entries
+from pagefarm_core.content.json_lines import JsonListWriter
 from pagefarm_core.errors import Notice
+from pagefarm_core.model.blocks import Paragraph, Span
 from pagefarm_core.model.doubts import doubt_codes
 from pagefarm_core.model.manifest import (
     CONTENT_FILE,
     MARKDOWN_FILE,
     MIDDLE_FILE,
+    READINGS_FILE,
     Manifest,
     ManifestPage,
     ManifestSource,
@@ -21,21 +22,18 @@ from pagefarm_core.model.manifest import (
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import IMAGES_FOLDER, PageResult
 from pagefarm_core.model.plan import Plan, PlannedPage
-from pagefarm_workers.postprocess import continuations
 from pagefarm_workers.postprocess.figures import figure_names
-from pagefarm_workers.reduce import content
+from pagefarm_workers.reduce.captions import attach_captions
 from pagefarm_workers.reduce.formats.base import FormatInput
 from pagefarm_workers.reduce.formats.registry import write_formats
-from pagefarm_workers.reduce.json_list import JsonListWriter
-from pagefarm_workers.reduce.markdown import MarkdownBuilder
-from pagefarm_workers.reduce.paragraphs import mark_running_paragraph
-from pagefarm_workers.reduce.readings.archive import write_readings
+from pagefarm_workers.reduce.markdown import DocumentPage, document_markdown
+from pagefarm_workers.reduce.middle import MiddleWriter
+from pagefarm_workers.reduce.paragraphs import ParagraphSeams
+from pagefarm_workers.reduce.readings.archive import ReadingsWriter
 from pagefarm_workers.reduce.readings.parts import PartSet
 from pagefarm_workers.reduce.structure.document import Structure
-from pagefarm_workers.reduce.structure.hyphens import Spellings
-from pagefarm_workers.reduce.table_headings import TableHeadings
+from pagefarm_workers.reduce.tables import TableSeams
 from pagefarm_workers.reduce.versions import reducer_versions
-from pagefarm_workers.vendor import docvortex_calls
 
 _CONTENT_LOST = ("truncated_document", "damaged_page")
 
@@ -52,7 +50,6 @@ def build_result(
     folder.mkdir(parents=True, exist_ok=True)
     with closing(PartSet(parts, options)) as part_set:
         results = _write_files(plan, part_set, options, folder)
-        write_readings(plan, part_set, folder)
         notices = write_formats(FormatInput(folder, plan, options, source, part_set, document))
     pages = [_manifest_page(*pair) for pair in zip(plan.pages, results, strict=True)]
     versions = {name: number for part in part_set.parts for name, number in part.versions.items()}
@@ -77,15 +74,8 @@ def build_result(
 
 def self_test() -> None:
     """The warm-up, so that a broken install stops its worker and fails no job."""
-    block = {
-        "type": "text",
-        "bbox": [0, 0, 1, 1],
-        "content": [{"type": "text", "content": "Ready"}],
-    }
-    markdown = MarkdownBuilder(page_markers=False, spellings=Spellings())
-    page = continuations.mark_continuations(None, docvortex_calls.group_blocks([block], 0))
-    markdown.add_page(page, None)
-    if (text := markdown.text().strip()) != "Ready":
+    page = DocumentPage(1, [Paragraph([Span("Ready")])])
+    if (text := "".join(document_markdown([page], False)).strip()) != "Ready":
         raise ValueError(f"it made {text!r} of a test page")
 
 
@@ -93,45 +83,63 @@ def _write_files(
     plan: Plan, part_set: PartSet, options: JobOptions, folder: Path
 ) -> list[PageResult]:
     """Returns the pages without their blocks."""
-    structure = Structure(_read_pages(plan, part_set), plan.bookmarks)
-    markdown = MarkdownBuilder(options.page_markers, structure.spellings)
-    tables, listing = TableHeadings(), content.BlockList(structure.spellings)
-    results, layouts, previous = [], [], None
+    results, sizes, writer = [], [], entries.EntryWriter()
     with (
         (folder / MIDDLE_FILE).open("wb") as middle_file,
         (folder / CONTENT_FILE).open("wb") as content_file,
+        (folder / MARKDOWN_FILE).open("w", encoding="utf-8", newline="") as markdown_file,
     ):
-        middle = JsonListWriter(middle_file, _middle_fields(plan), "pages")
-        blocks = JsonListWriter(content_file, {"format_version": content.FORMAT_VERSION}, "blocks")
+        middle = MiddleWriter(middle_file, plan)
+        content = JsonListWriter(content_file, {"format_version": entries.FORMAT_VERSION}, "blocks")
+
+        def written_pages() -> Iterator[DocumentPage]:
+            for planned, result in _finished_pages(plan, part_set, folder):
+                width = result.layout.get("width_pt", planned.width)
+                height = result.layout.get("height_pt", planned.height)
+                sizes.append(
+                    {"page": planned.page, "width": round(width, 2), "height": round(height, 2)}
+                )
+                middle.add(planned.page, result.blocks, width, height)
+                for entry in writer.entries(result.blocks):
+                    content.add(entry)
+                failure = _cause(plan, planned, result) if result.route == "failed" else None
+                yield DocumentPage(planned.page, result.blocks, failure)
+                result.blocks, result.words = [], []
+                results.append(result)
+
+        markdown_file.writelines(document_markdown(written_pages(), options.page_markers))
+        middle.finish()
+        content.finish(pages=sizes)
+    return results
+
+
+def _finished_pages(
+    plan: Plan, part_set: PartSet, folder: Path
+) -> Iterator[tuple[PlannedPage, PageResult]]:
+    """Keeps each reading and its figures, and yields it with what the whole document decides."""
+    structure = Structure(_read_pages(plan, part_set), plan.bookmarks)
+    paragraphs, tables = ParagraphSeams(structure.spellings), TableSeams()
+    figures: set[str] = set()
+    with ZipFile(folder / READINGS_FILE, "w") as archive:
+        readings = ReadingsWriter(archive, plan)
         for planned in plan.pages:
             result = part_set.page(planned)
-            failed = result.route == "failed"
-            if not (failed or result.exact_structure):
-                structure.apply(result)
-            raw_blocks = [] if failed else result.blocks
-            _copy_figures(raw_blocks, planned.page, part_set, folder)
+            result.details.setdefault("reason", planned.reason)  # A retry may plan it otherwise.
+            result.blocks = [] if result.route == "failed" else result.blocks
+            readings.add(result)
+            for name in set(figure_names(result.blocks)) - figures:
+                (folder / IMAGES_FOLDER).mkdir(exist_ok=True)
+                (folder / IMAGES_FOLDER / name).write_bytes(part_set.figure(planned.page, name))
+                figures.add(name)
+
             if result.exact_structure:
-                page = docvortex_calls.exact_page(raw_blocks, planned.page - 1)
+                result.blocks = attach_captions(result.blocks)
             else:
-                grouped = docvortex_calls.group_blocks(raw_blocks, planned.page - 1)
-                tables.align(previous, grouped, by_ocr=result.route == "ocr")
-                page = continuations.mark_continuations(previous, grouped)
-                tables.finalize(previous, page)
-                mark_running_paragraph(previous, grouped, page)
-                previous = grouped
-            middle.add(page)
-            for block in listing.entries(page, result.block_confidences):
-                blocks.add(block)
-            markdown.add_page(page, _cause(plan, planned, result) if failed else None)
-            size = {"width_pt": planned.width, "height_pt": planned.height}
-            layouts.append({"page_idx": planned.page - 1, **size, **result.layout})
-            result.blocks, result.evidence, result.block_confidences = [], {}, []
-            result.words = []
-            results.append(result)
-        middle.finish(extensions={"docvortex_layout": {"version": 1, "pages": layouts}})
-        blocks.finish(pages=[content.page_size(layout) for layout in layouts])
-    (folder / MARKDOWN_FILE).write_bytes(markdown.text().encode())
-    return results
+                result.blocks = attach_captions(structure.applied(result))
+                tables.mark(result.blocks, by_ocr=result.route == "ocr")
+                paragraphs.mark(result.blocks)
+            yield planned, result
+        readings.finish(sorted(figures))
 
 
 def _read_pages(plan: Plan, part_set: PartSet) -> Iterator[tuple[PageResult, float]]:
@@ -139,29 +147,6 @@ def _read_pages(plan: Plan, part_set: PartSet) -> Iterator[tuple[PageResult, flo
         result = part_set.page(planned)
         if result.route != "failed" and not result.exact_structure:
             yield result, planned.height
-
-
-def _middle_fields(plan: Plan) -> dict[str, Any]:
-    properties: dict[str, Any] = {}
-    for name, value in plan.metadata.items():
-        with suppress(ValueError):  # an odd property is no reason to lose the document
-            properties |= DocumentProperties.model_validate({name: value}).to_dict()
-    return {
-        "schema": "docvortex.middle",
-        "schema_version": "2.0",
-        "is_full_document": len(plan.pages) == plan.source_pages,
-        "metadata": {
-            "file_suffix": plan.file_type,
-            "producer": {"name": "pagefarm", "version": __version__},
-            "document": properties | {"page_count": plan.source_pages},
-        },
-    }
-
-
-def _copy_figures(blocks: list[Any], page: int, part_set: PartSet, folder: Path) -> None:
-    for name in figure_names(blocks):
-        (folder / IMAGES_FOLDER).mkdir(exist_ok=True)
-        (folder / IMAGES_FOLDER / name).write_bytes(part_set.figure(page, name))
 
 
 def _cause(plan: Plan, planned: PlannedPage, result: PageResult) -> str:

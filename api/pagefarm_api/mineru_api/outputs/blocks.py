@@ -1,20 +1,35 @@
 """The parts of the blocks of `middle.json`."""
 
 import html
-from typing import Any
+from collections.abc import Iterator
 
-from pagefarm_api.results.spans import inline
+from pagefarm_core.content.inline import as_markdown
+from pagefarm_core.model.adapter.mineru import spans_of
+from pagefarm_core.model.blocks import RawBlock
 
-Block = dict[str, Any]
 VISUAL_TYPES = ("image", "chart", "table", "code")
 
 
-def parts(block: Block, role: str) -> list[Block]:
+def inline(content: str | list[RawBlock]) -> str:
+    """Writes spans as Markdown. A string, such as code or LaTeX, is given as it is."""
+    return content if isinstance(content, str) else as_markdown(spans_of(content))
+
+
+def list_items(block: RawBlock, depth: int = 0) -> Iterator[tuple[int, str]]:
+    """Yields each item of a list or a table of contents, with how deeply it is nested."""
+    for child in block["content"]:
+        if child["type"] in ("list", "index"):
+            yield from list_items(child, depth + 1)
+        elif text := inline(child["content"]):
+            yield depth, f"- {text.strip()}" if block["type"] == "index" else text
+
+
+def parts(block: RawBlock, role: str) -> list[RawBlock]:
     """A visual block's `body`, `caption` or `footnote` children."""
     return [child for child in block["content"] if child["type"].endswith(role)]
 
 
-def body_text(block: Block) -> str:
+def body_text(block: RawBlock) -> str:
     """A table's HTML, the words in a figure, or code."""
     text = inline(parts(block, "body")[0]["content"])
     if block["type"] == "code":
@@ -26,6 +41,6 @@ def body_text(block: Block) -> str:
     return text.strip()
 
 
-def image_path(block: Block) -> str:
+def image_path(block: RawBlock) -> str:
     holder = parts(block, "body")[0] if block["type"] in VISUAL_TYPES else block
     return holder.get("image_path") or ""

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator
 
 from pagefarm_api.mineru_api.outputs.blocks import (
     VISUAL_TYPES,
-    Block,
     body_text,
     image_path,
+    inline,
+    list_items,
     parts,
 )
-from pagefarm_api.results.spans import inline, list_items
+from pagefarm_core.model.blocks import RawBlock
 
 _BODY_FIELDS = {"table": "table_body", "code": "code_body"}
 
 
-def content_list(pages: Iterable[Block]) -> Iterator[Block]:
+def content_list(pages: Iterable[RawBlock]) -> Iterator[RawBlock]:
     for page in pages:
         for block in page["blocks"]:
             item = _visual_item(block) if block["type"] in VISUAL_TYPES else _item(block)
@@ -23,7 +24,7 @@ def content_list(pages: Iterable[Block]) -> Iterator[Block]:
             yield item | {"page_idx": page["page_idx"]}
 
 
-def _item(block: Block) -> Block:
+def _item(block: RawBlock) -> RawBlock:
     kind = block["type"]
     if kind in ("list", "index"):
         items = [*list_items(block)]
@@ -42,9 +43,9 @@ def _item(block: Block) -> Block:
     return {"type": kind, "text": text}
 
 
-def _visual_item(block: Block) -> Block:
+def _visual_item(block: RawBlock) -> RawBlock:
     kind = block["type"]
-    item: Block = {"type": kind}
+    item: RawBlock = {"type": kind}
     if kind != "code":
         item["img_path"] = image_path(block)
     if block.get("sub_type") and kind != "table":

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from pagefarm_api.mineru_api.outputs.middle_json import lost_page_line
-from pagefarm_api.results.items import lines_of
+from pagefarm_api.mineru_api.outputs.failed_pages import lost_page_line
+from pagefarm_core.content.json_lines import lines_of
 from pagefarm_core.model.parts import IMAGES_FOLDER
 
 _BLOCK_BYTES = 64 * 1024
 _PATH = rf"({IMAGES_FOLDER}/\w+\.\w+)"
-_FIGURE = re.compile(rf'!\[\]\({_PATH}\)|<img [^<>]*?src="{_PATH}"[^<>]*>'.encode())
+_FIGURE = re.compile(rf'!\[[^\[\]]*\]\({_PATH}\)|<img [^<>]*?src="{_PATH}"[^<>]*>'.encode())
 _LOST_PAGE = re.compile(rb"<!-- page ([0-9]+) could not be read: .* -->")
 
 

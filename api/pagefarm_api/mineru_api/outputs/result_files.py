@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from pagefarm_api.mineru_api.outputs.content_list import content_list
+from pagefarm_api.mineru_api.outputs.failed_pages import with_failures_shown
 from pagefarm_api.mineru_api.outputs.json_stream import Members, json_stream
 from pagefarm_api.mineru_api.outputs.markdown import client_markdown
-from pagefarm_api.mineru_api.outputs.middle_json import MiddleJson, with_failures_shown
 from pagefarm_api.mineru_api.outputs.structured_content import structured_page
 from pagefarm_api.mineru_api.records import OutputFormat
 from pagefarm_api.results.stored import StoredResult
 from pagefarm_api.results.zipping import Member, stored_zip_size, zipped
+from pagefarm_core.content.json_lines import JsonListReader
 from pagefarm_core.ledger.jobs import JobEntry
 from pagefarm_core.model.jobs import Outcome
 from pagefarm_core.model.manifest import MARKDOWN_FILE, MIDDLE_FILE
@@ -83,9 +84,9 @@ class Outputs:
         if path == TEXT_MARKDOWN:
             return self._markdown(lambda _: None)
         if path == CONTENT_LIST_FILE:
-            return json_stream(content_list(MiddleJson(self.file(MIDDLE_FILE)).pages()))
+            return json_stream(content_list(JsonListReader(self.file(MIDDLE_FILE))))
         if path == _STRUCTURED_FILE:
-            return json_stream(Members(_structured_content(MiddleJson(self.file(MIDDLE_FILE)))))
+            return json_stream(Members(_structured_content(JsonListReader(self.file(MIDDLE_FILE)))))
         blocks = self.result.stream(path)
         if path == MIDDLE_FILE and self.outcome.failed_pages:
             return with_failures_shown(blocks, set(self.outcome.failed_pages))
@@ -133,7 +134,7 @@ def _data_uri(path: str, content: bytes) -> str:
     return f"data:{content_type(path)};base64,{base64.b64encode(content).decode()}"
 
 
-def _structured_content(middle: MiddleJson) -> Iterator[tuple[str, object]]:
-    yield "pages", map(structured_page, middle.pages())
+def _structured_content(middle: JsonListReader) -> Iterator[tuple[str, object]]:
+    yield "pages", map(structured_page, middle)
     fields = middle.other_fields().items()
-    yield from (field for field in fields if field[0] not in ("schema", "schema_version"))
+    yield from (field for field in fields if field[0] not in ("schema", "schema_version", "pages"))

@@ -4,22 +4,24 @@ import re
 
 from pagefarm_api.mineru_api.outputs.blocks import (
     VISUAL_TYPES,
-    Block,
     body_text,
     image_path,
+    inline,
+    list_items,
     parts,
 )
-from pagefarm_api.results.spans import backtick_fence, inline, list_items
+from pagefarm_core.content.inline import backtick_fence
+from pagefarm_core.model.blocks import RawBlock
 
 _LEFT_OUT = ("content", "index", "guess_lang", "image_path")
 _BLOCK_MARKER = re.compile(r"\A( {0,3})((?:#{1,6}|[-+])[ \t])")
 
 
-def structured_page(page: Block) -> Block:
+def structured_page(page: RawBlock) -> RawBlock:
     return {"page_idx": page["page_idx"], "blocks": [_block(block) for block in page["blocks"]]}
 
 
-def _block(block: Block) -> Block:
+def _block(block: RawBlock) -> RawBlock:
     fields = {name: value for name, value in block.items() if name not in _LEFT_OUT}
     fields["content"] = _markdown(block)
     if block["type"] in VISUAL_TYPES:
@@ -30,12 +32,12 @@ def _block(block: Block) -> Block:
     return fields
 
 
-def _annotation(part: Block) -> Block:
+def _annotation(part: RawBlock) -> RawBlock:
     box = {"bbox": part["bbox"]} if part.get("bbox") else {}
     return box | {"content": _markdown(part)}
 
 
-def _markdown(block: Block) -> str:
+def _markdown(block: RawBlock) -> str:
     kind = block["type"]
     if kind in ("list", "index"):
         return "\n".join("    " * depth + text for depth, text in list_items(block))

@@ -1,16 +1,16 @@
-"""What on a scanned page needs a look: its warnings, doubts and confidence in each block."""
+"""What on a scanned page needs a look: its warnings and its doubts."""
 
 from dataclasses import replace
-from statistics import fmean
 
 from pagefarm_core.errors import Notice
+from pagefarm_core.model.blocks import Block
 from pagefarm_core.model.doubts import Doubt
-from pagefarm_core.model.parts import Block, BlockConfidence
 from pagefarm_workers.engines import accounting
 from pagefarm_workers.engines.lite.ocr.pixels.handwriting import is_handwritten
 from pagefarm_workers.engines.lite.ocr.pixels.unread_ink import unread_ink
 from pagefarm_workers.engines.lite.ocr.scanner import Scan
-from pagefarm_workers.layout.elements import Element, Figure, Listing, Paragraph, Table
+from pagefarm_workers.layout.blocks import least_confidence
+from pagefarm_workers.layout.elements import Element, Figure, Table
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.model import Page
@@ -116,25 +116,6 @@ def doubtful_cells(number: int, elements: list[Element]) -> list[Notice]:
     return [Notice(code="doubtful_cells", message=message, remedy=remedy, page=number)]
 
 
-def block_confidences(elements: list[Element], page: Page) -> list[BlockConfidence]:
-    """A table's confidence is that of its worst cell; text has the mean of its words."""
-    found = []
-    for element in elements:
-        cells = None
-        if isinstance(element, Table):
-            cells = [[_least(cell) if cell else None for cell in row] for row in element.cells]
-            confidence = min((x for row in cells for x in row if x is not None), default=0)
-        elif isinstance(element, Paragraph):
-            confidence = _mean(element.lines)
-        elif isinstance(element, Listing):
-            confidence = _mean([line for line in page.lines if element.box.holds(line.box)])
-        else:
-            continue
-        bbox = Box(*page.frame.shown(element.box))
-        found.append(BlockConfidence(bbox=bbox, confidence=confidence, cells=cells))
-    return found
-
-
 def with_pictures_of(places: list[Box], elements: list[Element]) -> list[Element]:
     """Each unread place becomes a figure, after the element that it follows on the page."""
     elements = list(elements)
@@ -159,12 +140,4 @@ def _gathered(places: list[Box]) -> list[Box]:
 
 
 def _is_unsure_number(cell: list[Line]) -> bool:
-    return any(is_number(line.text) for line in cell) and _least(cell) < DOUBTFUL_CELL
-
-
-def _least(lines: list[Line]) -> float:
-    return round(min([word.confidence for line in lines for word in line.words]), 3)
-
-
-def _mean(lines: list[Line]) -> float:
-    return round(fmean([word.confidence for line in lines for word in line.words] or [0]), 3)
+    return any(is_number(line.text) for line in cell) and least_confidence(cell) < DOUBTFUL_CELL

@@ -106,7 +106,6 @@ def read_page(
         route="ocr",
         blocks=blocks,
         confidence=scan.confidence,
-        block_confidences=doubts.block_confidences(elements, scanned),
         words=placed_lines(scanned, elements) if elements != [whole] else [],
         warnings=warnings,
         doubts=found,

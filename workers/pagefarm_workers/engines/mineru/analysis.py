@@ -2,6 +2,7 @@
 
 import pypdfium2
 
+from pagefarm_core.model.adapter.mineru import adapt_page
 from pagefarm_core.model.parts import PageResult
 from pagefarm_workers.engines.base import ReadRequest
 from pagefarm_workers.vendor import mineru_internals as internals
@@ -29,15 +30,11 @@ def analyze_visible(request: ReadRequest, engine_name: str, tier: str) -> list[P
 
 
 def analyze(request: ReadRequest, engine_name: str, tier: str) -> list[PageResult]:
-    """MinerU's raw blocks for each page."""
     pages, layouts = internals.analyze(request.pdf.read_bytes(), tier, request.pages[0].route)
-    return [
-        PageResult(
-            page=planned.page,
-            route=planned.route,
-            engine=engine_name,
-            blocks=blocks,
-            layout=layouts.get(index, {}),
+    results = []
+    for index, (planned, blocks) in enumerate(zip(request.pages, pages, strict=True)):
+        raw = adapt_page({"blocks": blocks, "layout": layouts.get(index, {})})
+        results.append(
+            PageResult(page=planned.page, route=planned.route, engine=engine_name, **raw)
         )
-        for index, (planned, blocks) in enumerate(zip(request.pages, pages, strict=True))
-    ]
+    return results

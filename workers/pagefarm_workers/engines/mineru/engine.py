@@ -7,6 +7,7 @@ from pathlib import Path
 import structlog
 
 from pagefarm_core.errors import EngineBroken, Notice, PagefarmError
+from pagefarm_core.model.blocks import Table
 from pagefarm_core.model.names import digest
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import PageResult
@@ -189,7 +190,7 @@ class MinerUEngine(Engine):
 
 def _warn_of_unread_tables(result: PageResult) -> PageResult:
     """When a table model fails, MinerU only logs it."""
-    if any(block["type"] == "table" and not block.get("content") for block in result.blocks):
+    if any(isinstance(block, Table) and not block.rows for block in result.blocks):
         message = f"MinerU found a table on page {result.page} but read no text in it."
         result.warnings.append(Notice(code="table_unread", message=message, page=result.page))
     return result

@@ -1,6 +1,5 @@
 """The page that the engine must read correctly before it takes any work."""
 
-import json
 import re
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
+from pagefarm_core.model.blocks import text_of
 from pagefarm_core.model.parts import PageResult
 
 _TITLE = "Harvest report"
@@ -45,9 +45,8 @@ def write_test_page(target: Path) -> None:
 
 
 def check_reading(result: PageResult) -> None:
-    contents = json.dumps([block.get("content") for block in result.blocks], ensure_ascii=False)
     expected = _words(" ".join(_PARAGRAPH))
-    found = expected & _words(contents.replace("\\n", " "))
+    found = expected & _words(" ".join(map(text_of, result.blocks)))
     if len(found) < _SHARE_TO_READ * len(expected):
         raise RuntimeError(
             f"it read {len(found)} of the {len(expected)} words of its warm-up page "

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from lxml import etree
 
 from pagefarm_core.errors import Notice
-from pagefarm_core.model.parts import Block, PageResult
+from pagefarm_core.model import blocks as typed
+from pagefarm_core.model.blocks import RawBlock as Block
+from pagefarm_core.model.parts import PageResult
 from pagefarm_core.office.package import Package
-from pagefarm_workers.postprocess.blocks import unemphasised
 
 DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
@@ -32,9 +33,13 @@ _QUOTED_CHARACTERS = 40
 
 def page_of(number: int, blocks: list[Block], source_text: Iterable[str] = ()) -> PageResult:
     """`source_text` is the page's paragraphs, straight from the XML."""
-    result = PageResult(page=number, route="text", blocks=[_tidied(block) for block in blocks])
-    if lost := _passed_over(source_text, result.blocks):
-        result.blocks += map(text_block, lost)
+    blocks = [_tidied(block) for block in blocks]
+    lost = _passed_over(source_text, blocks)
+    result = PageResult(page=number, route="text", blocks=[*blocks, *map(text_block, lost)])
+    for block in result.blocks:
+        if isinstance(block, typed.Heading):
+            block.spans = typed.without_style(block.spans, "bold")
+    if lost:
         result.warnings.append(
             Notice(
                 code="unplaced_text",
@@ -51,8 +56,8 @@ def text_block(text: str, kind: str = "text") -> Block:
     return {"type": kind, "content": [{"type": "text", "content": text}]}
 
 
-def has_text(blocks: list[Block]) -> bool:
-    return any(_WORD.search(text) for text in _texts([x for x in blocks if x["type"] != "image"]))
+def has_text(blocks: list[typed.Block]) -> bool:
+    return any(_WORD.search(typed.text_of(x)) for x in blocks if not isinstance(x, typed.Figure))
 
 
 def xml_of(package: Package, part: str) -> etree._Element:
@@ -82,8 +87,6 @@ def _tidied(block: Block) -> Block:
         # Links within the file have no target in a result.
         pieces = (x["content"] if x.get("url", "").startswith("#") else [x] for x in content)
         content = [_tidied(child) for piece in pieces for child in piece]
-        if block["type"] in ("doc_title", "paragraph_title"):
-            content = [*map(unemphasised, content)]
     elif block["type"] == "image" and _FILE_NAME.fullmatch(content or ""):
         content = ""  # what programs put in place of a picture's description
     return block | {"content": content}

@@ -3,7 +3,8 @@
 import re
 
 from pagefarm_core.errors import DocumentError, Notice
-from pagefarm_core.model.parts import Block, PageResult
+from pagefarm_core.model.blocks import RawBlock as Block
+from pagefarm_core.model.parts import PageResult
 from pagefarm_core.office.outline import Sheet, sheets
 from pagefarm_core.office.package import Attributes, Package
 from pagefarm_core.settings.limits import Limits

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 
 from pagefarm_core.errors import Notice
-from pagefarm_core.model.parts import Block, PageResult
+from pagefarm_core.model.blocks import RawBlock as Block
+from pagefarm_core.model.parts import PageResult
 from pagefarm_core.office.package import Package
 from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.blocks import page_of

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from PIL import Image
 
-from pagefarm_core.model.parts import Block
+from pagefarm_core.model.blocks import Block
 from pagefarm_workers.layout.blocks import blocks_of
 from pagefarm_workers.layout.elements import Element, Paragraph
 from pagefarm_workers.layout.page import lay_out
@@ -18,11 +18,11 @@ Draw = Callable[[Frame, Box], Image.Image]
 _MARGINS = ("header", "footer", "page_number", "aside")
 
 
-def blocks_with_insets(page: Page, is_first_page: bool, draw: Draw | None) -> list[Block]:
+def blocks_with_insets(page: Page, elements: list[Element], draw: Draw | None) -> list[Block]:
     """`draw` gives a part of the page, upright in that frame."""
     insets = {inset.box: inset for inset in page.insets}
     blocks: list[Block] = []
-    for inset, group in groupby(_ordered(page, is_first_page), lambda x: insets.get(x.box)):
+    for inset, group in groupby(_ordered(page, elements), lambda x: insets.get(x.box)):
         if inset:
             blocks += _blocks([*map(_as_body, lay_out(inset.page, False))], inset.page, draw)
         if not inset or inset.is_figure:
@@ -30,9 +30,8 @@ def blocks_with_insets(page: Page, is_first_page: bool, draw: Draw | None) -> li
     return blocks
 
 
-def _ordered(page: Page, is_first_page: bool) -> list[Element]:
+def _ordered(page: Page, elements: list[Element]) -> list[Element]:
     """The page's elements, with upright text above or below a sideways table kept there."""
-    elements = lay_out(page, is_first_page)
     upright = [inset.box for inset in page.insets if not inset.page.frame.turns]
     if not (upright and page.frame.turns and page.lines):
         return elements

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pagefarm_core.content.entries import Entry
+from pagefarm_core.content.json_lines import JsonListReader
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.manifest import CONTENT_FILE, ManifestSource
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.model.parts import Block
 from pagefarm_core.model.plan import Plan
-from pagefarm_workers.reduce.json_list import read_items
 from pagefarm_workers.reduce.readings.parts import PartSet
 
 
@@ -25,9 +25,10 @@ class FormatInput:
     document: Path | None = None
     """The source, decrypted. It is fetched only for the format `pdf`."""
 
-    def blocks(self) -> Iterator[Block]:
-        """Those of `content.json`, one at a time."""
-        return read_items(self.folder / CONTENT_FILE)
+    def entries(self) -> Iterator[Entry]:
+        """Yields the blocks of `content.json`, one at a time."""
+        with (self.folder / CONTENT_FILE).open("rb") as file:
+            yield from JsonListReader(file)
 
 
 FormatWriter = Callable[[FormatInput], list[Notice]]

@@ -4,12 +4,12 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
+from pagefarm_core.content.json_lines import JsonListWriter
 from pagefarm_core.content.spreadsheet import spreadsheet_cell
 from pagefarm_core.content.tables import stream_tables
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.manifest import TABLES_FOLDER, TABLES_INDEX_FILE
 from pagefarm_workers.reduce.formats.base import FormatInput
-from pagefarm_workers.reduce.json_list import JsonListWriter
 
 FORMAT_VERSION = 1
 
@@ -20,7 +20,7 @@ def write_tables(given: FormatInput) -> list[Notice]:
     with (given.folder / TABLES_INDEX_FILE).open("wb") as file:
         index = JsonListWriter(file, {"format_version": FORMAT_VERSION}, "tables")
         number = 0
-        for number, (table, rows) in enumerate(stream_tables(given.blocks()), 1):
+        for number, (table, rows) in enumerate(stream_tables(given.entries()), 1):
             name = f"table-{number:04}.csv"
             count = _write_csv(folder / name, table.header, rows)
             index.add({"file": name, "pages": table.pages, "rows": count, **vars(table)})

@@ -1,14 +1,13 @@
 """Whether a second reading of a page is worse than the first."""
 
-import html
 import re
 import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from pagefarm_core.model.parts import Block, PageResult
+from pagefarm_core.model.blocks import Block, Figure, Formula, Margin, Span, text_of
+from pagefarm_core.model.parts import PageResult
 
 _SURE = 0.9
 _SHINGLE = 4  # characters: unlike words, these survive other hyphens and spacing, and suit CJK
@@ -17,12 +16,9 @@ _FEWEST_SHINGLES = 20
 _LEAST_LENGTH = 0.2
 _MARGIN = 0.09
 _LONGEST_MARGIN_TEXT = 150
-# Models leave these out on purpose.
-_NOT_BODY = ("header", "footer", "page_number", "aside_text", "image", "chart")
 # These say that the characters themselves may be wrong.
 _OF_CHARACTERS = ("low_confidence", "handwriting", "unknown_script", "bad_font")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_TAG = re.compile(r"<[^>]*>")
 
 
 def failure(second: PageResult) -> str | None:
@@ -42,7 +38,7 @@ def loss(first: PageResult, second: PageResult) -> str | None:
     before, after = _text(first.blocks), _text(second.blocks)
     if len(after) > 2 * len(before) + 500 and _compresses_to(after) < 0.1:
         return "it repeats itself"
-    trusted = _text(block for block in first.blocks if _is_trusted(block, first))
+    trusted = _text((x for x in first.blocks if _is_trusted(x, first)), with_formulas=False)
     wanted = _shingles(trusted)
     kept = (wanted & _shingles(after)).total() / max(wanted.total(), 1)
     if wanted.total() >= _FEWEST_SHINGLES and kept < _LEAST_KEPT:
@@ -55,38 +51,37 @@ def loss(first: PageResult, second: PageResult) -> str | None:
 
 
 def _is_trusted(block: Block, page: PageResult) -> bool:
-    _, top, _, bottom = box = block["bbox"]
-    in_margin = bottom < _MARGIN or top > 1 - _MARGIN
-    if block["type"] in _NOT_BODY or (in_margin and len(_text([block])) < _LONGEST_MARGIN_TEXT):
+    """Models leave out margins, and the words in figures, on purpose."""
+    _, top, _, bottom = box = block.bbox
+    is_near_edge = bottom < _MARGIN or top > 1 - _MARGIN
+    if isinstance(block, Margin | Figure):
         return False
-    own = [each.confidence for each in page.block_confidences if _overlap(each.bbox, box)]
+    if is_near_edge and len(_text([block])) < _LONGEST_MARGIN_TEXT:
+        return False
     for doubt in page.doubts:
-        if doubt.code == "low_confidence" and own:  # the block's own figure says more
-            continue
+        if doubt.code == "low_confidence" and block.confidence is not None:
+            continue  # The block's own figure says more.
         if doubt.code in _OF_CHARACTERS and (doubt.bbox is None or _overlap(doubt.bbox, box)):
             return False
-    return min(own, default=1 if page.confidence is None else page.confidence) >= _SURE
+    return next(x for x in (block.confidence, page.confidence, 1) if x is not None) >= _SURE
 
 
 def _overlap(one: Sequence[float], other: Sequence[float]) -> bool:
     return all(max(one[i], other[i]) < min(one[i + 2], other[i + 2]) for i in (0, 1))
 
 
-def _text(blocks: Iterable[Block]) -> str:
+def _text(blocks: Iterable[Block], with_formulas: bool = True) -> str:
+    """Two engines may write one formula differently, so its characters can't be asked for."""
+
+    def read(spans: list[Span]) -> str:
+        # Spans stay apart, so that an exponent is not taken for a digit of its number.
+        left_out = ("picture",) if with_formulas else ("picture", "formula")
+        return " ".join(span.text for span in spans if span.kind not in left_out)
+
     texts = (
-        html.unescape(_TAG.sub(" ", block["content"]))
-        if block["type"] == "table"
-        else _span_text(block["content"])
-        for block in blocks
+        text_of(block, read) for block in blocks if with_formulas or not isinstance(block, Formula)
     )
     return unicodedata.normalize("NFKC", " ".join(texts))
-
-
-def _span_text(content: Any) -> str:
-    """Spans stay apart, so that an exponent is not taken for a digit of its number."""
-    if isinstance(content, str):
-        return content
-    return " ".join(_span_text(span["content"]) for span in content)
 
 
 def _shingles(text: str) -> Counter[str]:

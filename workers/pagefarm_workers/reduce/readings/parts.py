@@ -5,11 +5,11 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from pagefarm_core.errors import DocumentError, Notice
+from pagefarm_core.model.blocks import text_of
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import IMAGES_FOLDER, PAGES_FOLDER, PART_FILE, PageResult, Part
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.steps.escalation import choose_pages
-from pagefarm_workers.postprocess.blocks import plain_text
 from pagefarm_workers.reduce.readings.second import better_reading, mark_over_cap, mark_unanswered
 
 
@@ -23,7 +23,6 @@ class PartSet:
         self._options = options
         self._parts: dict[Path, Part] = {}
         self._holders: dict[int, list[Path]] = defaultdict(list)
-        self._chosen: dict[int, Path] = {}
         self._open: tuple[Path, ZipFile] | None = None
         for path in paths:
             part = Part.model_validate_json(self._archive(path).read(PART_FILE))
@@ -53,17 +52,19 @@ class PartSet:
         )
 
     def figure(self, page: int, name: str) -> bytes:
-        """Of a page that `page` has given."""
-        return self._archive(self._chosen[page]).read(f"{IMAGES_FOLDER}/{name}")
+        """A figure is named for its content, so any part of the page that has it will do."""
+        member = f"{IMAGES_FOLDER}/{name}"
+        *others, last = self._holders[page]
+        holder = next((path for path in others if member in self._archive(path).namelist()), last)
+        return self._archive(holder).read(member)
 
     def close(self) -> None:
         if self._open:
             self._open[1].close()
 
     def _best_reading(self, page: int, paths: list[Path]) -> PageResult:
-        readings = {path: self._reading(page, path) for path in paths}
-        self._chosen[page] = max(reversed(paths), key=lambda path: _merit(readings[path]))
-        best, latest = readings[self._chosen[page]], readings[paths[-1]]
+        readings = [self._reading(page, path) for path in paths]
+        best, latest = max(reversed(readings), key=_merit), readings[-1]
         if best is not latest:
             best.warnings.append(_retry_failed(latest))
         return best
@@ -73,14 +74,14 @@ class PartSet:
         if not (part.second and part.chunk):
             return first
         second = self._reading(first.page, path)
-        better = better_reading(first, second, part.chunk.engine, part.second)
-        if better is second:
-            self._chosen[first.page] = path
-        return better
+        return better_reading(first, second, part.chunk.engine, part.second)
 
     def _reading(self, page: int, path: Path) -> PageResult:
         stored = self._archive(path).read(f"{PAGES_FOLDER}/{page}.json")
-        return PageResult.model_validate_json(stored)
+        reading = PageResult.model_validate_json(stored)
+        for block in reading.blocks:
+            block.page = page
+        return reading
 
     def _archive(self, path: Path) -> ZipFile:
         if self._open is None or self._open[0] != path:
@@ -90,7 +91,7 @@ class PartSet:
 
 
 def _merit(reading: PageResult) -> tuple[bool, ...]:
-    has_text = any(plain_text(block.get("content")).strip() for block in reading.blocks)
+    has_text = any(text_of(block).strip() for block in reading.blocks)
     return reading.route != "failed", has_text, bool(reading.blocks), not reading.degraded
 
 

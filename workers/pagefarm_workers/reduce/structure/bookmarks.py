@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from pagefarm_core.model.blocks import text_of
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.model.plan import Bookmark
-from pagefarm_workers.postprocess.blocks import plain_text
 from pagefarm_workers.reduce.structure.numbering import number_of
 from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Summary, letters
 from pagefarm_workers.reduce.structure.wording import is_caption, is_prose
@@ -41,7 +41,7 @@ def mark_bookmarked(pages: list[Page], bookmarks: list[Bookmark]) -> None:
 
 def without_unshown(bookmarks: list[Bookmark], page: PageResult) -> list[Bookmark]:
     """Drops the page's bookmarks that its text lacks, since one may spell out what is hidden."""
-    text = letters("".join(plain_text(block["content"]) for block in page.blocks))
+    text = letters("".join(text_of(block) for block in page.blocks))
     return [x for x in bookmarks if x.page != page.page or letters(x.title) in text]
 
 

@@ -1,11 +1,25 @@
 """The reducer's first pass over the pages, and the changes that it makes to their blocks."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from pagefarm_core.model.parts import Block, PageResult
+from pagefarm_core.model.blocks import (
+    Block,
+    Heading,
+    ListItem,
+    Margin,
+    Note,
+    Paragraph,
+    Span,
+    TextBlock,
+    enclosing,
+    merged,
+    plain_text,
+    split_at,
+    without_style,
+)
+from pagefarm_core.model.parts import PageResult
 from pagefarm_core.model.plan import Bookmark
-from pagefarm_workers.postprocess.blocks import plain_text, unemphasised
-from pagefarm_workers.postprocess.page import renumbered
 from pagefarm_workers.reduce.structure.bookmarks import mark_bookmarked
 from pagefarm_workers.reduce.structure.headings import body_style, mark_headings
 from pagefarm_workers.reduce.structure.hyphens import Spellings
@@ -42,59 +56,63 @@ class Structure:
             or (block.is_at_edge and block.kind == "text")
         }
 
-    def apply(self, result: PageResult) -> None:
-        """Gives a page's blocks the types and levels that were decided."""
-        above: list[tuple[int, Block]] = []
-        blocks: list[tuple[int, Block]] = []
-        below: list[tuple[int, Block]] = []
-        heading: Block | None = None
+    def applied(self, result: PageResult) -> list[Block]:
+        """Returns a page's blocks with the types and levels that were decided."""
+        above: list[Block] = []
+        body: list[Block] = []
+        below: list[Block] = []
+        last: Block | None = None
         for position, block in enumerate(result.blocks):
             change = self._changes.get((result.page, position))
             if change is None:
-                blocks.append((position, block))
-            elif change.ends_previous and heading:
-                _extend(heading, block)
+                body.append(block)
+            elif change.ends_previous and isinstance(last, Heading):
+                last.spans = without_style([*last.spans, Span(" "), *_spans(block)], "bold")
+                last.bbox = enclosing([last.bbox, block.bbox])
             else:
                 edge = above if change.top < 0.5 else below
-                target = edge if change.is_at_edge else blocks
                 pieces = _changed(block, change)
-                target += [(position, piece) for piece in pieces]
-                heading = pieces[0]
-        placed = sorted(above, key=_row) + blocks + sorted(below, key=_row)
-        result.blocks = [block for _, block in placed]
-        result.layout = renumbered(result.layout, [position for position, _ in placed])
-        for block in result.blocks:
+                (edge if change.is_at_edge else body).extend(pieces)
+                last = pieces[0]
+
+        blocks = [*sorted(above, key=_row), *body, *sorted(below, key=_row)]
+        for block in blocks:
             self.spellings.resolve_soft_hyphens(block)
+        return blocks
 
 
-def _row(placed: tuple[int, Block]) -> tuple[float, int]:
-    return round(placed[1]["bbox"][1], 2), placed[0]
+def _row(block: Block) -> float:
+    return round(block.bbox[1], 2)
 
 
 def _changed(block: Block, change: Summary) -> list[Block]:
-    is_name = change.name and change.kind in TITLES
-    if is_name or change.guess == "table":
-        spans = [{"type": "text", "content": change.name if is_name else text_of(block)}]
-        block = {"bbox": block["bbox"], "content": spans}
-    changed = {key: value for key, value in block.items() if key != "level"} | {"type": change.kind}
-    if change.kind == "paragraph_title":
-        changed["level"] = change.level
-    rest = block["content"][1:] if change.cut else []
-    if change.kind in TITLES:
-        changed["content"] = [unemphasised(x) for x in block["content"][: 1 if rest else None]]
-    if not plain_text(rest).strip():
+    kind, spans, rest = change.kind, _spans(block), []
+    changed: Block
+    if kind in TITLES:
+        if change.name:
+            spans = [Span(change.name)]
+        elif change.cut:
+            spans, rest = split_at(spans, change.cut)
+        level = 1 if kind == "doc_title" else max(change.level or 2, 2)
+        changed = Heading(without_style(spans, "bold"), level)
+    elif kind == change.guess:
+        return [block]
+    elif kind == "header" or kind == "footer" or kind == "page_number":
+        changed = Margin(spans, kind)
+    else:
+        changed = Note(spans) if kind == "page_footnote" else Paragraph(spans)
+    changed.page, changed.bbox, changed.evidence = block.page, block.bbox, block.evidence
+    changed.confidence, changed.doubts = block.confidence, block.doubts
+    if not (text := plain_text(rest)).strip():
         return [changed]
-    return [changed, block | {"content": _without_leading_space(rest)}]
+    body = Paragraph(split_at(rest, len(text) - len(text.lstrip()))[1], page=block.page)
+    return [
+        changed,
+        replace(body, bbox=block.bbox, evidence=block.evidence, confidence=block.confidence),
+    ]
 
 
-def _without_leading_space(spans: list[Block]) -> list[Block]:
-    first, *rest = spans
-    if first["type"] != "text":
-        return spans
-    return [first | {"content": text}, *rest] if (text := first["content"].lstrip()) else rest
-
-
-def _extend(heading: Block, block: Block) -> None:
-    heading["content"] += [{"type": "text", "content": " "}, *map(unemphasised, block["content"])]
-    sides = zip((min, min, max, max), heading["bbox"], block["bbox"], strict=True)
-    heading["bbox"] = [outer(one, other) for outer, one, other in sides]
+def _spans(block: Block) -> list[Span]:
+    if isinstance(block, ListItem):
+        return merged([Span(block.opening), *block.spans])
+    return block.spans if isinstance(block, TextBlock) else [Span(text_of(block))]

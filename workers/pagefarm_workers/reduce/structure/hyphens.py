@@ -8,8 +8,7 @@ from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 
-from pagefarm_core.model.parts import Block
-from pagefarm_workers.postprocess.blocks import plain_text
+from pagefarm_core.model.blocks import Block, plain_text
 
 SOFT_HYPHEN = "\xad"
 HYPHENS = "-\u2010\u2011" + SOFT_HYPHEN
@@ -67,14 +66,12 @@ class Spellings:
         )
 
     def resolve_soft_hyphens(self, block: Block) -> None:
-        content = block["content"]
-        if isinstance(content, list):
-            for span in content:
-                self.resolve_soft_hyphens(span)
-        elif SOFT_HYPHEN in content and block["type"] in ("text", "table"):
-            pieces = content.split(SOFT_HYPHEN)
-            joined = (one + "-" * self.has_hyphen(one, other) for one, other in pairwise(pieces))
-            block["content"] = "".join(joined) + pieces[-1]
+        for spans in block.span_lists():
+            for number, span in enumerate(spans):
+                if SOFT_HYPHEN in span.text:
+                    pieces = span.text.split(SOFT_HYPHEN)
+                    joined = (a + "-" * self.has_hyphen(a, b) for a, b in pairwise(pieces))
+                    spans[number] = span._replace(text="".join(joined) + pieces[-1])
 
     def _spelled_apart(self, start: str, end: str) -> bool | None:
         apart, solid = self._compounds[start, end], self._words[start + end]
@@ -105,9 +102,7 @@ class Spellings:
 
 
 def _words_of(block: Block) -> str:
-    if block["type"] == "table":
-        return re.sub(r"<[^>]*>", " ", block["content"])
-    text = plain_text(block["content"]) if isinstance(block["content"], list) else ""
+    text = " ".join(map(plain_text, block.span_lists()))
     is_broken = text.rstrip().endswith(tuple(HYPHENS))  # its last piece is no word
     return text.rpartition(" ")[0] if is_broken else text
 

@@ -15,7 +15,7 @@ from pagefarm_workers.reduce.structure.summary import (
 )
 from pagefarm_workers.reduce.structure.wording import is_misread
 
-_WHOLE_PAGE = [0, 0, 1, 1]
+_WHOLE_PAGE = (0, 0, 1, 1)
 _KINDS = (*MARGINS, *TITLES, "text", "table", "caption", "footnote", "page_footnote")
 _TOP_ZONE, _BOTTOM_ZONE = 0.25, 0.85
 _NEAR_PAGES = (-4, -3, -2, -1, 1, 2, 3, 4)

@@ -1,19 +1,31 @@
 """What the reducer's first pass keeps of a block, and what it then decides about it."""
 
-import html
 import re
 import unicodedata
 from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
-from pagefarm_core.model.parts import Block, Evidence, PageResult
-from pagefarm_workers.postprocess.blocks import plain_text
+from pagefarm_core.model import blocks
+from pagefarm_core.model.blocks import Bbox, Block, Evidence, TextBlock
+from pagefarm_core.model.edges import EdgeBand
+from pagefarm_core.model.parts import PageResult
 
 MARGINS = ("header", "footer", "page_number")
 TITLES = ("doc_title", "paragraph_title")
 LONGEST_TEXT = 320
-_LONGEST_BANNER = 1200  # characters of HTML; a running head may be ruled like a table
+_LARGEST_BANNER = 24  # cells; a running head may be ruled like a table
+_LATEST_LEAD = 16  # characters; room for a clause's number
+_KINDS = {
+    "reference": "ref_text",
+    "legend": "footnote",
+    "contents": "index",
+    "aside": "aside_text",
+    "comment": "aside_text",
+    "note": "page_footnote",
+    "figure": "image",
+    "formula": "equation",
+}
 _FONT_VARIANT = re.compile(r"\A[A-Z]{6}\+|[-,].*|(?:PS)?MT\Z")
 
 
@@ -23,13 +35,14 @@ class Style(NamedTuple):
     italic: bool = False
     font: str | None = None
     """The family. Without one, the size was measured and may be a tenth off."""
+    colour: int = 0
 
     def has_size_of(self, other: "Style") -> bool:
         tolerance = 1.03 if self.font and other.font else 1.1
         return max(self.size, other.size) <= tolerance * min(self.size, other.size)
 
     def is_like(self, other: "Style") -> bool:
-        return self[1:] == other[1:] and self.has_size_of(other)
+        return self[1:4] == other[1:4] and self.has_size_of(other)
 
 
 @dataclass(slots=True, eq=False)
@@ -43,13 +56,15 @@ class Summary:
     text: str
     """Only the start and the end, if the block is long."""
     length: int
-    box: list[float]
+    box: Bbox
     lines: int
     """0 if the engine gives no lines."""
     style: Style | None
     level: int | None
     lead: int = 0
-    """The length of the bold or italic words that open it."""
+    """Where the bold, italic or underlined words that open it end."""
+    band: EdgeBand | None = None
+    is_tagged: bool = False
     by_ocr: bool = False
     in_list: bool = False
     is_at_edge: bool = False
@@ -83,34 +98,47 @@ Page = list[Summary]
 
 
 def summarise(result: PageResult, height: float) -> Page:
-    frames = [block["bbox"] for block in result.blocks if block["type"] == "list"]
+    """`height` is the page's, in points."""
     page = []
     for position, block in enumerate(result.blocks):
-        text, kind, box = text_of(block), block["type"], block["bbox"]
+        text, kind, evidence = text_of(block), kind_of(block), block.evidence or Evidence()
         length, half = len(text), LONGEST_TEXT // 2
-        if length > LONGEST_TEXT:
-            text = text[:half] + text[-half:]
-        evidence = result.evidence.get(position)
-        style = _given_style(evidence) if evidence else None
-        if not style and result.route == "text":
-            style = _measured_style(block, height)
-        lines, level = len(block.get("lines", ())), block.get("level")
-        level = level if type(level) is int else None
-        summary = Summary(result.page, position, kind, kind, text, length, box, lines, style, level)
-        summary.lead, summary.by_ocr = _lead(block["content"]), result.route == "ocr"
-        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-        summary.in_list = any(x0 < x < x1 and y0 < y < y1 for x0, y0, x1, y1 in frames)
+        summary = Summary(
+            result.page,
+            position,
+            kind,
+            kind,
+            text[:half] + text[-half:] if length > LONGEST_TEXT else text,
+            length,
+            block.bbox,
+            evidence.lines,
+            _style(block, evidence, height if result.route == "text" else 0),
+            block.level if isinstance(block, blocks.Heading) else None,
+            lead=_lead(block),
+            band=evidence.band,
+            is_tagged=evidence.is_tagged,
+            by_ocr=result.route == "ocr",
+            in_list=isinstance(block, blocks.ListItem) and block.marker in ("-", ""),
+        )
         page.append(summary)
     return page
 
 
+def kind_of(block: Block) -> str:
+    if isinstance(block, blocks.Heading):
+        return "doc_title" if block.level == 1 else "paragraph_title"
+    has_role = isinstance(block, blocks.Paragraph | blocks.ListItem | blocks.Margin)
+    name = block.role if has_role else block.type  # type: ignore[union-attr]
+    return _KINDS.get(name, name)
+
+
 def text_of(block: Block) -> str:
-    """Empty for a figure, a formula, code, and any table but a small one."""
-    content = block["content"]
-    if isinstance(content, list):
-        return plain_text(content)
-    if block["type"] == "table" and len(content) < _LONGEST_BANNER and "<img" not in content:
-        return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", content)).split())
+    """It is empty for a figure, a formula, code, and any table but a small one."""
+    if isinstance(block, TextBlock):
+        return blocks.text_of(block)
+    if isinstance(block, blocks.Table) and sum(map(len, block.rows)) <= _LARGEST_BANNER:
+        has_picture = any(x.kind == "picture" for spans in block.span_lists() for x in spans)
+        return "" if has_picture else " ".join(blocks.text_of(block).split())
     return ""
 
 
@@ -119,22 +147,24 @@ def letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text)).casefold()
 
 
-def _given_style(evidence: Evidence) -> Style:
-    family = evidence.font and (_FONT_VARIANT.sub("", evidence.font) or evidence.font)
-    return Style(round(evidence.size, 1) or 0.1, evidence.bold, evidence.italic, family)
-
-
-def _measured_style(block: Block, height: float) -> Style | None:
-    """In a text layer, a line's box follows the size of its type."""
-    if not block.get("lines") or not isinstance(block["content"], list) or height <= 0:
+def _style(block: Block, evidence: Evidence, height: float) -> Style | None:
+    if evidence.size:
+        family = evidence.font and (_FONT_VARIANT.sub("", evidence.font) or evidence.font)
+        size = round(evidence.size, 1) or 0.1
+        return Style(size, evidence.bold, evidence.italic, family, evidence.colour)
+    if not (evidence.line_boxes and isinstance(block, TextBlock) and height > 0):
         return None
-    size = median(line["bbox"][3] - line["bbox"][1] for line in block["lines"]) * height
-    is_bold = all("bold" in span.get("styles", ()) for span in block["content"])
-    return Style(round(size, 1) or 0.1, is_bold)
+    # In a text layer, a line's box follows the size of its type.
+    size = median(bottom - top for _, top, _, bottom in evidence.line_boxes) * height
+    return Style(round(size, 1) or 0.1, all("bold" in span.styles for span in block.spans))
 
 
-def _lead(content: str | list[Block]) -> int:
-    if isinstance(content, str) or len(content) < 2:
-        return 0
-    is_marked = {"bold", "italic"} & set(content[0].get("styles", ()))
-    return len(content[0]["content"]) if is_marked else 0
+def _lead(block: Block) -> int:
+    end = len(block.opening) if isinstance(block, blocks.ListItem) else 0
+    for span in block.spans[:-1] if isinstance(block, TextBlock) else ():
+        if end > _LATEST_LEAD:
+            break
+        end += len(span.text)
+        if {"bold", "italic", "underline"}.intersection(span.styles):
+            return end
+    return 0

@@ -1,1 +1,1 @@
-"""From a model's reply to MinerU's raw blocks. The reply's own markup is never passed on."""
+"""From a model's reply to typed blocks. The reply's own markup is never passed on."""

@@ -9,9 +9,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from PIL import Image
 
+from pagefarm_core.model.adapter.html import children
 from pagefarm_workers.engines.vision.page_image import WHOLE_PAGE, Box
+from pagefarm_workers.engines.vision.replies.blocks import blocks_of
 from pagefarm_workers.engines.vision.replies.chatter import without_reasoning
-from pagefarm_workers.engines.vision.replies.drafts import drafts_of
 from pagefarm_workers.engines.vision.replies.markup import (
     ACTIVE_ELEMENT,
     TAG,
@@ -19,7 +20,6 @@ from pagefarm_workers.engines.vision.replies.markup import (
     parse_html,
 )
 from pagefarm_workers.engines.vision.replies.placing import Reading, place
-from pagefarm_workers.engines.vision.replies.spans import children
 
 _IN_PARAGRAPH = r"(?:(?!\n\n)[\s\S])+?"
 _MATHS = (
@@ -64,12 +64,8 @@ def _unwrapped(reply: str) -> str:
 
 def _read(markdown: str, image: Image.Image) -> Reading:
     markup, removed_html = _as_html(markdown)
-    drafts = drafts_of(children(parse_html(markup)))
-    for draft in drafts:
-        if draft.type == "image":
-            alone = WHOLE_PAGE if len(drafts) == 1 else None
-            draft.crop = _named_box(draft.source, image) or alone
-    blocks = place(drafts, WHOLE_PAGE, image)
+    blocks = blocks_of(children(parse_html(markup)))
+    blocks = place(blocks, WHOLE_PAGE, image, lambda name: _named_box(name, image))
     return Reading(blocks, estimated_boxes=True, removed_html=removed_html)
 
 

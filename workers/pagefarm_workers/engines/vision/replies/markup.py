@@ -2,8 +2,9 @@
 
 import re
 
-import lxml.html
 from lxml.html import HtmlElement
+
+from pagefarm_core.model.adapter.html import parse
 
 _KNOWN = (
     "a|b|big|blockquote|br|caption|center|chem|code|col|colgroup|dd|del|div|dl|dt|em|figcaption|"
@@ -29,10 +30,29 @@ def storable(text: str) -> str:
 
 
 def parse_html(markup: str) -> HtmlElement:
-    """One element that holds it all."""
-    markup = _TAG_OR_BRACKET.sub(lambda match: match[1] or "&lt;", markup)
-    parser = lxml.html.HTMLParser()
-    body = lxml.html.document_fromstring(f"<html><body>{markup}</body></html>", parser).body
-    if any("depth" in error.message for error in parser.error_log):
-        raise Unparsable("its tags are nested too deeply")  # the parser has dropped the rest
+    """Returns one element that holds it all, with no address in it that a viewer would follow."""
+    try:
+        body = parse(_TAG_OR_BRACKET.sub(lambda match: match[1] or "&lt;", markup))
+    except ValueError as error:
+        raise Unparsable(str(error)) from None
+    for element in body.iter("a", "img", "input"):
+        if element.tag == "img":
+            element.set("data-name", storable(element.get("src", "")))
+            element.attrib.pop("src", None)
+        else:
+            added = _form_field(element) if element.tag == "input" else _printed_address(element)
+            element.tail = storable(added + (element.tail or ""))
+            element.attrib.pop("href", None)
     return body
+
+
+def _form_field(field: HtmlElement) -> str:
+    if field.get("type") in ("checkbox", "radio"):
+        return "[ ]" if field.get("checked") is None else "[x]"
+    return str(field.get("value", ""))
+
+
+def _printed_address(link: HtmlElement) -> str:
+    """A model sees only pixels, so a link's address was printed or made up: it becomes text."""
+    address = re.match(r"https?://(\S+?)/?$", link.get("href", ""))
+    return f" ({address[0]})" if address and address[1] not in link.text_content() else ""

@@ -1,16 +1,15 @@
-"""Gives drafts the boxes that MinerU's post-processing needs."""
+"""Gives a reply's blocks their boxes, and its figures their pictures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from PIL import Image
 
-from pagefarm_core.model.parts import Block
+from pagefarm_core.model.blocks import Block, Figure, text_of, valid_box
 from pagefarm_workers.engines.vision.page_image import Box, figure_url
-from pagefarm_workers.engines.vision.replies.drafts import Draft
 
-_THINNEST = 0.002  # post-processing rounds to thousandths, and rejects a box with no area
-_LINE_HEIGHT = 0.01
+_SPACING = 100  # characters; the room that a block takes besides its text
 
 
 @dataclass(frozen=True)
@@ -24,50 +23,21 @@ class Reading:
     removed_html: bool = False
 
 
-def place(drafts: list[Draft], box: Box, image: Image.Image) -> list[Block]:
-    """Stack the drafts in `box`, each in a band as tall as its share of the text."""
-    blocks: list[Block] = []
-    weights = [len(str(draft.content)) + 100 for draft in drafts]
-    for draft, band in zip(drafts, _bands(box, weights), strict=True):
-        block: Block = {"type": draft.type, "bbox": list(band), "content": draft.content}
-        if draft.type == "list":
-            # A list takes the text blocks that lie inside its box as its items.
-            blocks.append(block | {"content": []})
-            for spans, row in zip(
-                draft.content, _bands(band, [1] * len(draft.content)), strict=True
-            ):
-                blocks.append({"type": "text", "bbox": list(row), "content": spans})
-        elif draft.type == "image":
-            if picture := draft.crop and figure_url(image, draft.crop):
-                block["image_base64"] = picture
-            if picture or draft.content:
-                blocks.append(block)
-        elif draft.type == "text":
-            blocks.append(block | {"lines": _first_and_last_lines(band)})
-        else:
-            blocks.append(block | draft.extra)
-    return blocks
+def place(
+    blocks: list[Block], box: Box, image: Image.Image, crop_of: Callable[[str], Box | None]
+) -> list[Block]:
+    """Stacks the blocks in `box`, each in a band as tall as its share of the text.
 
-
-def _bands(box: Box, weights: list[int]) -> list[Box]:
+    `crop_of` finds a figure by its name. One that has no name and stands alone fills the box.
+    """
     left, top, right, bottom = box
-    left, right = _apart(left, right)
-    total = sum(weights) or 1
-    edges = [top + (bottom - top) * done / total for done in accumulate(weights, initial=0)]
-    rows = (_apart(upper, lower) for upper, lower in pairwise(edges))
-    return [(left, upper, right, lower) for upper, lower in rows]
-
-
-def _apart(low: float, high: float) -> tuple[float, float]:
-    low = min(low, 1 - _THINNEST)
-    return round(low, 4), round(max(high, low + _THINNEST), 4)
-
-
-def _first_and_last_lines(box: Box) -> list[dict[str, list[float]]]:
-    """Full-width lines, so that only the words decide whether a paragraph continues."""
-    left, top, right, bottom = box
-    height = min(_LINE_HEIGHT, bottom - top)
-    return [
-        {"bbox": [left, top, right, round(top + height, 4)]},
-        {"bbox": [left, round(bottom - height, 4), right, bottom]},
-    ]
+    weights = [len(text_of(block)) + _SPACING for block in blocks]
+    edges = (
+        top + (bottom - top) * done / (sum(weights) or 1) for done in accumulate([0, *weights])
+    )
+    for block, (upper, lower) in zip(blocks, pairwise(edges), strict=True):
+        block.bbox = valid_box([round(side, 4) for side in (left, upper, right, lower)])
+        if isinstance(block, Figure):
+            crop = crop_of(block.picture or "") or (box if len(blocks) == 1 else None)
+            block.picture = figure_url(image, crop) if crop else None
+    return [x for x in blocks if not isinstance(x, Figure) or x.picture or x.text]

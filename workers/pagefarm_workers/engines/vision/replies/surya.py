@@ -1,25 +1,36 @@
 """Surya 2's reply: labelled `div`s in reading order, each with its box."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from lxml.html import HtmlElement
 from PIL import Image
 
-from pagefarm_core.model.parts import Block
+from pagefarm_core.model.adapter.html import children, spans_of
+from pagefarm_core.model.blocks import (
+    Block,
+    Figure,
+    Heading,
+    Margin,
+    Note,
+    Paragraph,
+    Span,
+    plain_text,
+)
 from pagefarm_workers.engines.vision.page_image import WHOLE_PAGE, Box
-from pagefarm_workers.engines.vision.replies.drafts import Draft, code_draft, drafts_of
+from pagefarm_workers.engines.vision.replies.blocks import blocks_of, code_block
 from pagefarm_workers.engines.vision.replies.markup import ACTIVE_ELEMENT, Unparsable, parse_html
 from pagefarm_workers.engines.vision.replies.placing import Reading, place
-from pagefarm_workers.engines.vision.replies.spans import children, plain_text, spans_of
 
 _FIGURES = ("Image", "Figure", "Diagram", "Chemical-Block")
-_TEXT_TYPES = {
-    "Caption": "caption",
-    "Footnote": "page_footnote",
-    "Page-Header": "header",
-    "Page-Footer": "footer",
-    "Section-Header": "paragraph_title",
-    "Bibliography": "ref_text",
+_TEXT_BLOCKS: dict[str, Callable[[list[Span]], Block]] = {
+    "Caption": partial(Paragraph, role="caption"),
+    "Footnote": Note,
+    "Page-Header": partial(Margin, role="header"),
+    "Page-Footer": partial(Margin, role="footer"),
+    "Section-Header": Heading,
+    "Bibliography": partial(Paragraph, role="reference"),
 }
 
 
@@ -32,33 +43,32 @@ def read_surya(reply: str, image: Image.Image) -> Reading:
     box = WHOLE_PAGE
     for node in children(body):
         if isinstance(node, str) or node.get("data-label") is None:
-            drafts = drafts_of([node])  # stray text is kept, at the place of the block before
+            found = blocks_of([node])  # Stray text is kept, at the place of the block before.
         else:
             box = _box(node)
-            drafts = _labelled(node, box)
-        blocks += place(drafts, box, image)
+            found = _labelled(node)
+        blocks += place(found, box, image, lambda _: None)
     return Reading(blocks, removed_html=removed > 0)
 
 
-def _labelled(div: HtmlElement, box: Box) -> list[Draft]:
+def _labelled(div: HtmlElement) -> list[Block]:
     label = div.get("data-label")
     if label == "Blank-Page":
         return []
     if label in _FIGURES:
-        return [Draft("image", " ".join(plain_text(spans_of([div])).split()), crop=box)]
+        return [Figure(text=" ".join(plain_text(spans_of([div])).split()))]
     if label == "Code-Block" and div.text_content().strip():
-        return [code_draft(div)]
+        return [code_block(div)]
     if label == "Equation-Block":
         for formula in div.iter("math"):
             formula.set("display", formula.get("display", "block"))
-    drafts = drafts_of(children(div))
-    for draft in drafts:
-        is_running_head = label in ("Page-Header", "Page-Footer") and draft.type.endswith("title")
-        if draft.type == "text" or is_running_head:
-            draft.type, draft.extra = _TEXT_TYPES.get(label, "text"), {}
-        elif draft.type == "image" and len(drafts) == 1:
-            draft.crop = box
-    return drafts
+
+    blocks = blocks_of(children(div))
+    for number, block in enumerate(blocks if label in _TEXT_BLOCKS else []):
+        is_running_head = label.startswith("Page-") and isinstance(block, Heading)
+        if isinstance(block, Paragraph | Heading) and (is_running_head or block.type != "heading"):
+            blocks[number] = _TEXT_BLOCKS[label](block.spans)
+    return blocks
 
 
 def _box(div: HtmlElement) -> Box:

@@ -1,21 +1,17 @@
 """Estimates where words stand, for an engine that gives only the boxes of blocks or lines."""
 
-import html
 import math
 import re
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import accumulate, groupby
 
-from pagefarm_core.model.parts import Block, PageResult, PlacedLine, PlacedWord
+from pagefarm_core.model.blocks import Bbox, Block, Figure, Table, plain_text, text_of
+from pagefarm_core.model.parts import PageResult, PlacedLine, PlacedWord
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.wording import UNSPACED
-from pagefarm_workers.postprocess.blocks import plain_text
-from pagefarm_workers.postprocess.markup import is_table
-from pagefarm_workers.postprocess.table_rows import CELL, ROW
 from pagefarm_workers.reduce.formats.searchable.text_layer import RIGHT_TO_LEFT
 
-_TAG = re.compile(r"<[^<>]*>")
 _WORD = re.compile(rf"{UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})\S)+")
 _CHARACTER_SHAPE = 0.4  # its width, over the pitch of the lines
 _INKED = 0.8  # of that pitch
@@ -28,7 +24,7 @@ def spread_lines(result: PageResult, width: float, height: float) -> list[Placed
     if turns % 2:
         width, height = height, width
 
-    def upright(bbox: list[float]) -> Box:
+    def upright(bbox: Bbox) -> Box:
         left, top, right, bottom = bbox
         for _ in range(turns):
             left, top, right, bottom = top, 1 - right, bottom, 1 - left
@@ -42,19 +38,17 @@ def spread_lines(result: PageResult, width: float, height: float) -> list[Placed
 
     lines = []
     for block in result.blocks:
-        boxes = [upright(line["bbox"]) for line in block.get("lines", [])]
-        lines += [placed(*row) for row in _rows(block, upright(block["bbox"]), boxes) if row[0]]
+        boxes = [*map(upright, block.evidence.line_boxes)] if block.evidence else []
+        lines += [placed(*row) for row in _rows(block, upright(block.bbox), boxes) if row[0]]
     return lines
 
 
 def _rows(block: Block, box: Box, lines: list[Box]) -> Iterator[tuple[list[str], Box]]:
-    content = block["content"]
-    if isinstance(content, str) and is_table(content):
-        rows = [" ".join(text for _, text in CELL.findall(row)) for row in ROW.findall(content)]
-        words = [_WORD.findall(html.unescape(_TAG.sub(" ", row))) for row in rows]
-        yield from zip(words, _strips(box, len(rows)), strict=True)
+    if isinstance(block, Table | Figure) and block.rows:
+        rows = [" ".join(plain_text(cell.spans) for cell in row) for row in block.rows]
+        yield from zip(map(_WORD.findall, rows), _strips(box, len(rows)), strict=True)
         return
-    text = plain_text(content)
+    text = text_of(block)
     count = max(round(math.sqrt(len(text) * _CHARACTER_SHAPE * box.height / box.width)), 1)
     # An engine with no boxes for lines may give the block's own as its only one.
     lines = lines if len(lines) > 1 else _strips(box, count)

@@ -1,0 +1,196 @@
+"""Writes blocks as the entries of `content.json`, and reads them back."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TypedDict
+
+from pagefarm_core.content.inline import FORMULA, as_markdown, as_text, says_more_than_its_text
+from pagefarm_core.content.markdown import LIST_INDENT, html_table
+from pagefarm_core.model.adapter.html import parse_table
+from pagefarm_core.model.blocks import (
+    Block,
+    Cell,
+    Code,
+    Figure,
+    Float,
+    Formula,
+    Heading,
+    ListItem,
+    Margin,
+    Note,
+    Paragraph,
+    Row,
+    Span,
+    Table,
+    TextBlock,
+    enclosing,
+    merged,
+)
+from pagefarm_core.model.lists import list_item, with_lists
+
+FORMAT_VERSION = 1
+
+Entry = dict[str, Any]
+
+_LEFT_OUT = ("header", "footer", "page_number", "comment")
+
+
+class PageBox(TypedDict):
+    page: int
+    bbox: list[float]
+
+
+def box_of(block: Block) -> PageBox:
+    return {"page": block.page, "bbox": list(block.bbox)}
+
+
+class EntryWriter:
+    """Takes a document's pages in order."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._last: dict[str, int] = {}
+        """For each type, the position of the last entry that another could go on from."""
+
+    def entries(self, page: list[Block]) -> Iterator[Entry]:
+        for item in with_lists(page):
+            first, entry = (item[0], _list(item)) if isinstance(item, list) else (item, _one(item))
+            if first.continues:
+                entry["continues"] = True
+                if entry["type"] in self._last:
+                    entry["continues_from"] = self._last[entry["type"]]
+            self._last[entry["type"]] = self._count
+            if entry["type"] == "list":  # A paragraph may be the rest of its last item.
+                self._last["text"] = self._count
+            self._count += 1
+            yield entry
+
+
+def body_entries(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Leaves out running heads, page numbers, line numbers and comments."""
+    for entry in entries:
+        is_line_numbers = entry["type"] == "aside" and re.fullmatch(r"[\d\s]*", entry["text"])
+        if entry["type"] not in _LEFT_OUT and not is_line_numbers:
+            yield entry
+
+
+def read_entries(entries: Iterable[Entry]) -> Iterator[Block]:
+    """The blocks lack the styles that `content.json` doesn't keep, such as bold."""
+    for entry in body_entries(entries):
+        for number, block in enumerate(_blocks(entry)):
+            block.page, block.bbox = entry["page"], tuple(entry["bbox"])
+            block.continues = number == 0 and bool(entry.get("continues"))
+            yield block
+
+
+def rows_of(entry: Entry) -> tuple[list[Row], list[Span]]:
+    """Returns a table's rows, and the caption that its HTML may hold."""
+    if markup := entry.get("html"):
+        return parse_table(markup)
+    # Release 0.1.0 gave no HTML for aligned text, or for a picture.
+    lines = entry["text"].splitlines() or [entry.get("image", "")]
+    return [[Cell([Span(x)]) for x in re.split(r"\s{2,}", line.strip())] for line in lines], []
+
+
+def _entry(kind: str, text: str, blocks: list[Any], **more: Any) -> Entry:
+    first = blocks[0]
+    entry = {
+        "type": kind,
+        "text": text,
+        "level": first.level if isinstance(first, Heading) else None,
+        "page": first.page,
+        "bbox": [round(side, 4) for side in enclosing(block.bbox for block in blocks)],
+    }
+    if confidences := [block.confidence for block in blocks if block.confidence is not None]:
+        entry["confidence"] = min(confidences)
+    return entry | {name: value for name, value in more.items() if value}
+
+
+def _one(block: Block) -> Entry:
+    if isinstance(block, Formula):
+        return _entry("equation", block.latex, [block], image=block.picture)
+    if not isinstance(block, TextBlock):
+        return _float(block)
+    kind: str = "heading" if isinstance(block, Heading) else "footnote"
+    if isinstance(block, Paragraph | Margin):
+        kind = "text" if block.role in ("caption", "legend") else block.role
+    markdown = says_more_than_its_text(block.spans) and as_markdown(block.spans, is_plain=True)
+    hyphen = isinstance(block, Paragraph) and block.keeps_hyphen
+    return _entry(kind, as_text(block.spans), [block], markdown=markdown, hyphen=hyphen)
+
+
+def _list(items: list[ListItem]) -> Entry:
+    is_contents = items[0].role == "contents"
+    openings = [" " * LIST_INDENT * x.depth + ("" if is_contents else x.opening) for x in items]
+    text, markdown = (
+        "\n".join(opening + write(x.spans) for opening, x in zip(openings, items, strict=True))
+        for write in (as_text, lambda spans: as_markdown(spans, is_plain=True))
+    )
+    has_more = any(says_more_than_its_text(item.spans) for item in items)
+    return _entry("index" if is_contents else "list", text, items, markdown=has_more and markdown)
+
+
+def _float(block: Table | Figure | Code) -> Entry:
+    around = {
+        name: "\n".join(as_text(x.spans) for x in (*block.above, *block.below) if x.role == role)
+        for name, role in (("caption", "caption"), ("footnote", "legend"))
+    }
+    if isinstance(block, Code):
+        return _entry("code", block.text, [block], **around, language=block.language)
+    lines = ("\t".join([" ".join(as_text(x.spans).split()) for x in row]) for row in block.rows)
+    text, markup = "\n".join(lines), block.rows and html_table(block.rows)
+    if isinstance(block, Figure):
+        kind, text = "chart" if block.is_chart else "image", text or block.text
+        around["description"] = block.description
+        return _entry(kind, text, [block], html=markup, image=block.picture, **around)
+    markup = markup or html_table([[Cell([Span(block.picture or "", kind="picture")])]])
+    has_confidences = block.confidence is not None
+    return _entry(
+        "table",
+        text,
+        [block],
+        html=markup,
+        image=block.picture,
+        **around,
+        cell_confidences=has_confidences and [[x.confidence for x in row] for row in block.rows],
+        continues_row=block.continues_row,
+    )
+
+
+def _blocks(entry: Entry) -> list[Block]:
+    kind, text, markdown = entry["type"], entry["text"], entry.get("markdown")
+    if kind in ("list", "index"):
+        lines = [_spans(x, bool(markdown)) for x in (markdown or text).splitlines() if x.strip()]
+        return [list_item(spans, "text" if kind == "list" else "contents") for spans in lines]
+    if kind == "equation":
+        return [Formula(text, entry.get("image"))]
+    if kind in ("table", "image", "chart", "code"):
+        return [_read_float(entry)]
+    if kind == "heading":
+        return [Heading(_spans(text), entry["level"] or 1)]
+    spans = _spans(markdown or text, bool(markdown))
+    is_note = kind in ("footnote", "aside")
+    return [Note(spans) if is_note else Paragraph(spans, keeps_hyphen=bool(entry.get("hyphen")))]
+
+
+def _read_float(entry: Entry) -> Table | Figure | Code:
+    rows, inner = rows_of(entry) if entry["type"] == "table" or "html" in entry else ([], [])
+    block: Float
+    if entry["type"] == "code":
+        block = Code(entry["text"], entry.get("language"))
+    elif entry["type"] == "table":
+        block = Table(rows, entry.get("image"), bool(entry.get("continues_row")))
+    else:
+        block = Figure(entry.get("image"), "" if rows else entry["text"], rows=rows)
+        block.description = entry.get("description", "")
+    captions = (_spans(entry.get("caption", "")), inner)
+    block.above = [Paragraph(spans, "caption") for spans in captions if spans]
+    block.below = [Paragraph(x, "legend") for x in [_spans(entry.get("footnote", ""))] if x]
+    return block
+
+
+def _spans(text: str, is_markdown: bool = False) -> list[Span]:
+    if is_markdown:
+        return [Span(text, kind="markdown")]
+    pieces = enumerate(FORMULA.split(text))
+    return merged(Span(piece, kind="formula" if n % 2 else "text") for n, piece in pieces)

@@ -1,0 +1,1 @@
+"""Makes typed blocks of other programs' forms: MinerU's blocks, and HTML."""

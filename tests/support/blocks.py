@@ -1,0 +1,15 @@
+"""Short ways to look at an engine's typed blocks."""
+
+from pagefarm_core.content.markdown import html_table
+from pagefarm_core.model.blocks import Table, text_of
+from pagefarm_workers.reduce.structure.summary import kind_of
+
+
+def kinds(blocks):
+    return [kind_of(block) for block in blocks]
+
+
+def contents(result, kind):
+    """The text of each block of that kind, or a table's HTML."""
+    found = (block for block in result.blocks if kind_of(block) == kind)
+    return [html_table(x.rows) if isinstance(x, Table) else text_of(x) for x in found]
