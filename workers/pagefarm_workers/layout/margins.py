@@ -1,226 +1,185 @@
-"""Guesses a page's running heads and page numbers from that page alone.
+"""Sets apart the bands at a page's top and bottom, so that they join no column and no table.
 
-The reducer corrects the guess from the other pages: see `reduce.structure.running_heads`.
+Whether one is a running head is for `reduce.structure.running_heads` to say.
 """
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
+from pagefarm_core.model.edges import EdgeBand, Sign
 from pagefarm_workers.layout.elements import Kind, Paragraph
-from pagefarm_workers.layout.prose import Prose
+from pagefarm_workers.layout.paragraphs import SHORT_LINE, SMALL, is_display_type
+from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy
+from pagefarm_workers.page import wording
 from pagefarm_workers.page.geometry import Box, runs, union
-from pagefarm_workers.page.lines import Line, merged, rows_of, typical_size
+from pagefarm_workers.page.lines import Line, merged, rows_of
 from pagefarm_workers.page.model import Rules
-from pagefarm_workers.page.wording import (
-    CAPTION,
-    LEADER,
-    OF_WORD,
-    PAGE_WORD,
-    ends_sentence,
-    is_number,
-    opens_item,
-    starts_mid_sentence,
-    word_count,
-)
 
-_PAGE_LABEL = re.compile(rf"(?i)(?:\b(?:{PAGE_WORD})[\s:.]*|第\s*(?=\d+\s*页))(\d+)")
-_PAGE_NUMBER = re.compile(r"[-\u2013— ]*([A-Za-z]?\d{1,5}( ?(/|of) ?\d+)?|[ivx]{1,5})[-\u2013— ]*")
-_OF_ALL = re.compile(rf"(?<=\d) ?({OF_WORD}) ?\d+$")
-_AMOUNT = re.compile(rf"(?i)(?!{PAGE_WORD})[^\W\d]+:? \d{{4,}}")
+# How far from the edge a band may lie, as a share of the page's height.
+REACH = {
+    "numbered": 0.2,
+    "interrupts": 0.17,
+    "spread": 0.14,
+    "imprint": 0.12,
+    "ruled": 0.1,
+    "small": 0.1,
+}
+PLAIN_REACH = 0.065
+BAND_GAP, RULE_GAP, WIDE_GAP, PIECE_GAP = 0.7, 1.2, 1.5, 4  # ems
+MOST_BANDS, MOST_ROWS = 3, 4
+LARGEST, TITLE_SIZE = 1.3, 1.15  # times the size of the body text
+USUAL_SIZE = 25  # pixels; a page of references has a running head that is larger than its text
+
+_PAGE = rf"(?:\b(?:{wording.PAGE_WORD})[\s:.]*|第\s*)(\d+)\s*页?( ?({wording.OF_WORD}) ?\d+)?"
+_LABEL = re.compile(_PAGE, re.IGNORECASE)
+_NUMBER = re.compile(r"[-\u2013— ]*([A-Za-z]?\d{1,5}( ?(/|of) ?\d+)?|[ivx]{1,5})[-\u2013— ]*")
+_NUMBERED = re.compile(r"(\w{1,6}[-\u2013])?\d{1,5}")
+_YEAR = re.compile(r"(19|20)\d\d")
+_AMOUNT = re.compile(rf"(?i)(?!{wording.PAGE_WORD})[^\W\d]+:? \d{{4,}}")
 _NOTE = re.compile(r"(\d{1,2}|[*†‡]+) ?[^\W\d]\w* \w")
 _IMPRINT = re.compile(
     r"©|(?i:copyright|rights reserved|\bdoi\b|\bdownload|www\.|https?:)|ISSN|\b(Vol|Tel|Fax)\b"
 )
-_MOST_ROWS = 4
-_USUAL_SIZE = 25  # 9 points; a page of references has a running head that is larger than its text
-
-
-@dataclass(frozen=True)
-class _Band:
-    """Closely spaced rows near the top or the bottom of the page."""
-
-    lines: list[Line]
-    depth: float
-    """The distance from the page's edge, as a share of its height."""
-    gap: float
-    """The distance to the nearest content, in type sizes."""
-    is_ruled: bool
-    is_outermost: bool
-    follows_number: bool
-    """A band further out has the page's number."""
-    interrupts: bool
-    """The text below goes on with a sentence from the page before."""
+Rows = list[list[Line]]
 
 
 def find_running_lines(
     lines: list[Line], others: list[Box], rules: Rules, page: Box, prose: Prose
-) -> list[Line]:
-    """The lines of the page's header and footer. `others` are its tables."""
+) -> dict[Line, EdgeBand]:
+    """Returns the lines of the bands. `others` are the boxes of the page's tables and figures."""
     rows = rows_of(line for line in lines if not line.undetected)
-    header = _labelled_header(rows, rules, page) or _edge_rows(rows, others, rules, page, prose, 0)
-    rest = rows[len(header) :][::-1]
-    footer = _edge_rows(rest, others, rules, page, prose, page.bottom)
-    if len(header) + len(footer) == len(rows) and not others:
-        return []  # the page has nothing else, so they are its content
-    foot = [line for row in footer for line in row]
+    head = _title_block(rows, rules, page) or _bands(rows, others, rules, page, prose, 0)
+    rest = [row for row in reversed(rows) if row[0] not in head]
+    foot = _bands(rest, others, rules, page, prose, page.bottom)
+    if not others and all(row[0] in foot for row in rest):
+        return {}  # the page has nothing else, so they are its content
     if any(map(_is_page_number, foot)):  # then another leading number marks a footnote
-        foot = [x for x in foot if _is_page_number(x) or not re.match(r"\d+ ?\w.* ", x.text)]
-    head = [line for row in header for line in row]
-    if any(label and label[1] == "1" for label in (_PAGE_LABEL.match(x.text) for x in head)):
-        # Larger type beside "Page 1" is the document's title.
-        head = [line for line in head if _is_page_number(line) or line.size < 1.15 * prose.size]
-    return head + foot
+        foot = {x: band for x, band in foot.items() if not _NOTE.match(x.text)}
+    if any((label := _LABEL.match(line.text)) and label[1] == "1" for line in head):
+        largest = TITLE_SIZE * prose.size  # larger type beside "Page 1" is the document's title
+        head = {x: band for x, band in head.items() if x.size < largest or _is_page_number(x)}
+    return head | foot
 
 
-def margin_paragraphs(lines: list[Line], page: Box) -> list[Paragraph]:
+def margin_paragraphs(bands: dict[Line, EdgeBand], page: Box) -> list[Paragraph]:
     paragraphs = []
-    for row in rows_of(lines):
-        for is_number_only in (False, True):
-            if part := [line for line in row if _is_page_number(line) == is_number_only]:
-                kind: Kind = "header" if part[0].box.y < page.y else "footer"
-                paragraphs.append(
-                    Paragraph([merged(part)], "page_number" if is_number_only else kind)
-                )
+    for row in rows_of(bands):
+        kind: Kind = "header" if row[0].box.y < page.y else "footer"
+        for is_number in (False, True):
+            if part := [line for line in row if _is_page_number(line) == is_number]:
+                role = "page_number" if is_number else kind
+                paragraphs.append(Paragraph([merged(part)], role, band=bands[part[0]]))
     return paragraphs
 
 
 def _is_page_number(line: Line) -> bool:
-    return bool(
-        _PAGE_NUMBER.fullmatch(line.text) or _PAGE_LABEL.fullmatch(_OF_ALL.sub("", line.text))
-    )
+    return bool(_NUMBER.fullmatch(line.text) or _LABEL.fullmatch(line.text))
 
 
-def _labelled_header(rows: list[list[Line]], rules: Rules, page: Box) -> list[list[Line]]:
-    """The rows of a report's repeated title block, found by a "Page 7" in it.
-
-    On page 1 the block is content, so it is not returned.
-    """
-    for line in (line for row in rows[:5] for line in row if line.box.y < 0.15 * page.height):
-        label = _PAGE_LABEL.search(line.text)
-        if label and int(label[1]) > 1 and word_count(line.text) <= 3 and line.text[0].isupper():
-            verticals = [v for v in rules.vertical if v.top < line.box.y < v.bottom]
-            framed = len(verticals) == 2 and verticals[0].bottom < 0.25 * page.height
-            floor = verticals[0].bottom if framed else line.box.bottom
-            return [row for row in rows if min(line.box.y for line in row) < floor]
-    return []
-
-
-def _edge_rows(
-    rows: list[list[Line]], others: list[Box], rules: Rules, page: Box, prose: Prose, edge: float
-) -> list[list[Line]]:
-    """The rows of the header or the footer. `rows` start at `edge`, the page's top or bottom."""
-    boxes = [union(line.box for line in row) for row in rows]
-    groups = runs(
-        range(len(rows)), lambda a, b: -boxes[a].shared_height(boxes[b]) < 0.7 * prose.size
-    )
-    count = 0
-    for group in groups[:3]:
-        if len(group) > _MOST_ROWS:  # a head set close above the text
-            group = _numbered_rows(group, rows, prose)
-        if not group or group[0] != count:
-            break
-        box = union(boxes[index] for index in group)
-        if any(abs(other.y - edge) < abs(box.y - edge) for other in others):
-            break
-        inner = boxes[group[-1] + 1 :][:1] + others
-        gap = min((-box.shared_height(other) for other in inner), default=page.height)
-        ruled = any(
-            rule.width > page.width / 2 and -rule.shared_height(box) < min(gap, 1.2 * prose.size)
-            for rule in rules.horizontal
+def _title_block(rows: Rows, rules: Rules, page: Box) -> dict[Line, EdgeBand]:
+    """Finds the block that opens each later page of a report, by a "Page 7" in it."""
+    for line in (line for row in rows[: MOST_ROWS + 1] for line in row):
+        label, depth = _LABEL.search(line.text), line.box.y / page.height
+        is_alone = (
+            line.text[0].isupper() and line.text[-1].isdigit() and not is_wordy(line, SHORT_LINE)
         )
-        after = rows[group[-1] + 1 :][:1]
-        band = _Band(
-            [line for index in group for line in rows[index]],
-            depth=abs(box.y - edge) / min(page.height, 2 * page.width),
-            gap=gap / prose.size,
-            is_ruled=ruled and not count,
-            is_outermost=not count,
-            follows_number=any(_is_page_number(x) for row in rows[:count] for x in row),
-            interrupts=not edge and any(_resumes_sentence(row[0], prose) for row in after),
-        )
-        if not _is_running(band, prose):
+        if label and int(label[1]) > 1 and is_alone and depth < REACH["interrupts"]:
+            sides = [rule.bottom for rule in rules.vertical if rule.top < line.box.y < rule.bottom]
+            floor = sides[0] if len(sides) == 2 and sides[0] < page.y / 2 else line.box.bottom
+            block = (row for row in rows if min(x.box.y for x in row) < floor)
+            return {x: EdgeBand(depth, ("numbered",)) for row in block for x in row}
+    return {}
+
+
+def _bands(
+    rows: Rows, others: list[Box], rules: Rules, page: Box, prose: Prose, edge: float
+) -> dict[Line, EdgeBand]:
+    """The rows start at `edge`, which is the page's top or its bottom."""
+    boxes, em = [union(line.box for line in row) for row in rows], prose.size
+    groups = runs(range(len(rows)), lambda a, b: -boxes[a].shared_height(boxes[b]) < BAND_GAP * em)
+    found: dict[Line, EdgeBand] = {}
+    for group in groups[:MOST_BANDS]:
+        if is_close := len(group) > MOST_ROWS:  # a row with a page number may touch the text
+            is_above_text = any(x in prose.lines for n in group[:MOST_ROWS] for x in rows[n])
+            group = [*takewhile(lambda n: _has_page_number(rows[n]), group[:2])] * is_above_text
+        if not group:
             break
-        count += len(group)
-    return rows[:count]
+        lines, box = [x for n in group for x in rows[n]], union(boxes[n] for n in group)
+        after = slice(group[-1] + 1, group[-1] + 2)
+        gap = min((-box.shared_height(other) for other in boxes[after] + others), default=page.y)
+        near = (x for x in rules.horizontal if -x.shared_height(box) < min(gap, RULE_GAP * em))
+        signs: dict[Sign, bool] = {
+            "numbered": _has_page_number(lines) and not any(map(_is_page_number, found)),
+            "imprint": any(_IMPRINT.search(x.text) for x in lines)
+            and not any(map(_is_entry, lines)),
+            "interrupts": not edge and any(_resumes(row[0], prose) for row in rows[after]),
+            "spread": any(b.box.left - a.box.right > PIECE_GAP * em for a, b in pairwise(lines)),
+            "ruled": any(rule.width > page.x for rule in near),
+            "isolated": gap > WIDE_GAP * em,
+            "small": _size(lines, prose) < SMALL,
+            "display": all(is_display_type(line, prose) for line in lines),
+        }
+        depth = abs(box.y - edge) / min(page.height, 2 * page.width)
+        band = EdgeBand(depth, tuple(sign for sign, holds in signs.items() if holds))
+        reach = max((REACH.get(sign, 0) for sign in band.signs), default=0)
+        if len(group) > 2 or (len(lines) > 1 and not signs["isolated"]):
+            reach = min(reach, REACH["imprint" if band.is_sure else "ruled"])
+        is_inner = not band.is_sure and not all(map(_is_page_number, found))
+        is_behind = any(abs(other.y - edge) < abs(box.y - edge) for other in others)
+        if depth > max(reach, PLAIN_REACH) or is_inner or is_behind:
+            break
+        if _is_text(lines, band, prose) or _is_structure(lines, len(group), band, prose):
+            break
+        found |= dict.fromkeys(lines, band)
+        if is_close:
+            break
+    return found
 
 
-def _resumes_sentence(line: Line, prose: Prose) -> bool:
-    return line in prose.lines and starts_mid_sentence(line.text)
+def _is_text(lines: list[Line], band: EdgeBand, prose: Prose) -> bool:
+    """Whether the lines are running text, a caption, a note or an entry of the contents."""
+    for line in lines:
+        is_note = line.words[0].spans[0][1].script > 0 or (_is_entry(line) and not band.is_sure)
+        if is_note or wording.CAPTION.match(line.text) or wording.LEADER.search(line.text):
+            return True
+    sentences = {x for x in lines if wording.ends_sentence(x.text) and is_wordy(x, FULL_LINE + 1)}
+    running = {x for x in lines if x in prose.lines and x.size > SMALL * prose.size}
+    least = len(lines) if band.is_sure or "spread" in band.signs else 1
+    return len(sentences | running) >= least and "imprint" not in band.signs
 
 
-def _numbered_rows(group: list[int], rows: list[list[Line]], prose: Prose) -> list[int]:
-    """The first row or two, if they start or end with a number and running text follows."""
-    found = list(
-        takewhile(lambda n: is_number(rows[n][0].text) or is_number(rows[n][-1].text), group)
-    )
-    after = [line for n in group[len(found) :][:3] for line in rows[n]]
-    return found if len(found) <= 2 and prose.lines.intersection(after) else []
-
-
-def _is_running(band: _Band, prose: Prose) -> bool:
-    lines, depth, gap = band.lines, band.depth, band.gap
-    rows = len(rows_of(lines))
-    size = max(line.size for line in lines) / max(prose.size, _USUAL_SIZE * prose.is_exact)
-    if any(map(_is_content, lines)) or _AMOUNT.fullmatch(" ".join(x.text for x in lines)):
-        return False
-    if band.interrupts and rows <= 2 and gap > 0.7 and depth < 0.17:
-        return not any(line in prose.lines for line in lines) and size < 1.6
-    smallest = min(line.size for line in lines) / prose.size
-    if band.is_ruled and depth < 0.08 and len(lines) == 2 and smallest < 0.9:
-        return True  # a logo and a running title
-    numbers = [line for line in lines if is_number(line.text)]
-    is_apart = gap > 1.5 or band.is_ruled
-    if len(numbers) > max(2, rows + 1) and not (gap > 2 and depth < 0.04):
-        return False  # a row of a table
-    has_number = any(map(_is_page_number, lines))
-    is_outside = depth < (0.12 if typical_size(lines) < 0.9 * prose.size else 0.08)
-    if is_outside and _is_imprint(lines) and size < (1.2 if is_apart or has_number else 0.7):
+def _is_structure(lines: list[Line], rows: int, band: EdgeBand, prose: Prose) -> bool:
+    """Whether the lines are a table's row, a sum, a large heading, or headings side by side."""
+    texts, signs = [line.text for line in lines], set(band.signs)
+    if sum(map(wording.is_number, texts)) > 2 or _AMOUNT.fullmatch(" ".join(texts)):
         return True
-    if is_apart and size < 1.3 and depth < (0.1 if has_number and rows <= 2 else 0.045):
-        return rows <= 3 and not any(_resumes_sentence(line, prose) for line in lines)
-    if has_number and rows == 1 and depth < 0.05 and gap > 0.4:
-        return not any(line in prose.lines for line in lines)  # a masthead's type may be large
-    if rows > 3 or any(_is_body_text(line, prose) for line in lines):
-        return False
-    if has_number:
-        return depth < (0.2 if (len(lines) == 1 or gap > 1) and not band.follows_number else 0.1)
-    if len(numbers) == len(lines) or any(map(_ends_in_page_number, lines)):
-        return depth < 0.1
-    if gap < 0.8 or any(opens_item(line.text) for line in lines):
-        return False
-    if any(b.box.left - a.box.right > 4 * prose.size for a, b in pairwise(lines)):
-        is_set_off = gap > 2 and rows == 1 and band.is_outermost
-        return smallest < 1.3 and depth < (0.14 if is_set_off else 0.1)
-    if size > 1.3:
-        return False
-    if band.is_ruled or size < 0.85:
-        return depth < 0.1
-    is_bold = min(line.stroke / line.size for line in lines) > 1.3 * prose.stroke / prose.size
-    return depth < 0.065 and not is_bold and len(prose.lines) > 8
+    if "spread" not in signs:
+        is_numbered_heading = len(lines) == 2 and "display" in signs
+        largest = TITLE_SIZE if is_numbered_heading else LARGEST
+        return _size(lines, prose) > largest and (is_numbered_heading or not band.is_sure)
+    is_set_off = "display" not in signs and ("isolated" in signs or len(lines) == 2)
+    return not band.is_sure and (rows > 2 or not (is_set_off or signs & {"ruled", "small"}))
 
 
-def _is_content(line: Line) -> bool:
-    """Whether it is a caption, a footnote with a raised mark, or an entry of a contents page."""
-    is_note = line.words[0].spans[0][1].script > 0
-    return is_note or bool(CAPTION.match(line.text) or LEADER.search(line.text))
+def _size(lines: list[Line], prose: Prose) -> float:
+    return max(line.size for line in lines) / max(prose.size, USUAL_SIZE * prose.is_exact)
 
 
-def _is_imprint(lines: list[Line]) -> bool:
-    """Whether the lines are a publisher's notice, and not a note or a reference that cites one."""
-    is_entry = any(opens_item(x.text) or _NOTE.match(x.text) for x in lines)
-    return not is_entry and any(_IMPRINT.search(line.text) for line in lines)
+def _has_page_number(lines: list[Line]) -> bool:
+    """Whether one of them is a page's number, or ends in it after a wide space."""
+    for line in lines:
+        *others, last = line.words
+        is_apart = not others or last.box.left - others[-1].box.right > BAND_GAP * line.size
+        is_number = _is_page_number(line) or (is_apart and _NUMBERED.fullmatch(last.text))
+        if is_number and (len(lines) == 1 or not _YEAR.fullmatch(last.text)):
+            return True
+    return False
 
 
-def _ends_in_page_number(line: Line) -> bool:
-    *others, last = line.words
-    is_apart = bool(others) and last.box.left - others[-1].box.right > 0.7 * line.size
-    return is_apart and bool(re.fullmatch(r"(\w{1,2}[-\u2013])?\d{1,5}", last.text))
+def _is_entry(line: Line) -> bool:
+    """Whether it opens a footnote, a reference or another item."""
+    return is_wordy(line) and bool(wording.opens_item(line.text) or _NOTE.match(line.text))
 
 
-def _is_body_text(line: Line, prose: Prose) -> bool:
-    is_sentence = ends_sentence(line.text) and word_count(line.text) > 5
-    is_tail = starts_mid_sentence(line.text) and ends_sentence(line.text)
-    is_large = line.size > 1.6 * prose.size and not is_number(line.text)
-    is_running = line in prose.lines and line.size > 0.85 * prose.size
-    return is_sentence or is_tail or is_large or is_running
+def _resumes(line: Line, prose: Prose) -> bool:
+    return line in prose.lines and wording.starts_mid_sentence(line.text)

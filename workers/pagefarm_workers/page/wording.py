@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from docvortex.content.text import resolve_text_line_boundary
-
 from pagefarm_core.model.lists import BULLETS
 
 UNKNOWN_CHARACTER = "\N{REPLACEMENT CHARACTER}"
@@ -30,6 +28,11 @@ PAGE_WORD = r"page|pg\.|seite|p[aá]gina|strona|sida|стр\."
 OF_WORD = "/|of|von|de|sur|di|van"
 """With `PAGE_WORD`, the words of a page label such as "Page 3 of 8"."""
 _BROKEN_WORD = re.compile(r"(?!.*(?:[/@]\S*[./]|www\.)).*\w[-\u2010\xad]")  # and no address
+_ADDRESS = re.compile(r"\W?(?:https?:|ftp:|www\.|doi:10\.)")
+_OPEN_ADDRESS = ("-", "_", "=", "&", "?", "#", "%", "~", "//", "www.", "http:", "https:")
+_ADDRESS_REST = re.compile(
+    r"[/?#&_~%.-]+\w|[\w-]+[/_=?&#%]|[\w-]+\.\w|\w+-\w+-|(html?|pdf|com|org)\b"
+)
 _CONJUNCTIONS = ("and", "or", "und", "oder", "sowie", "bzw.")
 _STOP = re.compile(r"[.!?:。\uff01\uff1f\uff1a][\"'”\u2019)\]\uff09]*[\d⁰¹²³⁴-⁹*]{0,2}$")
 
@@ -49,8 +52,16 @@ def line_joint(before: str, after: str) -> tuple[int, str]:
         if head in _CONJUNCTIONS:  # "two- and three-masted"
             return 0, " "
         return int(tail[-2].islower() and head[0].islower()), ""
-    kept, joint = resolve_text_line_boundary(tail, next_content=head)
-    return len(tail) - len(kept), joint
+    is_unspaced = UNSPACED.match(tail[-1:]) or UNSPACED.match(head)
+    return 0, "" if is_unspaced or _is_one_address(tail, head) else " "
+
+
+def _is_one_address(tail: str, head: str) -> bool:
+    """An address may end in a slash or a stop too, so then its rest must look like one."""
+    if not _ADDRESS.search(tail) or _ADDRESS.match(head) or tail.endswith((",", ";", ")", "]")):
+        return False
+    is_last_part = tail.endswith("/") and head.islower() and head.endswith((".", ")", "),"))
+    return is_last_part or tail.endswith(_OPEN_ADDRESS) or bool(_ADDRESS_REST.match(head))
 
 
 def join_lines(lines: Iterable[str]) -> str:

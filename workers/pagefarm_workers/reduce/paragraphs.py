@@ -10,6 +10,7 @@ from pagefarm_workers.reduce.structure.numbering import number_of
 from pagefarm_workers.reduce.structure.wording import is_caption
 
 SHORTEST_PARAGRAPH = 60  # characters; a label doesn't run on
+SAME_INDENT = 0.01  # the share of the page's width
 SAME_SIZE = 1.15  # the ratio of two sizes of type
 
 _UNFINISHED = re.compile(rf"[^\W\d_][{HYPHENS},]?\Z")
@@ -25,8 +26,10 @@ class ParagraphSeams:
         self._spellings = spellings
         self._last: Paragraph | ListItem | None = None
         self._in_list = False
+        self._parents: list[ListItem] = []
 
     def mark(self, blocks: list[Block]) -> None:
+        first: ListItem | None = None
         for block in blocks:
             last = self._last if self._last and block.page - self._last.page <= 1 else None
             if isinstance(block, Paragraph) and last and _goes_on(last, block):
@@ -35,6 +38,16 @@ class ParagraphSeams:
                     block.keeps_hyphen = self._spellings.has_hyphen(ending[:-1], block.text)
             elif isinstance(block, ListItem) and isinstance(last, ListItem) and self._in_list:
                 block.continues = last.role == block.role and last.page < block.page
+                if block.continues and not block.depth:
+                    first, block.depth = block, self._depth_on_last_page(block)
+                elif first and block.bbox[0] > first.bbox[0] - SAME_INDENT:
+                    block.depth += first.depth
+                else:
+                    first = None
+            else:
+                first = None
+            if isinstance(block, ListItem):
+                self._parents[block.depth :] = [block]
 
             if not isinstance(block, Margin | Note):
                 self._in_list = isinstance(block, ListItem)
@@ -42,6 +55,15 @@ class ParagraphSeams:
                 self._last = block
             elif not isinstance(block, Margin | Note | Float):
                 self._last = None
+
+    def _depth_on_last_page(self, item: ListItem) -> int:
+        """A page that opens inside a nested list can't know how deep it is."""
+        alike = [x for x in self._parents if _shape(x.marker) == _shape(item.marker)]
+        return min(alike, key=lambda x: abs(x.bbox[0] - item.bbox[0]), default=item).depth
+
+
+def _shape(marker: str) -> str:
+    return re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", re.sub(r"\d+", "1", marker)))
 
 
 def _goes_on(last: Paragraph | ListItem, block: Paragraph) -> bool:
@@ -51,13 +73,13 @@ def _goes_on(last: Paragraph | ListItem, block: Paragraph) -> bool:
         return False
     if opens_item(after) or _LETTERED_ITEM.match(after):
         return False
-    is_in_new_column = bool(opening.starts_flush) and block.bbox[1] < last.bbox[1]
-    if last.page == block.page:
-        return bool(ending.ends_full) and (starts_mid_sentence(after) or is_in_new_column)
-
-    is_unfinished = len(before) >= SHORTEST_PARAGRAPH and bool(_UNFINISHED.search(before[-2:]))
     smaller, larger = sorted((ending.size or 1, opening.size or 1))
     is_one_type = larger < SAME_SIZE * smaller or not (ending.size and opening.size)
+    if last.page == block.page:
+        is_next_column = is_one_type and opening.starts_flush and block.bbox[1] < last.bbox[1]
+        return bool(ending.ends_full and (starts_mid_sentence(after) or is_next_column))
+
+    is_unfinished = len(before) >= SHORTEST_PARAGRAPH and bool(_UNFINISHED.search(before[-2:]))
     letter = after.lstrip(_OPENING_MARKS)[:1]
     if letter.islower():
         # A model that gives no lines leaves it to the words alone.

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from itertools import dropwhile, pairwise, takewhile
 
-from pagefarm_workers.reduce.structure.numbering import DIVISIONS, Number, number_of
+from pagefarm_workers.reduce.structure.clauses import demote_steps, mark_clauses, series_of
+from pagefarm_workers.reduce.structure.numbering import DIVISIONS, number_of
 from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Style, Summary
 from pagefarm_workers.reduce.structure.wording import (
     could_be_heading,
@@ -13,6 +14,15 @@ from pagefarm_workers.reduce.structure.wording import (
     looks_like_heading,
 )
 
+# Ratios to the size of the body text, and of a heading's name to its number.
+LARGE, LARGER, SMALLEST, SMALLEST_NAME = 1.1, 1.2, 0.88, 0.8
+SHORTEST_PARAGRAPH = 60  # characters
+MOST_LINES = 3
+FEWEST_ALIKE, LEAST_SHARE = 3, 0.75  # of the blocks in a style, that must be able to be headings
+FRONT_BLOCKS, LONGEST_MARK = 20, 2  # blocks among which a byline is sought; characters
+NAME_GAP, LINE_GAP = 4, 0.8  # heights of a line
+SAME_ROW = 0.004  # the share of the page's height
+
 Following = dict[Summary, Summary]
 
 
@@ -20,8 +30,8 @@ def body_style(pages: list[Page]) -> Style | None:
     lengths: Counter[Style] = Counter()
     for page in pages:
         for block in page:
-            if block.style and block.guess == "text" and block.length > 60:
-                lengths[block.style] += block.length
+            if block.style and block.guess == "text" and block.length > SHORTEST_PARAGRAPH:
+                lengths[block.style._replace(colour=0)] += block.length
     return lengths.most_common(1)[0][0] if lengths else None
 
 
@@ -32,7 +42,9 @@ def mark_headings(pages: list[Page], body: Style | None) -> None:
     contents = {page[0].page for page in pages if any(x.guess == "index" for x in page)}
     for block in blocks:
         # Without a style, it was a model that called it a heading, and knew better.
-        is_doubtful = block.kind in TITLES and block.style and not block.bookmarked
+        is_doubtful = (
+            block.kind in TITLES and block.style and not (block.bookmarked or block.is_tagged)
+        )
         if is_doubtful and (not could_be_heading(block.text) or is_bare_caption(block.text)):
             block.kind = "text"
     candidates = [
@@ -40,7 +52,7 @@ def mark_headings(pages: list[Page], body: Style | None) -> None:
         for page in pages
         for block in page
         if block.kind == "text"
-        and block.lines <= 3
+        and block.lines <= MOST_LINES
         and not block.in_list
         and block.page not in contents
         and looks_like_heading(block.text)
@@ -52,16 +64,20 @@ def mark_headings(pages: list[Page], body: Style | None) -> None:
             if _is_division(block, body) and _leads_text_or_table(block, following):
                 block.kind = "paragraph_title"
     _promote_by_number(blocks, set(candidates), following)
+    mark_clauses([block for block in blocks if block.page not in contents])
+    if body:
+        demote_steps(blocks, following, body)
     for block, after in following.items():
         if _are_one_heading(block, after):
             after.ends_previous = True
+            block.style = max(filter(None, (block.style, after.style)), key=lambda x: x.size)
     _demote_byline(blocks)
 
 
 def _demote_byline(blocks: list[Summary]) -> None:
     """The authors and their addresses, which are often set large below the title."""
-    below = dropwhile(lambda block: block.kind != "doc_title", blocks[:20])
-    worded = (block for block in below if not 0 < block.length < 3)  # less a stray mark
+    below = dropwhile(lambda block: block.kind != "doc_title", blocks[:FRONT_BLOCKS])
+    worded = (block for block in below if not 0 < block.length <= LONGEST_MARK)
     for block in takewhile(lambda block: block.kind in TITLES and block.style, worded):
         if block.kind != "doc_title" and not block.bookmarked and is_byline(block.text):
             block.kind, block.ends_previous = "text", False
@@ -70,7 +86,7 @@ def _demote_byline(blocks: list[Summary]) -> None:
 def _is_division(block: Summary, body: Style) -> bool:
     """Such as "Part B Operations", in a type that stands out."""
     number, style = number_of(block.text), block.style
-    is_marked = style and (style.bold > body.bold or style.size > 1.2 * body.size)
+    is_marked = style and (style.bold > body.bold or style.size > LARGER * body.size)
     return bool(is_marked and number and number.scheme in DIVISIONS and block.lines == 1)
 
 
@@ -92,9 +108,11 @@ def _promote_by_style(
         titles = sum(block.kind in TITLES for block in group)
         is_known = titles >= max(2, len(group) / 2)
         is_marked = (
-            style.bold > body.bold or style.size > 1.1 * body.size or (style.font and titles)
+            style.bold > body.bold or style.size > LARGE * body.size or (style.font and titles)
         )
-        is_consistent = is_marked and titles + len(leading) >= max(3, 0.75 * len(group))
+        is_consistent = is_marked and titles + len(leading) >= max(
+            FEWEST_ALIKE, LEAST_SHARE * len(group)
+        )
         if is_known or is_consistent:
             for block in leading:
                 block.kind = "paragraph_title"
@@ -106,16 +124,16 @@ def _is_in_a_row(block: Summary, page: Page) -> bool:
 
 
 def _stands_out(style: Style, body: Style) -> bool:
-    if style.size < 0.88 * body.size or style.is_like(body):
+    if style.size < SMALLEST * body.size or style.is_like(body):
         return False
-    return style.size > 1.2 * body.size or style.bold > body.bold or bool(style.font)
+    return style.size > LARGER * body.size or style.bold > body.bold or bool(style.font)
 
 
 def _leads_text(block: Summary, following: Following) -> bool:
     """Lines of one type in a row are a list, an address or a row of labels."""
     after = following.get(block)
     if after is None or (
-        after.page == block.page and block.top < after.bottom < block.bottom + 0.004
+        after.page == block.page and block.top < after.bottom < block.bottom + SAME_ROW
     ):
         return False
     return not (after.style and block.style and after.style.is_like(block.style))
@@ -125,47 +143,48 @@ def _promote_by_number(
     blocks: list[Summary], candidates: set[Summary], following: Following
 ) -> None:
     """Short lines that count up with text between them, or count on from a heading."""
-    series: dict[tuple[str, int], list[tuple[Number, Summary]]] = {}
-    finished = []
-    for block in blocks:
-        is_eligible = block.kind in TITLES or (block in candidates and block.lines <= 1)
-        if not is_eligible or not (number := number_of(block.text)):
-            continue
-        if block.kind == "text" and _is_list_item(block, number, following):
-            continue
-        key = number.scheme, len(number.parts)
-        if key not in series or not _continues(*series[key][-1], number, block):
-            series[key] = []
-            finished.append(series[key])
-        series[key].append((number, block))
-    for run in finished:
-        titles = sum(block.kind in TITLES for _, block in run)
-        if titles or (len(run) >= 3 and run[0][0].parts[-1] == 1 and run[0][0].scheme != "(a)"):
-            for _, block in run:
+    eligible = (
+        block
+        for block in blocks
+        if block.kind in TITLES
+        or (block in candidates and block.lines <= 1 and not _is_list_item(block, following))
+    )
+    for series in series_of(eligible):
+        first = number_of(series[0].text)
+        is_whole = first and first.parts[-1] == 1 and first.scheme != "(a)"
+        if any(x.kind in TITLES for x in series) or (is_whole and len(series) >= FEWEST_ALIKE):
+            for block in series:
                 block.kind = block.kind if block.kind in TITLES else "paragraph_title"
 
 
-def _continues(last: Number, before: Summary, number: Number, block: Summary) -> bool:
-    same_type = not (before.style and block.style) or before.style.has_size_of(block.style)
-    return same_type and number.follows(last)
-
-
-def _is_list_item(block: Summary, number: Number, following: Following) -> bool:
-    after = following.get(block)
-    if after is None or is_bulleted(after.text):
+def _is_list_item(block: Summary, following: Following) -> bool:
+    """A heading leads to text, and an item to the next item or to a picture."""
+    after, number = following.get(block), number_of(block.text)
+    if not number or after is None or is_bulleted(after.text) or after.kind == "image":
         return True
-    next_number = number_of(after.text)
-    return bool(next_number and (next_number.is_beside(number) or next_number.scheme == "(a)"))
+    if not (next_number := number_of(after.text)):
+        return False
+    is_short_item = next_number.scheme == "(a)" and after.lines <= 1
+    return next_number.is_beside(number) or is_short_item
 
 
 def _are_one_heading(block: Summary, after: Summary) -> bool:
     """ "Chapter 1" with its name below, or a heading whose lines came as blocks of their own."""
     if not (block.kind in TITLES and after.kind in TITLES and block.style and after.style):
         return False
-    if after.bookmarked or block.bookmarked or after.page != block.page or number_of(after.text):
+    if (
+        after.bookmarked
+        or block.bookmarked
+        or block.cut
+        or after.page != block.page
+        or number_of(after.text)
+    ):
         return False
     gap, height = after.top - block.bottom, (after.bottom - after.top) / max(after.lines, 1)
     number = number_of(block.text)
     if number and number.end == len(block.text):
-        return -height < gap < 4 * height and after.style.size > 0.8 * block.style.size
-    return block.style.is_like(after.style) and -height / 2 < gap < 0.8 * height
+        return (
+            -height < gap < NAME_GAP * height
+            and after.style.size > SMALLEST_NAME * block.style.size
+        )
+    return block.style.is_like(after.style) and -height / 2 < gap < LINE_GAP * height

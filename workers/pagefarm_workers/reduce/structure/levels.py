@@ -1,11 +1,21 @@
-"""Gives each heading its level: by its bookmark, else by its number, else by its type."""
+"""Gives each heading its level: by its bookmark or tag, else by its number, else by its type."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 from pagefarm_workers.reduce.structure.numbering import DIVISIONS, Number, number_of
 from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Style, Summary, letters
+
+DEEPEST = 6
+TITLE_PAGES = 3  # the title stands on one of the first so many
+FEWEST_SLIDES, LEAST_SLIDES = 5, 0.7  # that open with a heading: their count, and their share
+SLIDE_TITLE = 20  # points, at least
+FEWEST_ALIKE = 3  # headings that make a style
+PAGES_FOR_A_COVER, LONGEST_COVER = 10, 4  # pages of the document for each of its cover; pages
+LEAST_BOOKMARKED = 0.6  # the share of a type's headings
+CENTRE_SLACK, WIDEST_CENTRED = 0.02, 0.6  # shares of the page's width
 
 Rank = tuple[int, ...]
 """The lower, the more prominent."""
@@ -21,10 +31,38 @@ class _Section:
 
 def assign_levels(pages: list[Page]) -> None:
     headings = [x for page in pages for x in page if x.kind in TITLES and not x.ends_previous]
-    if not headings:
+    _fix_tagged_levels(headings)
+    exact = [heading for heading in headings if not heading.by_ocr]
+    if 0 < len(exact) < len(headings):
+        # OCR's guesses must not change the other pages, so those get their levels without them.
+        given = {heading: (heading.kind, heading.level) for heading in exact}
+        _assign(headings, pages, set())
+        for heading, before in given.items():
+            heading.kind, heading.level = before
+    if exact:
+        _assign(exact, pages, {page[0].page for page in pages if page[0].by_ocr})
+    elif headings:
+        _assign(headings, pages, set())
+
+
+def _fix_tagged_levels(headings: list[Summary]) -> None:
+    """Tags stand in for bookmarks. Their highest level becomes 2, unless only the title has it."""
+    tagged = [x for x in headings if x.is_tagged and x.kind == "paragraph_title" and x.level]
+    if not tagged or any(heading.bookmarked for heading in headings):
         return
+    first, *others = tagged
+    is_title = first is headings[0] and first.level == 1 and all(x.level != 1 for x in others)
+    if is_title and not any(heading.kind == "doc_title" for heading in headings):
+        first.kind, tagged = "doc_title", others
+    levels = sorted({heading.level or 0 for heading in tagged})
+    for heading in tagged:
+        heading.level, heading.bookmarked = 2 + levels.index(heading.level or 0), True
+
+
+def _assign(headings: list[Summary], pages: list[Page], unseen: set[int]) -> None:
+    """A section may have begun on one of the `unseen` pages, whose headings are left out."""
     ranks = _ranks(headings)
-    _lower_second_fonts(headings, ranks)
+    _part_equal_ranks(headings, ranks)
     _level_page_titles(pages, ranks)
     _keep_one_title(headings, ranks, first_page=pages[0][0].page)
     titles = {letters(heading.text) for heading in headings if heading.kind == "doc_title"}
@@ -33,19 +71,31 @@ def assign_levels(pages: list[Page]) -> None:
     front |= {x for x in headings if letters(x.text) in titles and not x.bookmarked}
     marked_levels = _levels_of_bookmarked(headings, ranks)
     open_sections: list[_Section] = []
+    last_of_rank: dict[Rank, Summary] = {}
+    last_counted: dict[tuple[str, int], tuple[Number, int]] = {}
     for heading in headings:
         rank, number = ranks[heading], number_of(heading.heading)
-        if level := heading.level if heading.bookmarked else marked_levels.get(rank):
+        level = heading.level if heading.bookmarked else marked_levels.get(rank)
+        if not level and number and number.scheme in ("1.1", "section", *DIVISIONS):
+            last, its_level = last_counted.get((number.scheme, len(number.parts)), (number, None))
+            level = its_level if number.follows(last) else None
+        if level:
             open_sections = [section for section in open_sections if section.level < level]
         else:
             del open_sections[_parents(open_sections, rank, number) :]
             level = open_sections[-1].level + 1 if open_sections else 2
+            twin = last_of_rank.get(rank)
             if number:
                 level = max(level, 1 + len(number.parts))
+            elif twin and any(twin.page < page < heading.page for page in unseen):
+                level = max(level, twin.level or 2)
             if not heading.style and not (number and len(number.parts) > 1):
                 level = max(heading.level or 2, 2)  # the engine's word is all there is
-        heading.level = min(level, 6)
+        if number:
+            last_counted[number.scheme, len(number.parts)] = number, level
+        heading.level = min(level, DEEPEST)
         if heading not in front:
+            last_of_rank[rank] = heading
             open_sections.append(_Section(level, rank, number, heading.bookmarked))
 
 
@@ -64,7 +114,7 @@ def _ranks(headings: list[Summary]) -> dict[Summary, Rank]:
         x: (
             steps[x.style],
             not x.style.bold,
-            not (x.text.isupper() and x.style in capitals),
+            not (x.heading.isupper() and x.style in capitals),
             x.style.italic,
         )
         if x.style
@@ -73,31 +123,60 @@ def _ranks(headings: list[Summary]) -> dict[Summary, Rank]:
     }
 
 
-def _lower_second_fonts(headings: list[Summary], ranks: dict[Summary, Rank]) -> None:
-    """Of two fonts of one size and weight, the lower one stands right below the other."""
-    below = {
-        (one.style, other.style)
-        for one, other in pairwise(headings)
-        if (one.page, one.position + 1) == (other.page, other.position)
-        and ranks[one] == ranks[other]
-    }
-    lower = {other for one, other in below if other and other.font and (other, one) not in below}
+def _part_equal_ranks(headings: list[Summary], ranks: dict[Summary, Rank]) -> None:
+    """Orders the looks that differ only in font, colour or centring, where their use shows how.
+
+    The lower one stands right below the other, or it comes later, more often and in between.
+    """
+    looks = {x: (x.style.font, x.style.colour, _is_centred(x)) for x in headings if x.style}
+    tied = defaultdict(list)
+    for heading in looks:
+        if looks[heading][0]:
+            tied[ranks[heading]].append(heading)
+    lower = set()
+    for group in tied.values():
+        below = {
+            (looks[one], looks[other])
+            for one, other in pairwise(group)
+            if (one.page, one.position + 1) == (other.page, other.position)
+        }
+        counts = Counter(looks[heading] for heading in group)
+        usual = [look for look, count in counts.items() if count >= FEWEST_ALIKE]
+        changes = Counter(pairwise(looks[x] for x in group if looks[x] in usual))
+        below |= {
+            (usual[0], look)
+            for look in usual[1:]
+            if changes[usual[0], look] >= FEWEST_ALIKE - 1 and counts[look] > counts[usual[0]]
+        }
+        inner = {other for one, other in below if (other, one) not in below}
+        lower |= {heading for heading in group if looks[heading] in inner}
     for heading in headings:
-        ranks[heading] += (heading.style in lower,)
+        ranks[heading] += (heading in lower,)
+
+
+def _is_centred(heading: Summary) -> bool:
+    left, _, right, _ = heading.box
+    return abs(left + right - 1) / 2 < CENTRE_SLACK and right - left < WIDEST_CENTRED
 
 
 def _level_page_titles(pages: list[Page], ranks: dict[Summary, Rank]) -> None:
     """Gives the titles of slides one level: their size is only chosen to make them fit."""
     firsts = (next((x for x in page if x.text and x.kind not in MARGINS), None) for page in pages)
     titles = [x for x in firsts if x in ranks and x and x.style and x.kind != "doc_title"]
-    if len(titles) >= max(5, 0.7 * len(pages)):
+    sizes = [title.style.size for title in titles if title.style]
+    if (
+        len(titles) >= max(FEWEST_SLIDES, LEAST_SLIDES * len(pages))
+        and median(sizes) >= SLIDE_TITLE
+    ):
         ranks.update(dict.fromkeys(titles, min(ranks[title] for title in titles)))
 
 
 def _types_with_capitals(headings: list[Summary]) -> set[Style]:
     """Those in which capitals mark a level: they spell words, not just names such as `HTTP`."""
-    phrases = Counter(x.style for x in headings if x.text.isupper() and len(x.text.split()) > 1)
-    counts = Counter(x.style for x in headings if x.text.isupper())
+    phrases = Counter(
+        x.style for x in headings if x.heading.isupper() and len(x.heading.split()) > 1
+    )
+    counts = Counter(x.style for x in headings if x.heading.isupper())
     return {
         style for style, count in phrases.items() if style and count > max(1, counts[style] / 3)
     }
@@ -105,12 +184,16 @@ def _types_with_capitals(headings: list[Summary]) -> set[Style]:
 
 def _keep_one_title(headings: list[Summary], ranks: dict[Summary, Rank], first_page: int) -> None:
     """Keeps one title: an engine that sees one page takes any large heading for it."""
-    later = {ranks[heading] for heading in headings if heading.page > first_page + 2}
+    later = {ranks[heading] for heading in headings if heading.page >= first_page + TITLE_PAGES}
     title_page = None
     for heading in headings:
-        if heading.kind == "doc_title" and heading.style and not heading.bookmarked:
+        if (
+            heading.kind == "doc_title"
+            and heading.style
+            and not (heading.bookmarked or heading.is_tagged)
+        ):
             is_early = heading.page == first_page or (
-                heading.page <= first_page + 2 and ranks[heading] not in later
+                heading.page < first_page + TITLE_PAGES and ranks[heading] not in later
             )
             if not is_early or title_page not in (None, heading.page):
                 heading.kind = "paragraph_title"
@@ -121,7 +204,8 @@ def _keep_one_title(headings: list[Summary], ranks: dict[Summary, Rank], first_p
 def _front_matter(headings: list[Summary], ranks: dict[Summary, Rank], pages: int) -> set[Summary]:
     """The large lines of a cover, which no later heading would end the section of."""
     last_page = {ranks[heading]: heading.page for heading in headings}
-    end = headings[0].page + min(pages // 10, 4) if headings and pages >= 10 else 0
+    length = min(pages // PAGES_FOR_A_COVER, LONGEST_COVER)
+    end = headings[0].page + length if headings and length else 0
     return {
         heading
         for heading in headings
@@ -137,7 +221,11 @@ def _levels_of_bookmarked(headings: list[Summary], ranks: dict[Summary, Rank]) -
         if heading.bookmarked and heading.style and heading.level:
             levels[ranks[heading]][heading.level] += 1
     usual = {rank: found.most_common(1)[0] for rank, found in levels.items()}
-    return {rank: level for rank, (level, count) in usual.items() if count > 0.6 * counts[rank]}
+    return {
+        rank: level
+        for rank, (level, count) in usual.items()
+        if count > LEAST_BOOKMARKED * counts[rank]
+    }
 
 
 def _parents(sections: list[_Section], rank: Rank, number: Number | None) -> int:

@@ -13,7 +13,7 @@ from pagefarm_workers.reduce.structure.summary import (
     Summary,
     letters,
 )
-from pagefarm_workers.reduce.structure.wording import is_misread
+from pagefarm_workers.reduce.structure.wording import could_be_heading, is_misread
 
 _WHOLE_PAGE = (0, 0, 1, 1)
 _KINDS = (*MARGINS, *TITLES, "text", "table", "caption", "footnote", "page_footnote")
@@ -63,8 +63,18 @@ class EdgeLine:
         return any(_LABEL.search(self.rest[: x.start()]) for x in re.finditer(r"\d+", self.rest))
 
     @property
-    def in_margin(self) -> bool:
-        """Whether the engine, which saw only its page, took it for a running head."""
+    def may_be_heading(self) -> bool:
+        signs = set(self.block.band.signs if self.block.band else ())
+        is_plain = "display" in signs and signs <= {"display", "ruled", "isolated"}
+        return is_plain and could_be_heading(self.block.text)
+
+    @property
+    def key(self) -> tuple[bool, str]:
+        return self.at_top, self.words
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether its own page set it apart from the body."""
         return self.block.guess in MARGINS
 
 
@@ -109,14 +119,14 @@ def _take_out_page_numbers(lines: list[EdgeLine], is_prose: bool) -> None:
     for line, text in zip(lines, texts, strict=True):
         page = line.block.page
         is_constant = not text.isdigit() and any((page + n, text) in printed for n in _NEAR_PAGES)
-        figures.append([] if is_constant else _candidates(text, is_prose and line.in_margin))
+        figures.append([] if is_constant else _candidates(text, is_prose and line.is_apart))
         offsets[page].update(value - page for value, _ in figures[-1])
     numbered = {line.block.page for line in lines if line.block.guess == "page_number"}
     for line, text, found in zip(lines, texts, figures, strict=True):
         page, rest = line.block.page, _NAMED_PAGE.sub("", text)
         for value, match in found if rest == text else ():
             support = sum(value - page in offsets.get(page + step, ()) for step in _NEAR_PAGES)
-            if line.in_margin and (value <= page + 2 or len(offsets) == 1):
+            if line.is_apart and (value <= page + 2 or len(offsets) == 1):
                 support = max(support, text.strip("-\u2013 ()[]") == match[0])  # it counts anew
             support += support > 0 and is_prose and len(text.split()) > 6  # no batch of forms
             if not is_prose and value > page + 2 and _is_serial(text, match):
@@ -161,10 +171,10 @@ def _is_serial(text: str, figure: re.Match[str]) -> bool:
 
 def _is_page_number(line: EdgeLine, value: int, rest: str, support: int, numbered: bool) -> bool:
     if not letters(rest):
-        return support > 0 if line.in_margin else support > 1 and not numbered
+        return support > 0 if line.is_apart else support > 1 and not numbered
     if len(rest.split()) <= 2 and len(rest) < 16:
-        return support > 0 and line.in_margin and value < 1000 and not numbered
-    return support > (0 if line.in_margin else 1) and (value < 1000 or len(rest.split()) > 4)
+        return support > 0 and line.is_apart and value < 1000 and not numbered
+    return support > (0 if line.is_apart else 1) and (value < 1000 or len(rest.split()) > 4)
 
 
 def _assign_places(lines: list[EdgeLine]) -> None:

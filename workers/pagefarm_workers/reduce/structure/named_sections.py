@@ -8,6 +8,8 @@ from pagefarm_workers.reduce.structure.summary import TITLES, Page, Summary, let
 from pagefarm_workers.reduce.structure.wording import looks_like_heading
 
 _FEWEST_SECTIONS = 3
+_PAGES_BACK = 3  # from a section's first running head, on which its heading is sought
+_LEAST_UNNAMED = 0.7  # the share of the sections
 
 
 def name_sections(pages: list[Page], heads: list[EdgeLine]) -> list[Summary]:
@@ -32,15 +34,15 @@ def name_sections(pages: list[Page], heads: list[EdgeLine]) -> list[Summary]:
 
 def as_bookmarks(pages: list[Page], names: list[Summary]) -> list[Bookmark]:
     """None if the sections have headings of their own."""
-    titles = defaultdict(str)
-    for page in pages:
-        titles[page[0].page] = " ".join(letters(x.text) for x in page if x.kind in TITLES)
-    unnamed = [
-        Bookmark(title=head.name, depth=0, page=head.page)
-        for head in names
-        if not any(letters(head.name) in titles[head.page - back] for back in range(3))
-    ]
-    return unnamed if len(unnamed) > 0.7 * len(names) else []
+    titles = {page[0].page: [letters(x.text) for x in page if x.kind in TITLES] for page in pages}
+
+    def has_heading(head: Summary) -> bool:
+        name = letters(head.name)
+        near = [x for back in range(_PAGES_BACK) for x in titles.get(head.page - back, ())]
+        return name in "".join(near) or any(x in name for x in near if len(x) > len(name) / 3)
+
+    unnamed = [Bookmark(title=x.name, depth=0, page=x.page) for x in names if not has_heading(x)]
+    return unnamed if len(unnamed) > _LEAST_UNNAMED * len(names) else []
 
 
 def _shared_words(texts: list[list[str]]) -> int:

@@ -9,19 +9,21 @@ from pagefarm_workers.page.wording import roman_value
 _ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})"
 _CHINESE = "[一二三四五六七八九十百]{1,4}"
 _ORDINAL = rf"(\d{{1,3}}|{_ROMAN}|[A-Z])\b(?!\.\d)[.:]?"
+_DOTTED = r"((?:[A-Z]?\d{1,2}|[A-Z])(?:\.\d{1,2})+)"
+_SECTION = r"(?:(?i:section|article|clause|artikel|abschnitt|art[ií]culo|статья)\s|§)"
 _SCHEMES = {
     "part": rf"(?i:part|book|teil|partie|parte|deel|часть)\s+{_ORDINAL}",
     "chapter": (
         r"(?i:chapter|appendix|annex|kapitel|anhang|chapitre|annexe|cap[ií]tulo|capitolo|anexo"
         rf"|hoofdstuk|глава)\s+{_ORDINAL}"
     ),
-    "section": rf"(?:(?i:section|article|artikel|abschnitt|art[ií]culo|статья)\s|§)\s*{_ORDINAL}",
+    "section": rf"{_SECTION}\s*{_ORDINAL}",
     **{f"第{unit}": rf"第\s*({_CHINESE}|\d{{1,3}})\s*{unit}" for unit in "部章节節条"},
     "一、": rf"({_CHINESE})、",
     "(一)": rf"[(\uff08]({_CHINESE})[)\uff09]",
     "1、": r"(\d{1,2})、",
     "(1)": r"[(\uff08](\d{1,2})[)\uff09]",
-    "1.1": r"((?:[A-Z]?\d{1,2}|[A-Z])(?:\.\d{1,2})+)[.:]?(?=\s|[^\x00-\x7f])",
+    "1.1": rf"(?:{_SECTION}\s*)?{_DOTTED}[.:]?(?=\s|[^\x00-\x7f])",
     "1": r"([A-Z]?\d{1,2})[.:]?(?=\s+\D)",
     "I.": rf"({_ROMAN})\.\s",
     "A.": r"([A-Z])\.\s",
@@ -29,6 +31,7 @@ _SCHEMES = {
 }
 _PATTERNS = {scheme: re.compile(rf"\s*{pattern}\s*") for scheme, pattern in _SCHEMES.items()}
 _CHINESE_ORDER = ("第部", "第章", "第节", "第節", "一、", "(一)", "1、", "(1)")
+_PARENTS = ("1", "1.1", "chapter", "section")
 DIVISIONS = ("part", "chapter", "第部", "第章")
 """Schemes whose headings lie under no other heading in the same type, but an earlier of these."""
 
@@ -48,7 +51,7 @@ class Number(NamedTuple):
     def is_under(self, other: "Number") -> bool:
         if self.scheme in _CHINESE_ORDER and other.scheme in _CHINESE_ORDER:
             return _CHINESE_ORDER.index(self.scheme) > _CHINESE_ORDER.index(other.scheme)
-        is_deeper = len(self.parts) > len(other.parts) and other.scheme in ("1", "1.1", "chapter")
+        is_deeper = len(self.parts) > len(other.parts) and other.scheme in _PARENTS
         return is_deeper and self.parts[: len(other.parts)] == other.parts
 
 
