@@ -43,14 +43,6 @@ class Formula:
         return union(node.box for node in self.nodes)
 
     @property
-    def is_figures(self) -> bool:
-        """Whether it is only numbers and signs in a sentence or a cell, which text says as well."""
-        is_flat = not any(item.scripts for item in self.lines[0]) and not self.is_displayed
-        nodes = self.nodes
-        has_more = any(x.latex or x.role == "letter" or x.is_centred for x in nodes)
-        return is_flat and not has_more and any(x.role == "digit" for x in nodes)
-
-    @property
     def latex(self) -> str:
         em, number = self.main.size, "".join(node.text for node in self.tag)[1:-1]
         tag = rf" \tag{{{number}}}".replace("\N{MINUS SIGN}", "-") if number else ""

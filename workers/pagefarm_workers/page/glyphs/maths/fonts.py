@@ -5,6 +5,7 @@
 import io
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,9 @@ from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
 Alphabet = Literal["rm", "it", "bf", "bm", "bb", "cal", "frak", "sf", "tt"]
 """The endings of LaTeX's commands. `bm` is bold italic."""
+
+ORNATE = {"bb": "DOUBLE-STRUCK", "cal": "SCRIPT", "frak": "FRAKTUR"}
+"""The alphabets in which a letter means something else, with their names in Unicode."""
 
 # Parts of signs that Unicode has no character for.
 NOT, MAPS_TO, HOOK, SHAFT, ROOT_PART = "\u0338", "\ue000", "\ue001", "⎯", "⎷"
@@ -130,7 +134,7 @@ def by_code(code: int, name: str, font: Font) -> str:
     found = _NAMES.get(name) or _NAMES.get(stem) or listed
     if len(found) == 1 and not (found == chr(code) and is_misnamed(found, font)):
         return found.translate(_LARGE_FORMS) if font.is_extension else found
-    if font.alphabet in ("bb", "cal", "frak") and code < 128 and chr(code).isupper():
+    if font.alphabet in ORNATE and code < 128 and chr(code).isupper():
         return chr(code)
     return font.encoding[code : code + 1].strip() or UNKNOWN_CHARACTER
 
@@ -168,6 +172,16 @@ def normalised(character: str, font: Font) -> tuple[str, Alphabet]:
             if word in name:
                 # One step only, or each variant of a Greek letter would become the usual one.
                 return chr(int(unicodedata.decomposition(character).split()[-1], 16)), alphabet
-    if font.alphabet in ("bb", "cal", "frak") and not (character.isascii() and character.isalpha()):
+    if font.alphabet in ORNATE and not (character.isascii() and character.isalpha()):
         return character, "bb" if character.isdigit() and font.alphabet == "bb" else "rm"
     return character, font.alphabet
+
+
+def as_text(character: str, alphabet: Alphabet) -> str:
+    """Unicode's own character for a letter of an ornate alphabet."""
+    letter = unicodedata.name(character, "").replace("LATIN ", "").replace("LETTER ", "")
+    name = f"{ORNATE.get(alphabet)} {letter}"
+    for known in (f"MATHEMATICAL {name}", name, name.replace("FRAKTUR", "BLACK-LETTER")):
+        with suppress(KeyError):
+            return unicodedata.lookup(known)
+    return character

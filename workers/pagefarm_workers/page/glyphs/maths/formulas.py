@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagefarm_workers.page.geometry import Box, union
+from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.characters import GUESSED_SPACE, Glyphs
 from pagefarm_workers.page.glyphs.maths.displays import Formula, find_formulas
-from pagefarm_workers.page.glyphs.maths.fonts import font_of, has_signs
-from pagefarm_workers.page.glyphs.maths.nodes import Node, Pool
+from pagefarm_workers.page.glyphs.maths.fonts import as_text, font_of, has_signs
+from pagefarm_workers.page.glyphs.maths.nodes import Node, Pool, joined
 from pagefarm_workers.page.glyphs.maths.pieces import join_pieces
 from pagefarm_workers.page.glyphs.maths.rows import Row, rows_of
 from pagefarm_workers.page.glyphs.maths.structures import build_structures
@@ -63,24 +63,49 @@ def with_stand_ins(
     )
     rows = rows_of(pool.nodes, _WIDEST_SPACE, _WIDEST_GAP_IN_TURN)
 
-    glyphs = glyphs[np.ones(len(glyphs), bool)]  # a copy
-    places = dict(zip(glyphs.indices.tolist(), range(len(glyphs)), strict=True))
-    is_kept, stand_ins, bars = np.ones(len(glyphs), bool), list[StandIn](), set[Box]()
+    stand_ins, new, used = list[StandIn](), list[tuple[Node, int, Style | None]](), set[Node]()
     for formula, nodes, is_read in _verified(find_formulas(rows, pool), rows, pool):
-        own = sorted(places[index] for node in nodes for index in node.indices if index in places)
-        if not own:
-            continue
-        bars.update(rule for node in nodes for rule in node.rules)
-        first, is_kept[own[1:]] = own[0], False
-        left, right = min(node.left for node in nodes), max(node.right for node in nodes)
-        y, size = formula.main.baseline, formula.main.size
-        glyphs.codes[first], glyphs.sizes[first] = _FIRST_STAND_IN + len(stand_ins), size
-        glyphs.origins[first], glyphs.boxes[first] = (left, y), (left, y - size, right, y)
-        glyphs.spaces[first] = max(glyphs.spaces[first], GUESSED_SPACE)
-        glyphs.styles[first] = style = _style(glyphs.styles[first], formula, is_read)
-        box = union(node.box for node in nodes) if formula.is_displayed else None
-        stand_ins.append(StandIn(formula.latex if style.latex else _text(nodes, size), box))
-    return glyphs[is_kept], [x for x in strokes if x not in bars], stand_ins
+        used.update(nodes)
+        node = joined(nodes[0], nodes)
+        node.baseline, node.size = formula.main.baseline, formula.main.size
+        style = Style(
+            "",
+            maths=True,
+            latex=is_read,
+            unread_formula=not is_read,
+            displayed=formula.is_displayed,
+        )
+        new.append((node, _FIRST_STAND_IN + len(stand_ins), style))
+        text = formula.latex if is_read else _text(nodes, node.size)
+        stand_ins.append(StandIn(text, node.box if formula.is_displayed else None))
+    corrected = (x for x in pool.nodes if x.is_corrected and x.is_plain and x not in used)
+    new += [
+        (node, ord(as_text(node.text, node.alphabet)), None)
+        for node in corrected
+        if len(node.text) == 1
+    ]
+    bars = {rule for node in used for rule in node.rules}
+    return _replaced(glyphs, new), [x for x in strokes if x not in bars], stand_ins
+
+
+def _replaced(glyphs: Glyphs, new: list[tuple[Node, int, Style | None]]) -> Glyphs:
+    """Puts one glyph, with a code and perhaps a style, in the place of each node's."""
+    taken = [index for node, *_ in new for index in node.indices]
+    kept = np.flatnonzero(~np.isin(glyphs.indices, taken))
+    # A glyph that was left out has no row of its own, so it starts as a copy of the next.
+    firsts = np.searchsorted(glyphs.indices, [node.indices[0] for node, *_ in new])
+    rows = np.r_[firsts.clip(max=len(glyphs) - 1), kept].astype(int)
+    order = np.argsort(rows, kind="stable")
+    glyphs = glyphs[rows[order]]
+    for row, (node, code, style) in zip(np.argsort(order).tolist(), new, strict=False):
+        y, old = node.baseline, glyphs.styles[row]
+        glyphs.codes[row], glyphs.sizes[row], glyphs.origins[row] = code, node.size, (node.left, y)
+        glyphs.boxes[row] = node.left, y - node.size, node.right, y
+        glyphs.spaces[row] = GUESSED_SPACE
+        glyphs.styles[row] = (
+            style._replace(font=old.font, colour=old.colour, link=old.link) if style else old
+        )
+    return glyphs
 
 
 def _verified(
@@ -104,14 +129,6 @@ def _verified(
             nodes = [x for x in (*own, *taken, *formula.tag) if x not in used]
             used.update(nodes)
             yield formula, nodes, is_read
-
-
-def _style(first: Style, formula: Formula, is_read: bool) -> Style:
-    """`first` is that of its first glyph."""
-    if is_read and formula.is_figures:
-        return first
-    style = Style(first.font, maths=True, colour=first.colour, link=first.link)
-    return style._replace(latex=is_read, unread_formula=not is_read, displayed=formula.is_displayed)
 
 
 def _text(nodes: list[Node], em: float) -> str:

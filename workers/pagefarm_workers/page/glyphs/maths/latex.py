@@ -43,6 +43,11 @@ def latex_of(items: Sequence[Item], em: float) -> str:
         is_after_space = WORD_SPACE < before < QUAD and last not in _OPERATORS
         is_before_space = WORD_SPACE < after < QUAD and following not in _OPERATORS
         base = _base([x.node for x in group if x.node], is_after_space, is_before_space)
+        base = (
+            base.replace(r"\mathrm", r"\text")
+            if min(before, after) > QUAD and role == "letter"
+            else base
+        )
         if base == "|" and not sizes[n] and is_after_space and is_before_space:
             base, role = r"\mid", "relation"
         space = r"\qquad " if before > TWO_QUADS else r"\quad " if before > QUAD else ""
@@ -52,7 +57,11 @@ def latex_of(items: Sequence[Item], em: float) -> str:
         if group[-1].scripts and base.startswith((r"\binom", r"\frac", r"\sqrt")):
             base = f"{{{base}}}"
         base = concatenated([sizes[n], base]) + _scripts(group[-1])
-        if role in _OPERATORS and last not in ("open", *_OPERATORS) and before > THIN_SPACE:
+        if (
+            role in _OPERATORS
+            and last not in _OPERATORS
+            and (before > THIN_SPACE or (role == "relation" and not n))
+        ):
             base = f" {base}" + " " * (following != "relation")
         parts += [space, base + " " * (role == "punctuation" and after > THIN_SPACE)]
     latex = concatenated(parts)
@@ -146,4 +155,4 @@ def closes(left: Node, right: Node) -> bool:
 
 def environment(name: str, rows: Iterable[Iterable[str]]) -> str:
     body = r" \\ ".join(" & ".join(cells).strip() for cells in rows)
-    return rf"\begin{{{name}}} {body} \end{{{name}}}"
+    return rf"\begin{{{name}}} {body.replace('& =', '&=')} \end{{{name}}}"

@@ -33,7 +33,9 @@ class Node:
     is_centred: bool = False
     """It hangs on the axis of its row, and may not have the row's size."""
     is_plain: bool = True
-    """Its glyphs would read rightly as text."""
+    """Its characters say all there is to it, so it may stay text."""
+    is_corrected: bool = False
+    """The page's glyphs lack it, or have another character for it."""
     latex: str = ""
     """Only if it is built from several nodes."""
     rules: tuple[Box, ...] = ()

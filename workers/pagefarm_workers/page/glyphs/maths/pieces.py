@@ -10,7 +10,7 @@ from pagefarm_workers.page.box_index import ENDLESS
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.maths.fonts import HOOK, MAPS_TO, NOT, ROOT_PART, SHAFT
 from pagefarm_workers.page.glyphs.maths.nodes import Node, Pool, glyphs_between, joined
-from pagefarm_workers.page.glyphs.maths.signs import WITH_LIMITS, role_of
+from pagefarm_workers.page.glyphs.maths.signs import WITH_LIMITS, is_known, role_of
 
 # In ems.
 _SEAM = 0.06  # the widest gap between two pieces
@@ -61,6 +61,7 @@ def join_pieces(pool: Pool) -> None:
 
 def _put(pool: Pool, text: str, parts: list[Node], rules: tuple[Box, ...] = ()) -> Node:
     node = replace(joined(parts[0], parts[1:], rules), text=text, role=role_of(text))
+    node.is_plain = node.is_corrected = is_known(text) or text == "©"
     return pool.put(node.centred_on(node.box.y) if text in _STACKS.values() else node, parts)
 
 
@@ -106,7 +107,7 @@ def _overlay(pool: Pool, node: Node) -> None:
         if other is node or not sign or abs(other.size - em) > 0.1 * em:
             continue
         overlap, rise = (one.right - two.left) / em, abs(one.baseline - two.baseline) / em
-        is_level = rise < (0.6 if sign in "≅≐⇌©" else _IN_LINE)
+        is_level = rise < (0.6 if sign in "≅≐⇌" else _IN_LINE)
         if sign in "ℏ≠∉≅≐":  # these also stand side by side, or one above the other
             is_level &= one.box.shared_width(two.box) > 0.5 * min(one.box.width, two.box.width)
             is_level &= sign != "ℏ" or one.box.shared_height(two.box) > 0
@@ -160,4 +161,4 @@ def _diacritic(pool: Pool, mark: Node) -> None:
             node = replace(
                 joined(base, [mark, *word]), text=plain if plain in WITH_LIMITS else text
             )
-            pool.put(replace(node, is_plain=True), [mark, *word])
+            pool.put(replace(node, is_plain=True, is_corrected=False), [mark, *word])

@@ -86,6 +86,11 @@ def command_of(sign: str) -> str | None:
 
 
 @lru_cache(4096)
+def is_known(text: str) -> bool:
+    return role_of(text) in ("letter", "digit") or command_of(text) is not None
+
+
+@lru_cache(4096)
 def role_of(text: str) -> Role:
     if text in ACCENTS:
         return "accent"

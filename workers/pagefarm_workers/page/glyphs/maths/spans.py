@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pagefarm_workers.page.geometry import runs
+from pagefarm_workers.page.glyphs.maths.fonts import ORNATE
 from pagefarm_workers.page.glyphs.maths.latex import QUAD, THIN_SPACE, WORD_SPACE, is_sign, words_of
 from pagefarm_workers.page.glyphs.maths.nodes import Node
 from pagefarm_workers.page.glyphs.maths.rows import Item
@@ -15,6 +16,7 @@ from pagefarm_workers.page.glyphs.maths.signs import FUNCTIONS
 
 _LONGEST_PRODUCTS = {"it": 3, "bf": 2, "bm": 2}  # letters that may be variables, and not a word
 _PROSE_SIGNS, _MARKS = set('-’‘“”"—?$%&@_'), set("§¶©®™◯✓")
+_LONGEST_SYMBOL = 3  # letters and digits, with those of its script
 _NOTE_MARKS = re.compile(r"[*†‡§¶⋆•,\d]*")
 
 Kind = Literal["maths", "variable", "function", "word", "number", "operator", "sign", "prose sign"]
@@ -149,16 +151,21 @@ def _trimmed(span: list[Token]) -> list[Token]:
 
 
 def is_formula(span: list[Token]) -> bool:
-    """Figures with signs, such as 5 ± 2, and a Greek letter in a unit or a name are prose."""
+    """Text says these as well: a lone symbol, figures such as 5 ± 2, and the Greek in a unit."""
     kinds = [token.kind for token in span]
     nodes = [node for token in span for item in token.items for node in item.nodes]
     if any(node.role in ("built", "large") for node in nodes):
         return True
+    if len(span) == 1 and len(nodes) <= _LONGEST_SYMBOL and reads_as_text(span):
+        return len(span[0].items[-1].scripts) > 1 or any(x.alphabet in ORNATE for x in nodes)
     if "maths" in kinds:
         letter = span[kinds.index("maths")]
         is_lone = kinds.count("maths") == 1 and is_sign(letter.text) and not letter.has_scripts
         return not (is_lone and "word" in kinds and {*kinds} <= {"maths", "word", "number"})
-    if any(x.node.is_maths and not x.node.is_plain and x.items[0].node for x in span):
+    if any(
+        x.node.is_maths and x.items[0].node and (x.node.is_centred or not x.node.is_plain)
+        for x in span
+    ):
         return True
     if "variable" in kinds or "function" in kinds:
         is_indexed = any(x.kind == "variable" and _has_index(x) for x in span)
@@ -174,11 +181,10 @@ def _has_index(token: Token) -> bool:
 
 
 def reads_as_text(span: list[Token]) -> bool:
-    """Whether plain characters say it all, with one level of subscripts or superscripts."""
+    """Whether plain characters say it all, with one level of scripts."""
     items = [item for token in span for item in token.items]
     return all(
-        all(node.is_plain for node in item.nodes)
-        and len(item.scripts) < 2
+        all(node.is_plain and node.role != "large" for node in item.nodes)
         and not any(inner.scripts for row in item.scripts for inner in row.items)
         for item in items
     )

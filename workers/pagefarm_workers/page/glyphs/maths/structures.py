@@ -25,7 +25,7 @@ _ACCENT_GAP = 0.4
 _CELL_GAP = 1.1  # gaps so wide both above and below a rule are those of a table
 _NULL_DELIMITER = 0.1  # the room on each side of a fraction
 _IN_TURN = 4  # glyphs drawn between two parts of a structure, at most
-_LONGEST_NAME = 3  # letters of a text's font under a bar
+_LONGEST_NAME = 4  # letters of a text's font under a bar
 
 _BRACES = {"⏟": "underbrace", "⏞": "overbrace"}
 
@@ -126,10 +126,10 @@ def _bar(pool: Pool, bar: Box, em: float, may_be_fraction: bool) -> None:
     ]
     if lines and not (above and below and _on_axis(pool, bar, em)):
         _, command, row = min(lines, key=lambda line: line[0])
-        is_symbol = (
-            command == "overline" and sum(len(x.indices) for x in row.nodes) <= _LONGEST_NAME
-        )
-        if row.widest_gap < QUAD and (is_symbol or any(node.is_maths for node in row.nodes)):
+        letters = [len(x.text) for x in row.nodes if x.role == "letter" and not x.is_maths]
+        is_symbol = command == "overline" and sum(letters) <= _LONGEST_NAME and len(row.nodes) < 8
+        is_maths = any(x.is_maths for x in row.nodes) and max(letters, default=0) <= _LONGEST_NAME
+        if row.widest_gap < QUAD and (is_symbol or is_maths):
             _enclosed(pool, row, command, [], bar)
 
 

@@ -12,7 +12,7 @@ from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.characters import Glyphs
 from pagefarm_workers.page.glyphs.maths import fonts
 from pagefarm_workers.page.glyphs.maths.nodes import TALL, Node
-from pagefarm_workers.page.glyphs.maths.signs import ACCENTS, role_of
+from pagefarm_workers.page.glyphs.maths.signs import ACCENTS, is_known, role_of
 from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather
 from pagefarm_workers.page.lines import Style
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
@@ -95,10 +95,10 @@ def read_symbols(glyphs: Glyphs, source: Source) -> list[Node]:
             (left, top, _, bottom), ink = word.box, glyph.ink
             word.box = Box(left, min(top, ink.top), ink.right, max(bottom, ink.bottom))
         elif glyph.ink.width > _LEAST_INK * glyph.size and glyph.code not in _INVISIBLE_OPERATORS:
-            is_plain = character == given and alphabet not in ("bb", "cal", "frak")
             place = (glyph.ink, glyph.x, glyph.right, glyph.y, glyph.size)
             node = Node(text, role_of(text), *place, indices, alphabet, font.is_maths)
-            node.is_plain = is_plain
+            node.is_plain = is_known(text)
+            node.is_corrected = character != given or (alphabet in fonts.ORNATE and given.isascii())
             nodes.append(_measured(node, font, source))
         last = glyph
     return nodes

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.glyphs.maths.nodes import SMALLER, Node, Pool, glyphs_between, joined
 from pagefarm_workers.page.glyphs.maths.rows import Item, Row
-from pagefarm_workers.page.glyphs.maths.signs import command_of
+from pagefarm_workers.page.glyphs.maths.signs import is_known
 
 _MOST_OVERLAP = 0.6  # of the narrower one's ink, between neighbours in a row
 _NEAR = 0.45  # ems
@@ -16,15 +16,11 @@ _OVERHANG = 0.5  # ems by which a rule that is not the formula's goes on past it
 def is_sound(items: Sequence[Item]) -> bool:
     """Whether each sign is known, and none lies over its neighbour."""
     for item in items:
-        if (node := item.node) and not (node.is_sound and _is_known(node)):
+        if (node := item.node) and not (node.is_sound and (node.latex or is_known(node.text))):
             return False
         if not all(is_sound(row.items) for row in item.scripts):
             return False
     return not any(_collide(*pair) for pair in pairwise(items))
-
-
-def _is_known(node: Node) -> bool:
-    return bool(node.latex or node.role in ("letter", "digit") or command_of(node.text))
 
 
 def _collide(one: Item, other: Item) -> bool:
