@@ -11,9 +11,9 @@ from pagefarm_workers.layout.pictures.diagrams import drawing_sheet
 from pagefarm_workers.layout.pictures.figures import find_figures
 from pagefarm_workers.layout.prose import Prose, find_prose
 from pagefarm_workers.layout.roles import assign_roles, mark_title
-from pagefarm_workers.layout.tables.ruled import find_ruled_tables
+from pagefarm_workers.layout.tables.finding import find_tables
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.lines import Line, index_of_lines, typical_size
+from pagefarm_workers.page.lines import Line, typical_size
 from pagefarm_workers.page.model import Page
 
 
@@ -52,12 +52,9 @@ def _extract_floats(
     prose = find_prose(lines)
     if sheet := drawing_sheet(page, lines, prose):
         return [], [sheet], _without(lines, sheet.labels), prose
-    tables = find_ruled_tables(lines, page.rules, page.graphics, prose)
-    taken = [table.box for table in tables]
-    index = index_of_lines(lines)
-    held = {line for box in taken for line in index.held_by(box)}
-    in_tables = [line for line in lines if line in held]
-    lines = with_markers_attached(_without(lines, in_tables), page.rules.vertical)
+    tables, rest = find_tables(lines, page, prose)
+    taken, in_tables = [table.box for table in tables], _without(lines, rest)
+    lines = with_markers_attached(rest, page.rules.vertical)
     prose = find_prose(lines + in_tables)
     figures = find_figures(page, lines, taken, prose)
     labels = [label for figure in figures for label in figure.labels]

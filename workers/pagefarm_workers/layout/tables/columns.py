@@ -1,58 +1,15 @@
 """Finds a table's columns from its rules and from the gaps that its rows agree on."""
 
-import re
 from bisect import bisect, bisect_left, insort
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pagefarm_workers.layout.tables.phrases import Row, cut_at
+from pagefarm_workers.layout.tables.values import CURRENCY_SIGN
 from pagefarm_workers.page.geometry import Box, runs, spans, union
-from pagefarm_workers.page.lines import Line, Word
-from pagefarm_workers.page.model import Rules
-from pagefarm_workers.page.wording import is_number
-
-Row = list[Line]
-
-
-def phrases_of(row: Row, rules: Rules) -> Row:
-    """Regroups a row's words into phrases, each of which lies within one cell."""
-    phrases = [line for line in row if line.vertical]
-    if horizontal := [line for line in row if not line.vertical]:
-        whole = max(horizontal, key=lambda line: len(line.text))
-        xs: list[float] = []
-        if rules.vertical:
-            box = union(line.box for line in horizontal)
-            xs = sorted(crossing_xs(rules.vertical_at(box), box.y))
-        words = [word for line in horizontal for word in line.words]
-        words = [word for word in words if word.text.strip(".·…|")] or words
-        groups = [words[:1]]
-        for before, word in pairwise(words):
-            has_border = bisect(xs, before.box.x) < bisect_left(xs, word.box.x)
-            if has_border or not _goes_on(groups[-1], word, whole.size):
-                groups.append([])
-            groups[-1].append(word)
-        phrases += map(whole.with_words, groups)
-    return sorted(phrases, key=lambda phrase: phrase.box.left)
-
-
-def crossing_xs(verticals: list[Box], y: float) -> list[float]:
-    return [v.x for v in verticals if v.top < y < v.bottom]
-
-
-def _goes_on(phrase: list[Word], word: Word, size: float) -> bool:
-    last = phrase[-1]
-    gap = (word.box.left - last.box.right) / size
-    if last.text in ("$", "€", "£"):
-        return is_number(word.text)
-    if gap >= 0.9:
-        return False
-    if not (is_number(last.text) and is_number(word.text)):
-        return True
-    pair = f"{last.text} {word.text}"
-    spaced_thousands = re.fullmatch(r"\D?\d{1,3} \d{3}(,\d+)?", pair)
-    in_text = not is_number(phrase[0].text)
-    return gap < 0.5 and bool(in_text or spaced_thousands or re.search(r"[,-] | [(.,-]", pair))
+from pagefarm_workers.page.lines import Line
 
 
 def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) -> list[float]:
@@ -93,18 +50,6 @@ def _any_between(separators: list[float], left: float, right: float) -> bool:
     return bisect(separators, left) < bisect_left(separators, right)
 
 
-def cut_at(phrase: Line, separators: list[float]) -> Row:
-    """Splits a phrase where a column border falls in a gap wider than a space."""
-    if len(phrase.words) == 1:
-        return [phrase]
-
-    def together(one: Word, other: Word) -> bool:
-        is_wide = other.box.left - one.box.right > 0.55 * phrase.size
-        return not is_wide or not _any_between(separators, one.box.x, other.box.x)
-
-    return [phrase.with_words(words) for words in runs(phrase.words, together)]
-
-
 def cut_at_column_starts(rows: list[Row], size: float) -> list[Row]:
     """Splits a phrase at a word that is aligned with the start of cells in other rows.
 
@@ -126,3 +71,42 @@ def crossing_share(rows: list[Row], separators: list[float]) -> float:
     """The share of rows with text across a border."""
     crossed = [any(_any_between(separators, p.box.left, p.box.right) for p in row) for row in rows]
     return sum(crossed) / len(rows)
+
+
+def anchor(phrase: Line) -> float:
+    """The x that decides a phrase's column. A currency sign may be set far from its amount."""
+    words = phrase.words
+    return words[1].box.x if words[1:] and CURRENCY_SIGN.fullmatch(words[0].text) else phrase.box.x
+
+
+def in_use(separators: list[float], rows: list[Row], size: float) -> list[float]:
+    """Drops each border that no row has text on both sides of, unless a clear gap runs along it.
+
+    Such borders come from the shading of empty cells, of indents and of currency signs.
+    """
+    filled: dict[int, set[int]] = {}
+    boxes: dict[int, list[Box]] = {}
+    for y, row in enumerate(rows):
+        for phrase in row:
+            column = bisect(separators, anchor(phrase))
+            filled.setdefault(column, set()).add(y)
+            boxes.setdefault(column, []).append(phrase.box)
+    first, *others = sorted(filled)
+    kept, own, box = [], filled[first], union(boxes[first])
+    for column in others:
+        other = union(boxes[column])
+        is_apart = other.left - box.right > size and min(len(own), len(filled[column])) > 1
+        if is_apart or own & filled[column]:
+            clear = box.right < other.left
+            borders = [x for x in separators[:column] if box.right <= x <= other.left]
+            kept.append(
+                borders[-1]
+                if borders
+                else (box.right + other.left) / 2
+                if clear
+                else separators[column - 1]
+            )
+            own, box = filled[column], other
+        else:
+            own, box = own | filled[column], union([box, other])
+    return kept

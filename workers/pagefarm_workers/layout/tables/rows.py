@@ -1,49 +1,31 @@
-"""Groups a table's rows of text into its rows of cells, which may hold several lines."""
+"""Groups the rows of text in a table's body into its rows of cells, which may hold several lines."""
 
+import re
 from bisect import bisect, bisect_left
-from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
 from pagefarm_workers.layout.prose import is_wordy
+from pagefarm_workers.layout.tables.cells import Cell, TextRow, is_bold
 from pagefarm_workers.page.geometry import Box, runs, spans
-from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.model import Rules
-from pagefarm_workers.page.wording import is_number, starts_mid_sentence
+from pagefarm_workers.page.wording import starts_mid_sentence
+
+# In ems.
+OVERLAP = 0.75  # between the middles of lines whose cells are centred on each other
+LINE_GAP = 0.9  # at most, between the lines of one cell
+BLANK_LINE = 1
+TIGHTER = 0.12  # by which the lines of a cell are closer than the rows, where that tells them apart
+WORD_ROOM = 0.6  # that a word needs beyond its width to fit on a line
+OFF_CENTRE = 0.35  # of a label from the middle of the rows that it spans
+MOST_CROWDED = 0.3  # of the lines may share their band with other rows, if each row has a rule
+
+_OPEN_END = re.compile(r"(?:[,&/(-]|\b(?:and|or|of|to|for|in|on|from|the|by|with|at|per|as))$")
 
 
-@dataclass
-class Cell:
-    first: int
-    last: int
-    phrases: list[Line]
-    rows: int = 1
-
-    @property
-    def columns(self) -> range:
-        return range(self.first, self.last + 1)
-
-    @property
-    def is_number(self) -> bool:
-        return all(is_number(phrase.text) for phrase in self.phrases)
-
-
-@dataclass(frozen=True)
-class TextRow:
-    cells: list[Cell]
-    box: Box
-
-    @property
-    def numbers(self) -> set[int]:
-        return {cell.first for cell in self.cells if cell.is_number}
-
-    @property
-    def has_label(self) -> bool:
-        return self.cells[0].first == 0 and _starts_afresh(self.cells[0])
-
-
-def group_rows(
+def body_rows(
     rows: list[TextRow], rules: Rules, edges: list[float], size: float
 ) -> list[list[Cell]]:
     """`edges` are the borders of the columns, the outer ones included."""
@@ -53,85 +35,159 @@ def group_rows(
     def rules_between(above: TextRow, below: TextRow) -> list[Box]:
         return ordered[bisect(ys, above.box.y) : bisect_left(ys, below.box.y)]
 
-    bands = runs(rows, lambda above, below: not rules_between(above, below))
-    crowded = sum(len(band) for band in bands[1:] if _holds_records(band))
-    has_rule_per_row = len(bands) > (1 if rules.vertical else 2) and crowded < 0.3 * len(rows)
+    def are_unruled(above: TextRow, below: TextRow) -> bool:
+        """A rule above a total may pass between the lines of its label."""
+        between = rules_between(above, below)
+        return not any(
+            rule.shared_width(x.box) > 0 for rule in between for x in above.cells + below.cells
+        )
+
+    bands = runs(rows, are_unruled)
+    wrapping = _Wrapping(rows, size)
+    crowded = sum(len(band) for band in bands if _holds_records(band))
+    has_rule_per_row = len(bands) > (0 if rules.vertical else 1) and crowded < MOST_CROWDED * len(
+        rows
+    )
+    split = wrapping.split_ruled if has_rule_per_row else wrapping.split
+    groups = [group for band in bands for group in split(band)]
+    grid = [_joined(group) for group in groups]
+    borders = [rules_between(above[-1], below[0]) for above, below in pairwise(groups)]
     if has_rule_per_row:
-        parts = [part for band in bands for part in _split_at_blanks(band, size)]
-        groups = [group for part in parts for group in _split_at_numbers(part)]
-        grid = [_joined(group) for group in groups]
-        borders = [rules_between(above[-1], below[0]) for above, below in pairwise(groups)]
-        _span_rows(grid, borders, edges)
-        return grid
-    has_heading = len(bands) > 1 and not any(row.numbers - {0} for row in bands[0])
-    has_heading &= len(bands) > 1 and len(bands[0]) < sum(map(len, bands[1:])) + 3
-    groups = _heading_rows(bands.pop(0), size) if has_heading else []
-    groups += [record for band in bands for record in _records(band, size)]
-    return [_joined(group) for group in groups]
+        _span_open_borders(grid, borders, edges)
+    _span_centred_labels(grid, borders, edges, size)
+    return grid
 
 
 def _holds_records(band: list[TextRow]) -> bool:
-    full = [row for row in band if row.has_label and len(row.cells) > 1]
+    full = [row for row in band if row.label and _starts_afresh(row.label) and len(row.cells) > 1]
     afresh = [row for row in full if len(row.cells) > 3 and all(map(_starts_afresh, row.cells))]
-    return len(full) > 2 or len(afresh) > 1 or len(_split_at_numbers(band)) > 1
+    numbers = [column for row in band for column in row.numbers]
+    return len(full) > 2 or len(afresh) > 1 or len(numbers) > len(set(numbers))
 
 
 def _starts_afresh(cell: Cell) -> bool:
     return not starts_mid_sentence(cell.phrases[0].text)
 
 
-def _split_at_blanks(band: list[TextRow], size: float) -> list[list[TextRow]]:
-    """Starts a new row after a blank line, if a label and more cells follow it."""
+class _Wrapping:
+    """Decides which lines go on with the row above, from the habits of the whole table."""
 
-    def together(above: TextRow, below: TextRow) -> bool:
-        is_blank = below.box.top - above.box.bottom > size
-        return not (is_blank and below.has_label and len(below.cells) > 2 and band[0].has_label)
+    def __init__(self, rows: list[TextRow], size: float) -> None:
+        self._size = size
+        self._rights: dict[int, float] = {}
+        for cell in (cell for row in rows for cell in row.cells if len(cell.columns) == 1):
+            self._rights[cell.first] = max(self._rights.get(cell.first, 0), cell.box.right)
+        labels = [row.label for row in rows if row.label and len(row.cells) > 1]
+        self._is_lower_case = 2 * sum(map(_starts_afresh, labels)) < len(labels)
+        # Only a step up to a line that surely starts a row tells how far apart the rows are.
+        steps = [b.box.y - a.box.y for a, b in pairwise(rows) if a.numbers & b.numbers] or [
+            b.box.y - a.box.y for a, b in pairwise(rows) if b.label and len(b.cells) > 1
+        ]
+        self._pitch = median(steps or [0])
+        self._ends_with_amounts = any(
+            a.label and len(a.cells) > 1 and not a.numbers - {0} and b.numbers and not b.label
+            for a, b in pairwise(rows)
+        )
 
-    return runs(band, together)
+    def split_ruled(self, band: list[TextRow]) -> list[list[TextRow]]:
+        """Where each row has its rules, only a clear sign starts another between them."""
+        groups = [band[:1]]
+        for above, row in pairwise(band):
+            record = groups[-1]
+            is_blank = row.box.top - above.box.bottom > BLANK_LINE * self._size
+            is_new = is_blank and row.label and _starts_afresh(row.label) and len(row.cells) > 2
+            is_section = all(len(x.cells) == 1 and x.label for x in record) and row.label
+            is_section = is_section and row.numbers and _is_closed(above.cells[0], row.cells[0])
+            if _repeats_number(record, row) or (is_new and band[0].label) or is_section:
+                groups.append([])
+            groups[-1].append(row)
+        return groups
+
+    def split(self, band: list[TextRow]) -> list[list[TextRow]]:
+        groups = [band[:1]]
+        for row, following in zip(band[1:], [*band[2:], None], strict=False):
+            if not self._goes_on(groups[-1], row, following):
+                groups.append([])
+            groups[-1].append(row)
+        return groups
+
+    def _goes_on(self, record: list[TextRow], row: TextRow, following: TextRow | None) -> bool:
+        last, size = record[-1], self._size
+        if row.box.top - last.box.bottom > LINE_GAP * size or _repeats_number(record, row):
+            return False
+        step = row.box.y - last.box.y
+        if step < OVERLAP * size:
+            return True
+        if following and following.box.y - row.box.y < min(OVERLAP * size, step - TIGHTER * size):
+            return False  # it is the first line of a cell that is centred on the next row
+        above = {cell.first: cell for other in record for cell in other.cells}
+        has_amounts = any(other.numbers - {0} for other in record)
+        is_tight = step < self._pitch - TIGHTER * size
+        if not row.label:
+            if has_amounts and (row.numbers or self._ends_with_amounts):
+                return is_tight and not self._ends_with_amounts
+            if len(above) == 1 and 0 in above and len(row.cells) > 1:
+                return is_tight or not is_bold([above[0]])
+            if any(len(cell.columns) > 1 and cell.first not in above for cell in row.cells):
+                return False
+            is_sparse = len(row.cells) == 1 or bool(row.numbers)
+            return (
+                is_tight or is_sparse or any(self._wraps(above.get(x.first), x) for x in row.cells)
+            )
+        if 0 not in above:
+            return False
+        if len(above) > 1 and len(row.cells) > 1:
+            are_wrapped = all(
+                self._wraps(above.get(x.first), x) for x in row.cells if not x.is_number
+            )
+            return (
+                not row.label.is_number
+                and (is_tight or are_wrapped)
+                and not (has_amounts and row.numbers)
+            )
+        if _is_closed(above[0], row.label):
+            return False
+        if (
+            len(above) > 1
+            and following
+            and following.label
+            and following.box.y - row.box.y < step - TIGHTER * size
+        ):
+            return False
+        if len(above) > 1:  # the rest of a label, or the name of the next section
+            return self._reads_on(above[0], row.label) or (
+                is_tight and self._is_full(above[0], row.label)
+            )
+        return self._wraps(above[0], row.label) or (is_tight and is_wordy(above[0].phrases[-1]))
+
+    def _wraps(self, above: Cell | None, cell: Cell) -> bool:
+        if above is None or _is_closed(above, cell):
+            return False
+        return self._reads_on(above, cell) or (
+            is_wordy(above.phrases[-1], 4) and self._is_full(above, cell)
+        )
+
+    def _reads_on(self, above: Cell, cell: Cell) -> bool:
+        is_lower = not _starts_afresh(cell) or cell.phrases[0].text[0] == "("
+        if is_lower and not self._is_lower_case and (cell.first == 0 or self._is_full(above, cell)):
+            return True
+        return bool(_OPEN_END.search(above.phrases[-1].text)) and not above.is_number
+
+    def _is_full(self, above: Cell, cell: Cell) -> bool:
+        """Whether the cell's first word would not have fitted on the line above."""
+        needed = cell.phrases[0].words[0].box.width + WORD_ROOM * self._size
+        return above.phrases[-1].box.right + needed > self._rights.get(above.first, 0)
 
 
-def _split_at_numbers(band: list[TextRow]) -> list[list[TextRow]]:
-    """Starts a new row where a column has a second number: two never share a cell."""
-    groups: list[list[TextRow]] = []
-    for row in band:
-        if not groups or any(row.numbers & other.numbers for other in groups[-1]):
-            groups.append([])
-        groups[-1].append(row)
-    return groups
+def _is_closed(above: Cell, cell: Cell) -> bool:
+    """Whether the upper line is whole: it names a section, or has another weight."""
+    is_section = above.phrases[-1].text.endswith(":")
+    return is_section or (is_bold([above]) != is_bold([cell]) and _starts_afresh(cell))
 
 
-def _heading_rows(band: list[TextRow], size: float) -> list[list[TextRow]]:
-    def wraps(above: TextRow, below: TextRow) -> bool:
-        pairs = [(a.columns, b.columns) for a in above.cells for b in below.cells]
-        same_columns = all(a == b for a, b in pairs if set(a) & set(b))
-        return same_columns and below.box.top - above.box.bottom < 0.9 * size
-
-    return runs(band, wraps)
-
-
-def _records(band: list[TextRow], size: float) -> list[list[TextRow]]:
-    """Groups lines into rows where there are no rules. A label or a number starts a row."""
-    records: list[list[TextRow]] = []
-    for row in band:
-        record = records[-1] if records else []
-        if record and _goes_on(record, row, size):
-            record.append(row)
-        else:
-            records.append([row])
-    return records
-
-
-def _goes_on(record: list[TextRow], row: TextRow, size: float) -> bool:
-    gap = row.box.top - record[-1].box.bottom
-    if gap > 0.9 * size or any(row.numbers & other.numbers for other in record):
-        return False
-    if row.box.y - record[-1].box.y < 0.75 * size:
-        return True  # cells of one and two lines, centred on each other
-    if row.cells[0].first == 0 and len(row.cells) > 1:
-        return not row.has_label and all(len(other.cells) == 1 for other in record)
-    above = [cell for cell in record[-1].cells if cell.first == row.cells[0].first]
-    ends_a_text = len(row.cells) == 1 and any(is_wordy(cell.phrases[0]) for cell in above)
-    return not row.has_label and (not row.numbers or ends_a_text)
+def _repeats_number(record: list[TextRow], row: TextRow) -> bool:
+    """Two numbers never share a cell."""
+    return any(row.numbers & other.numbers for other in record)
 
 
 def _joined(group: list[TextRow]) -> list[Cell]:
@@ -146,23 +202,61 @@ def _joined(group: list[TextRow]) -> list[Cell]:
     return ordered
 
 
-def _span_rows(grid: list[list[Cell]], borders: list[list[Box]], edges: list[float]) -> None:
-    """Merges a column's cells vertically where the rule between two rows doesn't reach it."""
+def _crossed(borders: list[list[Box]], edges: list[float]) -> np.ndarray:
+    """For each column, whether a rule crosses it at each border between two rows."""
     middles = [(left + right) / 2 for left, right in pairwise(edges)]
-    is_open = np.zeros((len(middles), len(borders)), bool)
+    crossed = np.zeros((len(middles), len(borders)), bool)
     for y, border in enumerate(borders):
-        is_open[:, y] = bool(border)
         for rule in border:
-            is_open[bisect(middles, rule.left) : bisect_left(middles, rule.right), y] = False
-    for column in range(len(middles)):
-        for start, end in spans(is_open[column]):
+            crossed[bisect(middles, rule.left) : bisect_left(middles, rule.right), y] = True
+    return crossed
+
+
+def _span_open_borders(
+    grid: list[list[Cell]], borders: list[list[Box]], edges: list[float]
+) -> None:
+    """Merges a column's cells vertically where the rule between two rows doesn't reach it."""
+    crossed = _crossed(borders, edges)
+    for column, is_open in enumerate(~crossed & crossed.any(axis=0)):
+        for start, end in spans(is_open):
+            found = _cells_in(grid, column, range(start, end + 1))
+            is_one_text = all(not _starts_afresh(cell) for _, cell in found[1:]) or (
+                len(found) < end + 1 - start
+                and not any(cell.is_number for _, cell in found)
+                and all(
+                    a.box.bottom + a.phrases[0].size > b.box.top
+                    for (_, a), (_, b) in pairwise(found)
+                )
+            )
+            is_amount = (
+                column and any(cell.is_number for _, cell in found) and not crossed[column].any()
+            )
+            if is_one_text and not is_amount:
+                _span(grid, found, range(start, end + 1))
+
+
+def _span_centred_labels(
+    grid: list[list[Cell]], borders: list[list[Box]], edges: list[float], size: float
+) -> None:
+    """A label that stands alone between two rules, halfway down, is that of all the rows there."""
+    for column, is_crossed in enumerate(_crossed(borders, edges)[:2]):
+        for start, end in spans(~is_crossed):
             stack = range(start, end + 1)
-            found = [(y, cell) for y in stack for cell in grid[y] if column in cell.columns]
-            if not found or any(len(c.columns) > 1 for _, c in found):
-                continue
-            if sum(cell.is_number for _, cell in found) > 1:
-                continue
-            for y, cell in found:
-                grid[y].remove(cell)
-            phrases = [phrase for _, cell in found for phrase in cell.phrases]
-            grid[stack[0]].append(Cell(column, column, phrases, len(stack)))
+            found = _cells_in(grid, column, stack)
+            others = [cell.box.y for y in stack for cell in grid[y] if cell.first > column]
+            if len(found) == 1 and others and found[0][1].rows == 1:
+                if abs(found[0][1].box.y - (min(others) + max(others)) / 2) < size * OFF_CENTRE * 2:
+                    _span(grid, found, stack)
+
+
+def _cells_in(grid: list[list[Cell]], column: int, stack: range) -> list[tuple[int, Cell]]:
+    return [(y, cell) for y in stack for cell in grid[y] if column in cell.columns]
+
+
+def _span(grid: list[list[Cell]], found: list[tuple[int, Cell]], stack: range) -> None:
+    if not found or any(len(cell.columns) > 1 or cell.rows > 1 for _, cell in found):
+        return
+    for y, cell in found:
+        grid[y].remove(cell)
+    phrases = [phrase for _, cell in found for phrase in cell.phrases]
+    grid[stack[0]].append(Cell(cell.first, cell.first, phrases, len(stack)))

@@ -7,16 +7,13 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import groupby, pairwise, product
 
-from pagefarm_workers.layout.elements import Table
-from pagefarm_workers.layout.forms import is_form
-from pagefarm_workers.layout.pictures.diagrams import has_bars, is_diagram, possible_bars
 from pagefarm_workers.layout.prose import Prose, is_wordy
-from pagefarm_workers.layout.tables.columns import crossing_xs
-from pagefarm_workers.layout.tables.grid import build_grid
-from pagefarm_workers.page.box_index import ENDLESS, BoxIndex, index_of_boxes
+from pagefarm_workers.layout.tables.growth import FreeLines
+from pagefarm_workers.layout.tables.phrases import crossing_xs
+from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, index_of_lines, rows_of
-from pagefarm_workers.page.model import Graphics, Rules
+from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import CAPTION, is_number
 
 
@@ -34,68 +31,40 @@ class _Band(Enum):
     OTHER = auto()
 
 
-def find_ruled_tables(
-    lines: list[Line], rules: Rules, graphics: Graphics, prose: Prose
-) -> list[Table]:
-    tables: list[Table] = []
-    taken = index_of_boxes([])
-    index, by_height = index_of_lines(lines), index_of_lines(sorted(lines, key=lambda x: x.box.y))
+def ruled_regions(lines: list[Line], rules: Rules, prose: Prose) -> list[Box]:
+    """The areas between rules of one length that hold cells, the fullest first."""
+    groups = _same_length(rules.horizontal, prose.size)
+    if not groups:
+        return []
+    index = index_of_lines(sorted(lines, key=lambda line: line.box.y))
     regions = [
         region
-        for siblings in _same_length(rules.horizontal, prose.size)
-        for region in _regions(_bands(siblings, rules, prose.size), by_height, rules, prose)
+        for siblings in groups
+        for region in _regions(_bands(siblings, rules, prose.size), index, rules, prose)
     ]
-    bars = possible_bars(graphics, prose.size) if regions and prose.is_exact else None
-    for box in sorted(regions, key=lambda box: (-len(index.held_by(box)), box.area)):
-        inside = index.held_by(box)
-        if not inside or any(box.shared_area(other) > 0.1 * box.area for other in taken.near(box)):
+    return sorted(regions, key=lambda box: (-len(index.held_by(box)), box.area))
+
+
+def is_closed(region: Box, rules: Rules, size: float) -> bool:
+    """Whether unbroken rules run down both sides of the region, or down between its columns."""
+    verticals = rules.vertical_at(region.grown(size, 0))
+    tall = [v for v in verticals if v.shared_height(region) > 0.9 * region.height]
+    return len(tall) > 1 and region.height > 3.5 * size
+
+
+def headed_regions(free: FreeLines, rules: Rules, prose: Prose) -> Iterator[Box]:
+    """Finds a rule with headings above it, and cells that start where they do below it."""
+    size = prose.size
+    for rule in (rule for rule in rules.horizontal if rule.width > 15 * size):
+        above, below = (next(free.rows_from(rule.y, step, rule, size), []) for step in (-1, 1))
+        if len(above) < 2 or len(below) < 2 or any(is_wordy(line, 5) for line in above):
             continue
-        if is_diagram(box.grown(prose.size / 2, prose.size / 2), inside, graphics):
-            continue
-        if bars and (has_bars(box, inside, bars) or is_form(box, inside, rules, prose.size)):
-            continue
-        over = index.held_by(box._replace(top=box.top - 2 * prose.size, bottom=box.top))
-        free = [line for line in over if not taken.any_holds(line.box)]
-        box = _with_heading(_with_totals(box, index, prose.size), inside, free, prose.size)
-        grid = build_grid(index.held_by(box), box, rules)
-        if grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2):
-            tables.append(grid.table(box))
-            taken.items.append(box)
-    return tables
-
-
-def _with_heading(box: Box, inside: list[Line], over: list[Line], size: float) -> Box:
-    """Extends a table over column names above its first rule, if its first row is numbers."""
-    heading = rows_of(over)[-1:]
-    first = rows_of(inside)[0]
-    if not heading or len(heading[0]) < max(2, len(first) - 1) or not _is_row_of_numbers(first):
-        return box
-    if any(is_wordy(line, 5) or CAPTION.match(line.text) for line in heading[0]):
-        return box
-    return box._replace(top=min(line.box.top for line in heading[0]))
-
-
-def _with_totals(box: Box, lines: BoxIndex[Line], size: float) -> Box:
-    """Extends a table over rows of numbers below its last rule."""
-    for row in _rows_under(box, lines, size):
-        place = union(line.box for line in row)
-        numbers = [line for line in row[1:] if is_number(line.words[-1].text)]
-        if place.top > box.bottom + size or not numbers or len(numbers) < len(row) - 2:
-            break
-        box = box._replace(bottom=place.bottom)
-    return box
-
-
-def _rows_under(box: Box, lines: BoxIndex[Line], size: float) -> Iterator[list[Line]]:
-    """Looks only as far down as it is asked to, since most tables end at their last rule."""
-    given, depth = 0, max(size, 1)
-    while depth < ENDLESS:
-        depth *= 8
-        near = lines.held_by(box._replace(top=box.bottom, bottom=box.bottom + depth))
-        rows = rows_of(x for x in near if x.box.y > box.bottom and box.left < x.box.x < box.right)
-        whole = rows if depth >= ENDLESS else rows[:-1]  # the last may go on further down
-        yield from whole[given:]
-        given = len(whole)
+        lefts = [line.box.left for line in above]
+        starts = sum(any(abs(x.box.left - left) < 0.2 * size for left in lefts) for x in below)
+        box = union([rule, *(line.box for line in above + below)])
+        is_one_row = box.height < 5 * size and box.width < rule.width + 2 * size
+        if is_one_row and starts == len(below) and (starts > 2 or not is_wordy(below[0], 5)):
+            yield box
 
 
 def _same_length(rules: list[Box], size: float) -> list[list[Box]]:

@@ -1,0 +1,128 @@
+"""The columns that a table has shown so far, and how another row of text fits them."""
+
+from bisect import bisect, bisect_left
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from pagefarm_workers.layout.tables.phrases import Row, cut_at
+from pagefarm_workers.layout.tables.values import is_amount, is_period, is_value
+from pagefarm_workers.page.lines import Line
+
+SAME_EDGE = 0.15  # ems between two edges that count as aligned
+MOST_MISFITS = 0.25  # of a row's phrases
+
+
+class Fit(Enum):
+    AMOUNTS = auto()
+    """It has amounts in the table's columns of amounts."""
+    CELLS = auto()
+    """It has words in several columns of words."""
+    LABEL = auto()
+    """It has one phrase, in a column of words: a section's name, or a line of a wrapped cell."""
+    HEADINGS = auto()
+    """It has words or periods where the table has amounts."""
+    WIDE = auto()
+    """It has text that starts among the labels and runs across a border."""
+    OTHER = auto()
+    """It has cells, but of other columns."""
+
+
+@dataclass
+class Column:
+    left: float
+    right: float
+    amounts: int = 0
+    words: int = 0
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.amounts > self.words
+
+
+class Alignment:
+    def __init__(self, rows: list[Row], size: float) -> None:
+        """The fullest rows count first, since a heading may straddle the columns below it."""
+        self.columns: list[Column] = []
+        self._size = size
+        valued = [row for row in rows if any(is_amount(phrase.text) for phrase in row[1:])]
+        for row in sorted(valued if 2 * len(valued) >= len(rows) else rows, key=len, reverse=True):
+            self.add(row)
+
+    @property
+    def amounts_left(self) -> float | None:
+        """Where the first column of amounts after the labels starts."""
+        columns = self.columns[1:] or self.columns
+        return next((column.left for column in columns if column.is_numeric), None)
+
+    def add(self, row: Row) -> None:
+        for phrase in row:
+            under = self.under(phrase)
+            if not under and len(row) > 1:
+                self.columns.insert(under.start, Column(phrase.box.left, phrase.box.right))
+            elif len(under) != 1:
+                continue
+            column = self.columns[under.start]
+            column.left = min(column.left, phrase.box.left)
+            column.right = max(column.right, phrase.box.right)
+            column.amounts += is_amount(phrase.text)
+            column.words += len(row) > 1 and not is_amount(phrase.text)
+
+    def under(self, phrase: Line) -> range:
+        """The numbers of the columns that the phrase overlaps."""
+        first = bisect(self.columns, phrase.box.left, key=lambda column: column.right)
+        return range(first, bisect_left(self.columns, phrase.box.right, key=lambda x: x.left))
+
+    def recut(self, row: Row) -> Row:
+        """Separates a label that nearly fills its column from the next cell."""
+        return [part for phrase in row for part in self._parts(phrase)]
+
+    def fit(self, row: Row) -> Fit:
+        places = [self.under(phrase) for phrase in row]
+        start = self.amounts_left
+        if start is not None:
+            beyond = [(x, at) for x, at in zip(row, places, strict=True) if self._is_value_place(x)]
+            amounts = [at for phrase, at in beyond if is_amount(phrase.text)]
+            periods = sum(is_period(phrase.text) for phrase, _ in beyond)
+            if (
+                amounts
+                and len(amounts) >= len(beyond) - len(amounts)
+                and len(amounts) > periods / 2
+            ):
+                return Fit.AMOUNTS if self._are_aligned(amounts) else Fit.OTHER
+            if self._runs_into(row[0], start):
+                return Fit.WIDE
+            if beyond:
+                return Fit.HEADINGS
+        if len(row) == 1:
+            return Fit.LABEL if len(places[0]) <= 1 or start is not None else Fit.WIDE
+        if self._are_aligned(places):
+            return Fit.CELLS
+        is_label = start is not None and all(at.start == 0 for at in places)
+        return Fit.LABEL if is_label else Fit.OTHER
+
+    def _parts(self, phrase: Line) -> Row:
+        if len(under := self.under(phrase)) < 2:
+            return [phrase]
+        lefts = [self.columns[number].left for number in under[1:]]
+        starts = (word.box.left for word in phrase.words[1:])
+        slack = SAME_EDGE * self._size
+        return cut_at(phrase, [x for x in starts if any(abs(x - left) < slack for left in lefts)])
+
+    def _is_value_place(self, phrase: Line) -> bool:
+        """Whether it stands in, or between, the columns of amounts."""
+        under, start = self.under(phrase), self.amounts_left or 0
+        if under.start == 0 and len(self.columns) > 1 and under:
+            return is_value(phrase.text) and phrase.box.right > start
+        if not under:
+            return under.start > 0 and (phrase.box.left > start or is_value(phrase.text))
+        return any(self.columns[number].is_numeric for number in under)
+
+    def _runs_into(self, phrase: Line, start: float) -> bool:
+        labels = self.columns[0]
+        return phrase.box.left < (labels.left + labels.right) / 2 and phrase.box.right > start
+
+    def _are_aligned(self, places: list[range]) -> bool:
+        """Whether each lies in a column of its own. Some may be in columns not seen before."""
+        known = [at.start for at in places if len(at) == 1]
+        misfits = sum(len(at) > 1 for at in places) + len(known) - len(set(known))
+        return misfits <= MOST_MISFITS * len(places) and 3 * len(known) >= len(places)

@@ -1,0 +1,57 @@
+"""A table's cells while its grid is being worked out."""
+
+from dataclasses import dataclass
+
+from pagefarm_workers.layout.tables.phrases import box_of
+from pagefarm_workers.layout.tables.values import is_amount, is_value
+from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.lines import Line, share
+
+BOLD_SHARE = 0.8  # of the characters
+
+
+@dataclass(eq=False)
+class Cell:
+    first: int
+    last: int
+    phrases: list[Line]
+    rows: int = 1
+
+    @property
+    def columns(self) -> range:
+        return range(self.first, self.last + 1)
+
+    @property
+    def box(self) -> Box:
+        return box_of(self.phrases)
+
+    @property
+    def is_number(self) -> bool:
+        return all(is_value(phrase.text) for phrase in self.phrases)
+
+    @property
+    def is_amount(self) -> bool:
+        return all(is_amount(phrase.text) for phrase in self.phrases)
+
+    def shares_column(self, other: "Cell") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+
+@dataclass(eq=False)
+class TextRow:
+    """The phrases on one baseline, in their columns. A row of the table may take several."""
+
+    cells: list[Cell]
+    box: Box
+
+    def __post_init__(self) -> None:
+        self.numbers = {cell.first for cell in self.cells if cell.is_number}
+
+    @property
+    def label(self) -> Cell | None:
+        return self.cells[0] if self.cells[0].first == 0 else None
+
+
+def is_bold(cells: list[Cell]) -> bool:
+    phrases = (phrase for cell in cells for phrase in cell.phrases)
+    return share(phrases, lambda style: style.bold) > BOLD_SHARE

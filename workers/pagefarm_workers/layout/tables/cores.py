@@ -1,0 +1,151 @@
+"""Finds where tables may be, from amounts that stand one below another, and how wide they are."""
+
+from bisect import bisect
+from itertools import pairwise
+
+from pagefarm_workers.layout.prose import Prose, is_wordy
+from pagefarm_workers.layout.tables.growth import FreeLines
+from pagefarm_workers.layout.tables.phrases import box_of, phrases_of
+from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount, is_value
+from pagefarm_workers.page.geometry import Box, union
+from pagefarm_workers.page.lines import Line, typical_size
+from pagefarm_workers.page.model import Rules
+from pagefarm_workers.page.wording import is_marker, starts_mid_sentence
+
+# In ems.
+STACK_GAP = 8  # between two amounts of one column; wrapped cells beside them may be that tall
+LEVEL = 0.3  # between the middles of two cells of one row
+NEARLY_LEVEL = 0.8  # likewise, if one of them has two lines
+BLOCK_GAP = 0.5  # between two columns
+RULE_REACH = 2  # above or below the rows, for a rule that spans their columns
+MOST = 0.7  # as a share
+
+
+def stacks_of_amounts(lines: list[Line], size: float) -> list[list[Line]]:
+    """Runs of amounts with nothing else between them, the longest first.
+
+    Each is given as the lines that end in those amounts.
+    """
+    ends = {line: phrase for line in lines if (phrase := _last_value(line))}
+    if len(ends) < 2:
+        return []
+    step = max(size / 2, 1)
+    ordered = sorted((line for line in lines if not line.vertical), key=lambda line: line.box.y)
+    lowest = [-1] * (int(max(line.box.right for line in ordered) / step) + 2)
+    stacks: dict[Line, list[Line]] = {}
+    found = []
+    for number, line in enumerate(ordered):
+        if value := ends.get(line):
+            above = max(lowest[_cells(value.box, step)], default=-1)
+            stack = stacks.pop(ordered[above], None) if above >= 0 else None
+            is_near = stack and line.box.top - stack[-1].box.bottom < STACK_GAP * line.size
+            if not stack or not is_near:
+                found.append(stack := [])
+            stack.append(line)
+            stacks[line] = stack
+        cells = _cells(line.box, step)
+        lowest[cells] = [number] * len(lowest[cells])
+    return sorted(found, key=len, reverse=True)
+
+
+def _cells(box: Box, step: float) -> slice:
+    return slice(max(int(box.left / step), 0), max(int(box.right / step), 0) + 1)
+
+
+def _last_value(line: Line) -> Line | None:
+    last = line.words[-1].text
+    if line.vertical or not (is_value(last) or len(last) <= 3) or line.undetected:
+        return None
+    if not any(is_value(word.text) for word in line.words[-3:]):
+        return None
+    values = [phrase for phrase in phrases_of([line])[-2:] if is_amount(phrase.text)]
+    return values[-1] if values else None
+
+
+def widened(seed: Box, free: FreeLines, rules: Rules, prose: Prose, is_ruled: bool) -> Box:
+    """Extends the seed's rows to both sides, over each column whose lines are level with them."""
+    lines = [line for line in free.level_with(seed) if not line.vertical]
+    blocks = _blocks(lines, prose.size)
+    own = [n for n, block in enumerate(blocks) if box_of(block).shared_width(seed) > 0]
+    if not own:
+        return seed
+    inside = [line for n in own for line in blocks[n] if line.box.shared_width(seed) > 0]
+    size = typical_size(inside)
+    around = union([seed, box_of(lines)]).grown(0, RULE_REACH * size)
+    spanning = rules.horizontal_at(around)
+    box = union([seed, *(line.box for line in inside)])
+    has_labels = not _are_values(blocks[own[0]])
+    for side in (blocks[: own[0]][::-1], blocks[own[-1] + 1 :]):
+        for block in side:
+            place = box_of(block)
+            is_left = place.x < box.x
+            near, far = (place.right, box.left) if is_left else (box.right, place.left)
+            is_spanned = any(x.left < near - size and x.right > far + size for x in spanning)
+            is_wanted = is_left and not has_labels
+            if _are_values(block):
+                belongs = _share_level(block, inside, LEVEL * size) > MOST
+                belongs |= _share_level(inside, block, LEVEL * size) > MOST
+                belongs &= not (is_ruled and is_left and has_labels)
+            elif is_ruled and not is_wanted:
+                belongs = False
+            else:
+                belongs = _are_cells(block, inside, prose, size, is_wanted, is_spanned)
+            if not belongs:
+                break
+            has_labels |= is_left and not _are_values(block)
+            inside += block
+            box = union([box, place._replace(top=box.top, bottom=box.bottom)])
+    return box
+
+
+def _blocks(lines: list[Line], size: float) -> list[list[Line]]:
+    """Groups the lines into columns that have clear vertical gaps between them."""
+    blocks: list[list[Line]] = []
+    reach = float("-inf")
+    for line in sorted(lines, key=lambda line: line.box.left):
+        if line.box.left > reach + BLOCK_GAP * size:
+            blocks.append([])
+        blocks[-1].append(line)
+        reach = max(reach, line.box.right)
+    return blocks
+
+
+def _are_values(block: list[Line]) -> bool:
+    def is_part(line: Line) -> bool:
+        first = line.words[0].text
+        is_sign = CURRENCY_SIGN.fullmatch(first) or first in ("%", ")", ")%")
+        return bool(is_sign or (is_value(first) and not is_wordy(line, 1)) or is_value(line.text))
+
+    return 2 * sum(map(is_part, block)) >= len(block)
+
+
+def _share_level(lines: list[Line], others: list[Line], slack: float) -> float:
+    return len(_level(lines, others, slack)) / len(lines)
+
+
+def _level(lines: list[Line], others: list[Line], slack: float) -> list[Line]:
+    """Those of the lines that are level with one of the others."""
+    ys = sorted(other.box.y for other in others)
+    return [x for x in lines if bisect(ys, x.box.y - slack) < bisect(ys, x.box.y + slack)]
+
+
+def _are_cells(
+    block: list[Line], table: list[Line], prose: Prose, size: float, are_labels: bool, ruled: bool
+) -> bool:
+    """Whether a column of words is the table's, and not the page's next column."""
+    level = _level(block, table, LEVEL * size)
+    running = sum(line in prose.lines for line in block) > len(block) / 2
+    if not running:
+        if are_labels or ruled:
+            return bool(level) or _share_level(table, block, NEARLY_LEVEL * size) > MOST
+        return len(level) > MOST * len(block) or _share_level(table, block, LEVEL * size) > MOST
+    # Wrapped cells read like running text, but each starts or ends in line with its amounts.
+    below = dict(pairwise(sorted(block, key=lambda line: line.box.y)))
+    starts = sum(not starts_mid_sentence(line.text) for line in level)
+    ends = sum(x not in below or not starts_mid_sentence(below[x].text) for x in level)
+    are_entries = max(starts, ends) > MOST * len(level)
+    return (are_entries and (are_labels or len(level) > 2)) or (ruled and are_labels)
+
+
+def is_list_of_markers(stack: list[Line]) -> bool:
+    return all(is_marker(line.text) for line in stack)

@@ -1,0 +1,88 @@
+"""Tells tables from what else has rules or aligned words: charts, forms, contents and formulas."""
+
+from functools import cached_property
+from itertools import pairwise
+
+from pagefarm_workers.layout.forms import is_form
+from pagefarm_workers.layout.pictures.diagrams import has_bars, is_diagram, possible_bars
+from pagefarm_workers.layout.pictures.formulas import TAG
+from pagefarm_workers.layout.prose import Prose
+from pagefarm_workers.layout.tables.columns import crossing_share, separators_of
+from pagefarm_workers.layout.tables.phrases import Row, box_of, widest_gap
+from pagefarm_workers.layout.tables.values import is_amount, is_value
+from pagefarm_workers.page.box_index import BoxIndex
+from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.lines import Line, merged, share
+from pagefarm_workers.page.model import Page
+from pagefarm_workers.page.wording import is_marker, word_count
+
+PLAIN_GAP = 1.1  # ems; a row with a wider gap has cells
+FIELD_REACH = 2  # ems around unruled text, for a form's boxes
+MANY_NUMBERS = 10  # with so many, more rows may have text across a border
+MOST_CROSSED, MOST_CROSSED_WITH_NUMBERS = 0.25, 0.5  # of the rows
+MOST_MATHS = 0.4  # of the characters
+MOST_FALLS = 0.2  # of the steps from one page number of a table of contents to the next
+
+
+class Drawings:
+    """A page's graphics, as far as they speak against a table."""
+
+    def __init__(self, page: Page, prose: Prose) -> None:
+        self._page, self._size = page, prose.size
+
+    def is_drawing(self, box: Box, lines: list[Line], is_ruled: bool = True) -> bool:
+        """Whether the area is a chart, a diagram or a form."""
+        page, size = self._page, self._size
+        if is_diagram(box.grown(size / 2, size / 2), lines, page.graphics):
+            return True
+        if not page.is_exact and is_ruled:
+            return False
+        around = box if is_ruled else box.grown(FIELD_REACH * size, FIELD_REACH * size)
+        if is_form(around, lines, page.rules, size):
+            return True
+        return page.is_exact and has_bars(around, lines, self._bars)
+
+    @cached_property
+    def _bars(self) -> BoxIndex[Box]:
+        return possible_bars(self._page.graphics, self._size)
+
+
+def has_cell_gaps(row: Row) -> bool:
+    if len(row) == 2 and is_marker(row[0].text) and word_count(row[1].text):
+        return False  # an item of a list
+    if len(row) > 2 and all(is_value(phrase.text) for phrase in row[1:]):
+        return True
+    return widest_gap([x for x in row if not (x.undetected and x.text == "-")]) > PLAIN_GAP
+
+
+def is_aligned(rows: list[Row], prose: Prose) -> bool:
+    """Whether enough rows agree on their columns for a table that has no rules."""
+    gapped = [row for row in rows if has_cell_gaps(row)]
+    numbers = sum(is_value(phrase.text) for row in gapped for phrase in row[1:])
+    if len(gapped) < (2 if numbers >= 2 else 3) or _are_equations(gapped):
+        return False
+    separators = separators_of(gapped, [], box_of([x for row in rows for x in row]), prose.size)
+    most = MOST_CROSSED_WITH_NUMBERS if numbers >= MANY_NUMBERS else MOST_CROSSED
+    return bool(separators) and crossing_share(gapped, separators) <= most
+
+
+def is_other_text(rows: list[Row], prose: Prose) -> bool:
+    """Whether it may be code, a formula, a list or contents, which its column must decide."""
+    lines = [line for row in rows for line in row]
+    if not prose.is_monospaced and share(lines, lambda style: style.monospaced) > 0.9:
+        return True
+    if share(lines, lambda style: style.maths or style.latex) > MOST_MATHS:
+        return True
+    valued = [[x for x in row[1:] if is_amount(x.text)] for row in rows]
+    if sum(map(len, valued)) < 2 or all(is_marker(x.text) for row in valued for x in row):
+        return True
+    lasts = [row[-1].text for row in valued if row]
+    if any(len(row) > 1 for row in valued) or not all(map(str.isdecimal, lasts)):
+        return False
+    falls = sum(int(after) < int(before) for before, after in pairwise(lasts))
+    return falls <= MOST_FALLS * len(lasts)
+
+
+def _are_equations(rows: list[Row]) -> bool:
+    tagged = [row for row in rows if TAG.fullmatch(row[-1].text) and "=" in merged(row).text]
+    return len(tagged) >= len(rows) / 2
