@@ -12,6 +12,7 @@ DoubtCode = Literal[
     "unknown_script",
     "formula_picture",
     "unsure_table",
+    "unsure_layout",
     "bad_font",
 ]
 DOUBT_CODES: tuple[DoubtCode, ...] = get_args(DoubtCode)

@@ -1,16 +1,21 @@
 """The steps from a page's lines and rules to its elements in reading order."""
 
+from collections.abc import Iterable
+
 from pagefarm_workers.layout.elements import Element, Figure, Paragraph, Table
 from pagefarm_workers.layout.line_numbers import without_line_numbers
+from pagefarm_workers.layout.lists import mark_list_items
 from pagefarm_workers.layout.margins import find_running_lines, margin_paragraphs
+from pagefarm_workers.layout.markers import with_markers_attached
 from pagefarm_workers.layout.order.columns import columns_of
+from pagefarm_workers.layout.order.corrections import in_reading_order
 from pagefarm_workers.layout.order.flow import column_elements
-from pagefarm_workers.layout.order.threads import follow_threads
-from pagefarm_workers.layout.paragraphs import with_markers_attached
+from pagefarm_workers.layout.order.justified import with_justified_rows_joined
 from pagefarm_workers.layout.pictures.diagrams import drawing_sheet
 from pagefarm_workers.layout.pictures.figures import find_figures
 from pagefarm_workers.layout.prose import Prose, find_prose
 from pagefarm_workers.layout.roles import assign_roles, mark_title
+from pagefarm_workers.layout.tables.captions import mark_captions_and_notes
 from pagefarm_workers.layout.tables.finding import find_tables
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, typical_size
@@ -35,9 +40,9 @@ def lay_out(page: Page, is_first_page: bool) -> list[Element]:
         elements = column_elements(column, page.rules, prose)
         assign_roles(elements, page, prose)
         body += elements
-    notes = [x for x in body if isinstance(x, Paragraph) and x.kind == "footnote"]
-    body = [element for element in body if element not in notes]
-    body = [*(follow_threads(body, page.lines) if page.is_exact else body), *notes]
+    mark_captions_and_notes(body, prose)
+    body = in_reading_order(body, page)
+    mark_list_items(body)
     if is_first_page:
         mark_title(body, box, prose)
     margins = margin_paragraphs(running, box) + [Paragraph([x], "aside") for x in asides]
@@ -54,14 +59,14 @@ def _extract_floats(
         return [], [sheet], _without(lines, sheet.labels), prose
     tables, rest = find_tables(lines, page, prose)
     taken, in_tables = [table.box for table in tables], _without(lines, rest)
-    lines = with_markers_attached(rest, page.rules.vertical)
+    lines = with_markers_attached(with_justified_rows_joined(rest), page.rules.vertical)
     prose = find_prose(lines + in_tables)
     figures = find_figures(page, lines, taken, prose)
     labels = [label for figure in figures for label in figure.labels]
     return tables, figures, _without(lines, labels), prose
 
 
-def _without(lines: list[Line], unwanted: list[Line]) -> list[Line]:
+def _without(lines: list[Line], unwanted: Iterable[Line]) -> list[Line]:
     gone = set(unwanted)
     return [line for line in lines if line not in gone]
 

@@ -9,6 +9,7 @@ from pagefarm_workers.layout.tables.values import is_amount, is_period, is_value
 from pagefarm_workers.page.lines import Line
 
 SAME_EDGE = 0.15  # ems between two edges that count as aligned
+LEAST_KNOWN = 0.33  # of a row's phrases, that must lie in columns seen before
 MOST_MISFITS = 0.25  # of a row's phrases
 
 
@@ -95,7 +96,7 @@ class Alignment:
                 return Fit.HEADINGS
         if len(row) == 1:
             return Fit.LABEL if len(places[0]) <= 1 or start is not None else Fit.WIDE
-        if self._are_aligned(places):
+        if self._are_aligned(places) and len(row) <= len(self.columns) + 2:
             return Fit.CELLS
         is_label = start is not None and all(at.start == 0 for at in places)
         return Fit.LABEL if is_label else Fit.OTHER
@@ -125,4 +126,4 @@ class Alignment:
         """Whether each lies in a column of its own. Some may be in columns not seen before."""
         known = [at.start for at in places if len(at) == 1]
         misfits = sum(len(at) > 1 for at in places) + len(known) - len(set(known))
-        return misfits <= MOST_MISFITS * len(places) and 3 * len(known) >= len(places)
+        return misfits <= MOST_MISFITS * len(places) and len(known) >= LEAST_KNOWN * len(places)

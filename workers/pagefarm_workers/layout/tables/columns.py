@@ -7,17 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pagefarm_workers.layout.tables.phrases import Row, cut_at
-from pagefarm_workers.layout.tables.values import CURRENCY_SIGN
+from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount
 from pagefarm_workers.page.geometry import Box, runs, spans, union
 from pagefarm_workers.page.lines import Line
+
+AMOUNTS_WEIGHT = 3  # further votes
 
 
 def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) -> list[float]:
     """The x of each border between two columns, from left to right."""
     rows = [[phrase for phrase in row if not phrase.vertical] for row in rows]
-    inner = sorted(v.x for v in verticals if box.left + size < v.x < box.right - size)
-    found = [xs[0] for xs in runs(inner, lambda one, other: other - one < size / 2)]
-    needed = max(2, 0.2 * len(rows)) if len(found) > 1 else 2
+    inner = sorted(
+        (v for v in verticals if box.left + size < v.x < box.right - size), key=lambda v: v.x
+    )
+    borders = runs(inner, lambda one, other: other.x - one.x < size / 2)
+    found = [pieces[0].x for pieces in borders]
+    tall = sum(sum(v.shared_height(box) for v in pieces) > 0.6 * box.height for pieces in borders)
+    needed = max(2, 0.2 * len(rows)) if tall > 1 else 2
     length = round(box.right) + 2
 
     def coverage(stretches: ArrayLike) -> np.ndarray:
@@ -27,9 +33,11 @@ def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) 
         return np.asarray(changes[:-1].cumsum())
 
     crossings = coverage([(p.box.left, p.box.right) for row in rows for p in row])
-    gaps = np.reshape(
-        [(a.box.right, b.box.left) for row in rows for a, b in pairwise(row)], (-1, 2)
-    )
+    alone = coverage([(row[0].box.left, row[0].box.right) for row in rows if len(row) == 1])
+    pairs = [pair for row in rows for pair in pairwise(row)]
+    # Two amounts never share a cell, so the gap between them outweighs the headings across it.
+    pairs += [(a, b) for a, b in pairs if is_amount(a.text) and is_amount(b.text)] * AMOUNTS_WEIGHT
+    gaps = np.reshape([(a.box.right, b.box.left) for a, b in pairs], (-1, 2))
 
     def undivided(gaps: np.ndarray) -> np.ndarray:
         before = np.searchsorted(found, gaps[:, 0] - 3)
@@ -38,7 +46,7 @@ def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) 
     while len(gaps := undivided(gaps)):
         votes = coverage(gaps)
         enough = (votes >= needed) | ((crossings == 0) & (needed == 2))
-        scores = np.where(enough, votes - 1.5 * crossings, 0)
+        scores = np.where(enough, votes - 1.5 * crossings + 0.75 * alone, 0)
         if scores.max() <= 0:
             break
         start, end = max(spans(scores == scores.max()), key=lambda span: span[1] - span[0])

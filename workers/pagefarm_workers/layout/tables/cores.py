@@ -10,7 +10,7 @@ from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount, is_v
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, typical_size
 from pagefarm_workers.page.model import Rules
-from pagefarm_workers.page.wording import is_marker, starts_mid_sentence
+from pagefarm_workers.page.wording import starts_mid_sentence
 
 # In ems.
 STACK_GAP = 8  # between two amounts of one column; wrapped cells beside them may be that tall
@@ -86,7 +86,9 @@ def widened(seed: Box, free: FreeLines, rules: Rules, prose: Prose, is_ruled: bo
                 belongs = _share_level(block, inside, LEVEL * size) > MOST
                 belongs |= _share_level(inside, block, LEVEL * size) > MOST
                 belongs &= not (is_ruled and is_left and has_labels)
-            elif is_ruled and not is_wanted:
+            elif is_ruled and not (
+                is_wanted and (is_spanned or _share_level(inside, block, LEVEL * size) > MOST)
+            ):
                 belongs = False
             else:
                 belongs = _are_cells(block, inside, prose, size, is_wanted, is_spanned)
@@ -129,23 +131,23 @@ def _level(lines: list[Line], others: list[Line], slack: float) -> list[Line]:
     return [x for x in lines if bisect(ys, x.box.y - slack) < bisect(ys, x.box.y + slack)]
 
 
+def _is_running(block: list[Line], prose: Prose) -> bool:
+    return sum(line in prose.lines for line in block) > len(block) / 2
+
+
 def _are_cells(
-    block: list[Line], table: list[Line], prose: Prose, size: float, are_labels: bool, ruled: bool
+    block: list[Line], table: list[Line], prose: Prose, size: float, is_wanted: bool, ruled: bool
 ) -> bool:
     """Whether a column of words is the table's, and not the page's next column."""
     level = _level(block, table, LEVEL * size)
-    running = sum(line in prose.lines for line in block) > len(block) / 2
-    if not running:
-        if are_labels or ruled:
-            return bool(level) or _share_level(table, block, NEARLY_LEVEL * size) > MOST
-        return len(level) > MOST * len(block) or _share_level(table, block, LEVEL * size) > MOST
+    is_beside = _share_level(table, block, NEARLY_LEVEL * size) > MOST
+    if not _is_running(block, prose):
+        if len(level) > MOST * len(block) or _share_level(table, block, LEVEL * size) > MOST:
+            return True
+        return (is_wanted and is_beside) or (ruled and (is_beside or bool(level)))
     # Wrapped cells read like running text, but each starts or ends in line with its amounts.
     below = dict(pairwise(sorted(block, key=lambda line: line.box.y)))
     starts = sum(not starts_mid_sentence(line.text) for line in level)
     ends = sum(x not in below or not starts_mid_sentence(below[x].text) for x in level)
-    are_entries = max(starts, ends) > MOST * len(level)
-    return (are_entries and (are_labels or len(level) > 2)) or (ruled and are_labels)
-
-
-def is_list_of_markers(stack: list[Line]) -> bool:
-    return all(is_marker(line.text) for line in stack)
+    are_entries = is_beside and max(starts, ends) > MOST * len(level)
+    return (are_entries and (is_wanted or len(level) > 2)) or (ruled and is_wanted)

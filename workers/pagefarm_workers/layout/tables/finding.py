@@ -4,6 +4,9 @@ A table starts as a seed: an area that rules mark out, amounts that stand one be
 row with wide gaps. It is widened to its labels and grown to its header and totals.
 """
 
+import re
+from dataclasses import replace
+
 from pagefarm_workers.layout.elements import Table
 from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.layout.tables.cores import stacks_of_amounts, widened
@@ -11,23 +14,41 @@ from pagefarm_workers.layout.tables.grid import build_grid
 from pagefarm_workers.layout.tables.growth import FreeLines, Growth
 from pagefarm_workers.layout.tables.look_alikes import Drawings, is_aligned, is_other_text
 from pagefarm_workers.layout.tables.phrases import box_of, phrases_of
-from pagefarm_workers.layout.tables.ruled import headed_regions, is_closed, ruled_regions
+from pagefarm_workers.layout.tables.ruled import (
+    headed_regions,
+    is_closed,
+    ruled_regions,
+    subdivided,
+)
 from pagefarm_workers.layout.tables.sides import side_by_side
+from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of
-from pagefarm_workers.page.model import Page
+from pagefarm_workers.page.model import Page, Rules
+
+_TYPED_RULE = re.compile(r"[-=_]{4}[-=_ ]*")
 
 
 def find_tables(lines: list[Line], page: Page, prose: Prose) -> tuple[list[Table], list[Line]]:
     """The page's tables, and the lines that are in none."""
-    finder = _Finder(lines, page, prose)
-    for region in ruled_regions(lines, page.rules, prose):
+    typed = dict.fromkeys(line for line in lines if _TYPED_RULE.fullmatch(line.text))
+    if typed:
+        drawn = [
+            word.box._replace(top=x.box.y, bottom=x.box.y + 1) for x in typed for word in x.words
+        ]
+        horizontal = sorted([*page.rules.horizontal, *drawn], key=lambda rule: rule.y)
+        page = replace(page, rules=Rules(horizontal, page.rules.vertical))
+    written = [line for line in lines if line not in typed]
+    finder = _Finder(written, page, prose)
+    for region in ruled_regions(written, page.rules, prose):
         finder.try_ruled(region)
     for stack in stacks_of_amounts(finder.rest(), prose.size):
         finder.try_stack(stack)
     for region in headed_regions(finder.free, page.rules, prose):
         finder.try_headed(region)
-    return finder.tables, finder.rest()
+    boxes = index_of_boxes(table.box.grown(0, prose.size) for table in finder.tables)
+    gone = finder.free.taken.union(line for line in typed if boxes.any_holds(line.box))
+    return finder.tables, [line for line in lines if line not in gone]
 
 
 class _Finder:
@@ -42,15 +63,17 @@ class _Finder:
         return [line for line in self._lines if line not in self.free.taken]
 
     def try_ruled(self, region: Box) -> None:
-        inside = self.free.held_by(region)
-        if self.free.has_taken(region):
+        inside, size = self.free.held_by(region), self._prose.size
+        if not inside or self.free.has_taken(region):
             return
-        if not inside or self._drawings.is_drawing(region, inside):
-            self._tried.update(inside if len(inside) > 1 and self._prose.is_exact else ())
+        if self._drawings.is_drawing(region, inside):
+            self._tried.update(inside if self._prose.is_exact else ())
             return
-        closed = is_closed(region, self._rules, self._prose.size)
-        box = union([region, self._grown(region, region, is_ruled=True, closed=closed)])
-        self._keep(box, self.free.held_by(box))
+        closed = is_closed(region, self._rules, size)
+        for part in [region] if closed else subdivided(region, inside, self._prose):
+            if self.free.held_by(part) and not self.free.has_taken(part):
+                box = union([part, self._grown(part, part, is_ruled=True, closed=closed)])
+                self._keep(box, self.free.held_by(box))
 
     def try_stack(self, stack: list[Line]) -> None:
         stack = [x for x in stack if x not in self.free.taken and x not in self._tried]
@@ -64,7 +87,7 @@ class _Finder:
 
     def try_headed(self, region: Box) -> None:
         if (inside := self.free.held_by(region)) and not self.free.has_taken(region):
-            self._keep_if_aligned(Growth(inside, region, self.free, self._rules).grown())
+            self._keep_if_aligned(Growth(inside, region, self.free, self._rules).grown(), True)
 
     def _grown(self, seed: Box, lane: Box, is_ruled: bool, closed: bool) -> Box:
         """More rows may show more columns, so it is widened and grown once more."""
@@ -79,7 +102,7 @@ class _Finder:
             return box
         return Growth(self.free.held_by(wider), wider, self.free, self._rules).grown()
 
-    def _keep_if_aligned(self, box: Box) -> None:
+    def _keep_if_aligned(self, box: Box, is_headed: bool = False) -> None:
         inside = self.free.held_by(box)
         self._tried.update(inside)
         if len(inside) < 4 or self.free.has_taken(box):
@@ -87,7 +110,9 @@ class _Finder:
         for part in side_by_side(inside, self._rules):
             rows = [phrases_of(row, self._rules) for row in rows_of(part)]
             place = box_of(part)
-            if is_aligned(rows, self._prose) and not is_other_text(rows, self._prose):
+            if is_aligned(rows, self._prose) and (
+                is_headed or not is_other_text(rows, self._prose)
+            ):
                 if not self._drawings.is_drawing(place, part, is_ruled=False):
                     self._keep(place, part)
 

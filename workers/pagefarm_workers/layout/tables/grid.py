@@ -86,15 +86,31 @@ def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
     numeric = _numeric_columns(placed, len(edges) - 1)
     length = header_length(placed, rules, numeric, size)
     head, body = placed[:length], placed[length:]
+    for row in body:
+        if _is_section(row, box, size):
+            row.cells[0].first, row.cells[0].last = 0, len(separators)
     header = header_rows(head, rules, _extents(body, edges), size)
     return Grid([*header, *body_rows(body, rules, edges, size)], numeric, len(header))
+
+
+def _is_section(row: TextRow, box: Box, size: float) -> bool:
+    """Whether the row is a heading that is centred over the whole table."""
+    if len(row.cells) > 1 or row.numbers or not _starts_section(row.cells[0].phrases[0].text):
+        return False
+    return abs(row.box.x - box.x) < size / 2 and row.box.left > box.left + size
+
+
+def _starts_section(text: str) -> bool:
+    return not (text[0].isascii() and text[0].islower())
 
 
 def _numeric_columns(rows: list[TextRow], width: int) -> list[bool]:
     """The words above a column's first amount don't count against it."""
     amounts, words = [0] * width, [0] * width
     for cell in (cell for row in rows for cell in row.cells if len(cell.columns) == 1):
-        amounts[cell.first] += cell.is_amount
+        amounts[cell.first] += cell.is_amount and (
+            bool(amounts[cell.first]) or any(map(str.isdigit, cell.phrases[0].text))
+        )
         words[cell.first] += bool(amounts[cell.first]) and not cell.is_number
     return [count > 1.5 * others for count, others in zip(amounts, words, strict=True)]
 

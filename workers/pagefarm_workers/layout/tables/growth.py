@@ -2,11 +2,12 @@
 
 from bisect import bisect, bisect_left
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice, pairwise, takewhile
 
 from pagefarm_workers.layout.prose import is_wordy
 from pagefarm_workers.layout.tables.alignment import Alignment, Fit
 from pagefarm_workers.layout.tables.phrases import Row, box_of, phrases_of
+from pagefarm_workers.layout.tables.values import UNITS, is_period
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of, typical_size
 from pagefarm_workers.page.model import Rules
@@ -22,6 +23,7 @@ OVERHANG = 3  # of a row beyond the table's side
 OFF_CENTRE = 1.5  # of a title that counts as centred
 LARGEST_TYPE = 1.22  # times the table's; larger type is a heading of the page
 MOST_LOOSE_ROWS = 7  # of sections' names and wrapped labels, between two rows of cells
+LOOK_AHEAD = 4  # rows
 FULL_RULE = 0.85  # of the table's width
 
 
@@ -91,7 +93,7 @@ class Growth:
         last, loose = self._rows[-1], list[Row]()
         for lines, row in self._rows_from(self._bottom, 1):
             fit, gap = self._fit(row), self._gap(last, row)
-            if self._ends_body(row, gap) or (is_closed and (loose or gap > HEADER_GAP)):
+            if self._ends_body(row, gap) or (is_closed and (loose[1:] or gap > HEADER_GAP)):
                 return
             if self._is_record(fit, row, last, loose, is_closed) or (
                 fit is Fit.LABEL and not loose and not is_closed and self._is_tail(last, row)
@@ -111,7 +113,13 @@ class Growth:
             return None if is_closed else self._grow_header(last, rows, has_header=True)
         for lines, row in rows:
             fit, gap = self._fit(row), self._gap(row, last)
-            if self._ends_body(row, gap) or (is_closed and (loose or gap > HEADER_GAP)):
+            if self._ends_body(row, gap) or (is_closed and (loose[1:] or gap > HEADER_GAP)):
+                return None
+            if fit is Fit.HEADINGS and self._is_amid_records(row, last):
+                self._take([*loose, lines], row)
+                last, loose = row, []
+                continue
+            if fit is Fit.HEADINGS and self._ends_other_table(row, gap):
                 return None
             if fit is Fit.HEADINGS and (len(row) > 1 or not self._is_title(row, last)):
                 self._take([*loose, lines])
@@ -134,7 +142,11 @@ class Growth:
             if self._ends_body(row, gap) or gap > (LINE_GAP if is_ruled_off else HEADER_GAP):
                 return
             is_wrapped = fit in (Fit.LABEL, Fit.CELLS) and not is_ruled_off and gap < LINE_GAP
-            if fit is Fit.HEADINGS and not self._is_title(row, last):
+            has_label = self.alignment.under(row[0]).start == 0
+            if has_header and has_label and gap > LINE_GAP and len(row) > 1:
+                return
+            is_numbered = fit is Fit.AMOUNTS and not has_label and gap < LINE_GAP
+            if is_numbered or (fit is Fit.HEADINGS and not self._is_title(row, last)):
                 self._take([*loose, lines])
                 last, loose, has_header = row, [], has_header or len(row) > 1
             elif is_wrapped and (gap < 0 or self.alignment.under(row[-1]).start > 0):
@@ -172,6 +184,14 @@ class Growth:
         gap = self._gap(last, row)
         if fit is Fit.AMOUNTS:  # a lone number further off is the page's
             return len(row) > 1 or (gap < HEADER_GAP and (not loose or gap < LINE_GAP))
+        if (
+            fit is Fit.HEADINGS
+            and not loose
+            and gap < HEADER_GAP
+            and self._fit(last) is not Fit.LABEL
+        ):
+            is_below = row[0].box.y > last[0].box.y and not self._is_ruled_off(last, row)
+            return is_below and len(row) == len(last) and self._has_words_for_amounts(row)
         if fit is not Fit.CELLS or is_closed or gap > WORDS_GAP:
             return False
         if self.alignment.amounts_left is not None or (len(row) == 2 and is_marker(row[0].text)):
@@ -184,6 +204,8 @@ class Growth:
             return False
         if self.alignment.amounts_left is None:
             return fit is Fit.LABEL and gap < WORDS_GAP
+        if fit is Fit.HEADINGS and self._has_words_for_amounts(row):
+            return gap < HEADER_GAP and all(len(other) > 1 for other in loose)
         if fit is Fit.WIDE:
             return len(row) == 1 and not row[0].text.endswith(".") and gap < HEADER_GAP
         return fit in (Fit.LABEL, Fit.CELLS) or (
@@ -201,10 +223,40 @@ class Growth:
         is_tight = gap < LINE_GAP and not self._is_ruled_off(above, row)
         return is_tight and (under.start > 0 or goes_on)
 
+    def _has_words_for_amounts(self, row: Row) -> bool:
+        """Whether it may be a row that says "Free" or "Pending" where others have amounts."""
+        places = [self.alignment.under(phrase) for phrase in row]
+        if len(row) < 2 or places[0].start or any(len(at) != 1 for at in places):
+            return False
+        return not any(is_period(x.words[-1].text) or x.words[0].style.bold for x in row[1:])
+
+    def _is_amid_records(self, row: Row, below: Row) -> bool:
+        """Whether a row of words is a record and no header, to judge by the rows above it."""
+        if not self._has_words_for_amounts(row):
+            return False
+        above = [phrases for _, phrases in islice(self._rows_from(box_of(row).top, -1), LOOK_AHEAD)]
+        close = [
+            a for b, a in takewhile(lambda x: self._gap(*x) < HEADER_GAP, pairwise([row, *above]))
+        ]
+        if close and self._fit(close[0]) is Fit.AMOUNTS and len(close[0]) > 1:
+            return True
+        is_close = self._gap(row, below) < HEADER_GAP and not self._is_ruled_off(row, below)
+        return is_close and sum(map(self._has_words_for_amounts, close)) > 1
+
+    def _ends_other_table(self, row: Row, gap: float) -> bool:
+        """Whether words above a blank are the last of several labelled rows, and so no header."""
+        if gap < HEADER_GAP or len(row) < 2:
+            return False
+        above = islice(self._rows_from(box_of(row).top, -1), 2)
+        rows = [row, *(phrases for _, phrases in above)]
+        return sum(len(x) > 1 and not self.alignment.under(x[0]).start for x in rows) > 2
+
     def _is_title(self, row: Row, below: Row) -> bool:
         """Whether a lone phrase stands over the table as a whole, and not over some columns."""
         if len(row) > 1:
             return False
+        if UNITS.match(row[0].text) and self._fit(below) is Fit.HEADINGS:
+            return True
         under = self._rules_between(row, below)
         if any(rule.shared_width(row[0].box) > 0 for rule in under if not self._is_full(rule)):
             return False

@@ -9,6 +9,7 @@ from pagefarm_workers.page.model import Rules
 
 # In ems.
 WRAP_GAP = 0.9  # between the lines of one heading
+SAME_EDGE = 0.7  # between the sides or the middles of the lines of one heading
 RULE_REACH = 1.2  # from a heading down to the rule that shows its columns
 OFF_CENTRE = 1.2  # of a heading from the middle of its columns
 MOST_LINES = 9  # of a header
@@ -42,7 +43,11 @@ def _length_over_amounts(rows: list[TextRow], numeric: list[bool], ruled: list[i
         cells = over_amounts(row)
         return 2 * sum(cell.is_amount for cell in cells) >= len(cells) > 0
 
-    body = next((n for n, row in enumerate(rows) if is_body(row)), len(rows) - 1)
+    def is_numbering(row: TextRow, below: TextRow) -> bool:
+        return not row.label and len(over_amounts(below)) > 1 and not is_body(below)
+
+    starts = (n for n, (a, b) in enumerate(pairwise(rows)) if is_body(a) and not is_numbering(a, b))
+    body = next(starts, len(rows) - 1)
     length = max((n + 1 for n in range(body) if over_amounts(rows[n])), default=0)
     if not length:
         is_set_off = is_bold(rows[0].cells) and not any(is_bold(x.cells) for x in rows[1:3])
@@ -123,7 +128,8 @@ def _wraps(above: Cell, below: Cell, rules: Rules, size: float) -> bool:
     upper, lower = above.phrases[-1].box, below.box
     if rules.horizontal_at(Box(lower.x, upper.y, lower.x, lower.y)):
         return False
-    is_aligned = above.columns == below.columns or abs(upper.x - lower.x) < OFF_CENTRE * size
+    offsets = (upper.left - lower.left, upper.x - lower.x, upper.right - lower.right)
+    is_aligned = min(map(abs, offsets)) < SAME_EDGE * size or not above.first
     return is_aligned and (lower.top - upper.bottom < WRAP_GAP * size or not above.first)
 
 
@@ -177,6 +183,9 @@ def _widen(
         periods = [x for x in below if _is_period(x)]
         if len(periods) == len(below) > 1 and (group := _group_of(heading, periods)) in choices:
             centred = [group]
+        is_flush = any(abs(x.box.left - box.left) < size / 4 for x in below)
+        if not centred and is_flush and (heading.first, end - 1) in choices and len(below) > 1:
+            centred = [(heading.first, end - 1)] if any(x.first for x in level) and rule else []
         if centred:
             heading.first, heading.last = max(centred, key=lambda ends: ends[1] - ends[0])
 

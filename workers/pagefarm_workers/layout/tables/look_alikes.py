@@ -14,12 +14,13 @@ from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, merged, share
 from pagefarm_workers.page.model import Page
-from pagefarm_workers.page.wording import is_marker, word_count
+from pagefarm_workers.page.wording import ENUMERATOR, is_marker, word_count
 
 PLAIN_GAP = 1.1  # ems; a row with a wider gap has cells
 FIELD_REACH = 2  # ems around unruled text, for a form's boxes
 MANY_NUMBERS = 10  # with so many, more rows may have text across a border
 MOST_CROSSED, MOST_CROSSED_WITH_NUMBERS = 0.25, 0.5  # of the rows
+LEAST_VALUED = 0.3  # of the rows with cells, that must have an amount
 MOST_MATHS = 0.4  # of the characters
 MOST_FALLS = 0.2  # of the steps from one page number of a table of contents to the next
 
@@ -74,7 +75,9 @@ def is_other_text(rows: list[Row], prose: Prose) -> bool:
     if share(lines, lambda style: style.maths or style.latex) > MOST_MATHS:
         return True
     valued = [[x for x in row[1:] if is_amount(x.text)] for row in rows]
-    if sum(map(len, valued)) < 2 or all(is_marker(x.text) for row in valued for x in row):
+    if sum(map(bool, valued)) < LEAST_VALUED * sum(len(row) > 1 for row in rows):
+        return True
+    if sum(map(len, valued)) < 2 or all(ENUMERATOR.match(x.text) for row in valued for x in row):
         return True
     lasts = [row[-1].text for row in valued if row]
     if any(len(row) > 1 for row in valued) or not all(map(str.isdecimal, lasts)):

@@ -43,7 +43,7 @@ def body_rows(
         )
 
     bands = runs(rows, are_unruled)
-    wrapping = _Wrapping(rows, size)
+    wrapping = _Wrapping(rows, size, bool(rules.vertical))
     crowded = sum(len(band) for band in bands if _holds_records(band))
     has_rule_per_row = len(bands) > (0 if rules.vertical else 1) and crowded < MOST_CROWDED * len(
         rows
@@ -66,14 +66,16 @@ def _holds_records(band: list[TextRow]) -> bool:
 
 
 def _starts_afresh(cell: Cell) -> bool:
-    return not starts_mid_sentence(cell.phrases[0].text)
+    text = cell.phrases[0].text
+    return not starts_mid_sentence(text) or "@" in cell.phrases[0].words[0].text
 
 
 class _Wrapping:
     """Decides which lines go on with the row above, from the habits of the whole table."""
 
-    def __init__(self, rows: list[TextRow], size: float) -> None:
-        self._size = size
+    def __init__(self, rows: list[TextRow], size: float, is_gridded: bool) -> None:
+        self._size, self._is_gridded = size, is_gridded
+        self._width = max(max(row.cells[-1].last for row in rows) + 1, 2)
         self._rights: dict[int, float] = {}
         for cell in (cell for row in rows for cell in row.cells if len(cell.columns) == 1):
             self._rights[cell.first] = max(self._rights.get(cell.first, 0), cell.box.right)
@@ -98,10 +100,27 @@ class _Wrapping:
             is_new = is_blank and row.label and _starts_afresh(row.label) and len(row.cells) > 2
             is_section = all(len(x.cells) == 1 and x.label for x in record) and row.label
             is_section = is_section and row.numbers and _is_closed(above.cells[0], row.cells[0])
-            if _repeats_number(record, row) or (is_new and band[0].label) or is_section:
+            is_section = is_section or (not self._is_gridded and self._is_unforced(above, row))
+            is_centred = row.box.y - above.box.y < OVERLAP * self._size and len(row.cells) < len(
+                above.cells
+            )
+            if (
+                (_repeats_number(record, row) and not is_centred)
+                or (is_new and band[0].label)
+                or is_section
+            ):
                 groups.append([])
             groups[-1].append(row)
         return groups
+
+    def _is_unforced(self, above: TextRow, row: TextRow) -> bool:
+        """Whether a labelled line starts afresh in each cell, though the line above had room."""
+        if not (row.label and above.label and len(row.cells) > 1):
+            return False
+        pairs = [(a, b) for a in above.cells for b in row.cells if a.first == b.first]
+        return all(
+            _starts_afresh(b) and not self._wraps(a, b) for a, b in pairs
+        ) and not self._is_full(*pairs[0])
 
     def split(self, band: list[TextRow]) -> list[list[TextRow]]:
         groups = [band[:1]]
@@ -113,11 +132,15 @@ class _Wrapping:
 
     def _goes_on(self, record: list[TextRow], row: TextRow, following: TextRow | None) -> bool:
         last, size = record[-1], self._size
+        step = row.box.y - last.box.y
+        if step < OVERLAP * size and len(row.cells) < len(last.cells) and len(record) > 1:
+            return True
         if row.box.top - last.box.bottom > LINE_GAP * size or _repeats_number(record, row):
             return False
-        step = row.box.y - last.box.y
         if step < OVERLAP * size:
             return True
+        if any(len(x.cells) == 1 and len(x.cells[0].columns) == self._width for x in (last, row)):
+            return not _starts_afresh(row.cells[0])
         if following and following.box.y - row.box.y < min(OVERLAP * size, step - TIGHTER * size):
             return False  # it is the first line of a cell that is centred on the next row
         above = {cell.first: cell for other in record for cell in other.cells}

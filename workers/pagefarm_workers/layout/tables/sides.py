@@ -1,5 +1,7 @@
 """Separates what stands side by side in the same rows: two tables, or an address and a list."""
 
+import re
+
 from pagefarm_workers.layout.tables.alignment import Alignment
 from pagefarm_workers.layout.tables.phrases import Row, box_of, phrases_of
 from pagefarm_workers.layout.tables.values import is_amount
@@ -9,6 +11,13 @@ from pagefarm_workers.page.model import Rules
 MOST_KEYS = 0.7  # of a column's cells, that must look like keys
 APART = 2  # ems between the two sides
 MOST_COLUMNS = 16
+ADDRESS_LINES = 9  # at most
+
+_KEY_AND_VALUE = re.compile(r"[^\W\d][^:]{1,30}: \S")
+_STREET = re.compile(r"^\d{1,5}\w?,? [^\W\d]{2,}|[^\W\d]{4,}\.? \d{1,3}\w?$")
+_POSTCODE = re.compile(
+    r"[^\W\d],? \d{4,6}(-\d{4})?$|^\d{4,6} [^\W\d]{3,}|\b[A-Z]{1,2}\d\w? \d[A-Z]\w[A-Z\d]?$"
+)
 
 
 def side_by_side(lines: list[Line], rules: Rules) -> list[list[Line]]:
@@ -17,7 +26,7 @@ def side_by_side(lines: list[Line], rules: Rules) -> list[list[Line]]:
     rows = [phrases_of(row, rules) for row in rows_of(lines)]
     alignment = Alignment(rows, size)
     columns = alignment.columns
-    if not 3 <= len(columns) <= MOST_COLUMNS:
+    if not 2 <= len(columns) <= MOST_COLUMNS:
         return [lines]
     cells: list[Row] = [[] for _ in columns]
     for phrase in (phrase for row in rows for phrase in row):
@@ -49,11 +58,25 @@ def _are_twins(left: list[Row], right: list[Row], size: float) -> bool:
 
 
 def _is_list_beside(left: list[Row], right: list[Row]) -> bool:
-    """Whether one side is a list of keys and values, and the other is a block or such a list."""
+    """Whether one side is an address or a list of keys and values, and no part of the other."""
+    if any(len(side) == 1 and _is_block(side[0]) for side in (left, right)):
+        return len(left) + len(right) <= 3
     if len(right) == 2 and _are_keys(*right):
         return len(left) == 1 or (len(left) == 2 and _are_keys(*left))
     is_uneven = len(right) == 1 and len(right[0]) != len(left[0])
     return len(left) == 2 and is_uneven and _are_keys(*left) and not _is_numeric(right[0])
+
+
+def _is_block(cells: Row) -> bool:
+    """Whether the lines are an address, or each hold a key and its value."""
+    texts = [cell.text for cell in cells]
+    if sum(bool(_KEY_AND_VALUE.match(text)) for text in texts) > MOST_KEYS * len(texts) > 1:
+        return True
+    numbered = [text for text in texts if any(map(str.isdigit, text))]
+    has_place = any(map(_POSTCODE.search, texts)) and any(map(_STREET.search, texts))
+    return (
+        has_place and texts[0] not in numbered and 1 < len(numbered) < len(texts) <= ADDRESS_LINES
+    )
 
 
 def _are_keys(keys: Row, values: Row) -> bool:

@@ -11,6 +11,7 @@ from pagefarm_workers.layout.tables.sides import side_by_side
 from pagefarm_workers.page.geometry import runs
 from pagefarm_workers.page.lines import Line, merged, rows_of
 from pagefarm_workers.page.model import Rules
+from pagefarm_workers.page.wording import LEADER
 
 FIELD_REACH = 2  # ems around the text, for a form's boxes
 UNLIKE_SIZES = 1.33  # the ratio of two lines' type sizes
@@ -20,7 +21,7 @@ FAR_APART = 4  # ems between two such lines that are not one
 def extract_spaced_tables(lines: list[Line], rules: Rules, prose: Prose) -> list[Line | Table]:
     """The column from top to bottom: its tables, and one line for each other row."""
     rows = rows_of(lines)
-    seeds = [row for row in rows if len(row) > 1 and has_cell_gaps(phrases_of(row, rules))]
+    seeds = [row for row in rows if _may_have_cells(row) and has_cell_gaps(phrases_of(row, rules))]
     if len(seeds) < 2:
         return [*_plain(rows)]
     free, lane = FreeLines(lines), box_of(lines)
@@ -33,7 +34,7 @@ def extract_spaced_tables(lines: list[Line], rules: Rules, prose: Prose) -> list
         inside, reached = free.level_with(box), box.bottom
         parts = side_by_side(inside, rules)
         tables = [_table(part, rules, prose) for part in parts]
-        if any(tables):
+        if any(tables) or len(parts) > 1:
             free.taken.update(inside)
             found[seed[0]] = [
                 item
@@ -45,6 +46,10 @@ def extract_spaced_tables(lines: list[Line], rules: Rules, prose: Prose) -> list
         items += found.get(row[0], [])
         items += _plain([[line for line in row if line not in free.taken]])
     return items
+
+
+def _may_have_cells(row: Row) -> bool:
+    return len(row) > 1 or bool(LEADER.search(row[0].text))
 
 
 def _table(lines: list[Line], rules: Rules, prose: Prose) -> Table | None:
