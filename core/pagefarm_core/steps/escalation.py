@@ -13,7 +13,7 @@ from pagefarm_core.model.plan import Plan
 from pagefarm_core.steps.chunk_work import ChunkWork, chunk_work
 
 # With these alone, a page's words are all there and only their arrangement is in doubt.
-_OF_LAYOUT = {"formula_picture", "unsure_table"}
+_OF_LAYOUT = {"formula_picture", "unsure_table", "unsure_layout"}
 
 
 class Choice(NamedTuple):

@@ -91,6 +91,7 @@ class TextEngine(Engine):
         self, shown: pypdfium2.PdfPage, planned: PlannedPage, options: JobOptions, tags: Tag | None
     ) -> PageResult:
         from pagefarm_workers.engines import accounting
+        from pagefarm_workers.layout.check.page import layout_doubts
         from pagefarm_workers.layout.order.insets import blocks_with_insets
         from pagefarm_workers.layout.order.words import corrected_words
         from pagefarm_workers.layout.page import lay_out
@@ -114,6 +115,7 @@ class TextEngine(Engine):
             *accounting.unread_writing(planned.page, lost, remedy),
         ]
         doubts = _doubts_without_ocr(planned, page, shown, blocks)
+        doubts += layout_doubts(page, tagged or elements)
         if garbled and accounting.is_badly_garbled(exact):
             doubts += accounting.doubts_at("bad_font", garbled)
         # No engine can read a line that the page's edge cuts in half.

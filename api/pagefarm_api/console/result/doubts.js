@@ -12,6 +12,7 @@ const REASONS = {
   unknown_script: ["Unknown script", "The engine doesn't know some of these letters."],
   formula_picture: ["Formula", "It was kept as a picture, and not read."],
   unsure_table: ["Unsure table", "Its cells or its numbers may be wrong."],
+  unsure_layout: ["Unsure layout", "Its text may be in the wrong order."],
   bad_font: ["Bad font", "The font gives other characters than it shows."],
 };
 

@@ -19,6 +19,7 @@ from pagefarm_workers.engines.lite.ocr.scanner import Scanner
 from pagefarm_workers.inference.model_files import REMEDY
 from pagefarm_workers.inference.networks import Networks
 from pagefarm_workers.layout.blocks import blocks_of
+from pagefarm_workers.layout.check.page import layout_doubts
 from pagefarm_workers.layout.elements import Element, Figure, Paragraph
 from pagefarm_workers.layout.order.words import placed_lines
 from pagefarm_workers.layout.page import lay_out
@@ -91,7 +92,7 @@ def read_page(
     else:
         unread = doubts.unread_places(scan, scanned, elements)
         warnings = doubts.doubtful_cells(number, elements)
-        found += doubts.unsure_numbers(elements, scanned)
+        found += doubts.unsure_numbers(elements, scanned) + layout_doubts(scanned, elements)
         elements = doubts.with_pictures_of(unread + scan.unknown_script, elements)
     blocks = blocks_of(elements, scanned, figure)
     unknown = accounting.as_shown(scan.unknown_script, scanned)

@@ -12,7 +12,8 @@ from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.lines import Line
 
 # In ems.
-LEVEL = 0.3  # between the middles of two lines of one printed row
+LEVEL = 0.4  # between the middles of two lines of one printed row
+NEARLY_LEVEL = 0.6
 SAME_EDGE = 0.3
 HEADER_REACH = 2.2  # above a table
 ROW_PITCH = 3  # at most, between loose amounts that make a column
@@ -109,7 +110,7 @@ def _has_labels_beside(table: Table, body: list[list[str]], loose: BoxIndex[Line
     firsts = [row[0].lines[0] for row in table.rows if row and row[0].lines]
     beside = loose.held_by(table.box._replace(left=0, right=table.box.left))
     levels = sorted(line.box.y for line in beside if not line.text[0].islower())
-    slack = LEVEL * firsts[0].size
+    slack = NEARLY_LEVEL * firsts[0].size
     level = [bisect(levels, x.box.y - slack) < bisect(levels, x.box.y + slack) for x in firsts]
     return sum(level) > max(MOST * len(level), 1)
 

@@ -1,6 +1,7 @@
 """Finds a table's columns from its rules and from the gaps that its rows agree on."""
 
 from bisect import bisect, bisect_left, insort
+from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
@@ -11,19 +12,27 @@ from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount
 from pagefarm_workers.page.geometry import Box, runs, spans, union
 from pagefarm_workers.page.lines import Line
 
-AMOUNTS_WEIGHT = 3  # further votes
+# A gap in a row is one vote for a border.
+AMOUNTS_VOTES = 3  # more, if it lies between two amounts, which never share a cell
+CROSSING_VOTES = 1.5  # against, for a phrase across the border
+HEADING_VOTES = 0.75  # against, for a phrase that is alone in its row
+LEAST_VOTES = 2
+LEAST_IN_GRID = 0.2  # of the rows, for a border that a grid of rules doesn't have
+TALL_RULE = 0.6  # of the table's height
+SAME_START = 0.05  # ems
+LEAST_STARTS = 3  # rows
+SLACK = 3  # pixels
 
 
 def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) -> list[float]:
     """The x of each border between two columns, from left to right."""
     rows = [[phrase for phrase in row if not phrase.vertical] for row in rows]
-    inner = sorted(
-        (v for v in verticals if box.left + size < v.x < box.right - size), key=lambda v: v.x
-    )
-    borders = runs(inner, lambda one, other: other.x - one.x < size / 2)
+    inner = [v for v in verticals if box.left + size < v.x < box.right - size]
+    borders = runs(sorted(inner, key=lambda v: v.x), lambda one, other: other.x - one.x < size / 2)
     found = [pieces[0].x for pieces in borders]
-    tall = sum(sum(v.shared_height(box) for v in pieces) > 0.6 * box.height for pieces in borders)
-    needed = max(2, 0.2 * len(rows)) if tall > 1 else 2
+    heights = (sum(v.shared_height(box) for v in pieces) for pieces in borders)
+    is_grid = sum(height > TALL_RULE * box.height for height in heights) > 1
+    needed = max(LEAST_VOTES, LEAST_IN_GRID * len(rows) * is_grid)
     length = round(box.right) + 2
 
     def coverage(stretches: ArrayLike) -> np.ndarray:
@@ -33,20 +42,22 @@ def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) 
         return np.asarray(changes[:-1].cumsum())
 
     crossings = coverage([(p.box.left, p.box.right) for row in rows for p in row])
-    alone = coverage([(row[0].box.left, row[0].box.right) for row in rows if len(row) == 1])
+    headings = coverage([(row[0].box.left, row[0].box.right) for row in rows if len(row) == 1])
+    against = CROSSING_VOTES * (crossings - headings) + HEADING_VOTES * headings
     pairs = [pair for row in rows for pair in pairwise(row)]
-    # Two amounts never share a cell, so the gap between them outweighs the headings across it.
-    pairs += [(a, b) for a, b in pairs if is_amount(a.text) and is_amount(b.text)] * AMOUNTS_WEIGHT
-    gaps = np.reshape([(a.box.right, b.box.left) for a, b in pairs], (-1, 2))
+    gaps = np.reshape(
+        [(a.box.right, b.box.left, is_amount(a.text) and is_amount(b.text)) for a, b in pairs],
+        (-1, 3),
+    )
 
     def undivided(gaps: np.ndarray) -> np.ndarray:
-        before = np.searchsorted(found, gaps[:, 0] - 3)
-        return np.asarray(gaps[before == np.searchsorted(found, gaps[:, 1] + 3, "right")])
+        before = np.searchsorted(found, gaps[:, 0] - SLACK)
+        return np.asarray(gaps[before == np.searchsorted(found, gaps[:, 1] + SLACK, "right")])
 
     while len(gaps := undivided(gaps)):
-        votes = coverage(gaps)
-        enough = (votes >= needed) | ((crossings == 0) & (needed == 2))
-        scores = np.where(enough, votes - 1.5 * crossings + 0.75 * alone, 0)
+        votes, firm = coverage(gaps[:, :2]), coverage(gaps[gaps[:, 2] > 0, :2])
+        is_plain = (crossings == 0) & (needed == LEAST_VOTES) | (firm > 0) & (not is_grid)
+        scores = np.where((votes >= needed) | is_plain, votes + AMOUNTS_VOTES * firm - against, 0)
         if scores.max() <= 0:
             break
         start, end = max(spans(scores == scores.max()), key=lambda span: span[1] - span[0])
@@ -66,7 +77,8 @@ def cut_at_column_starts(rows: list[Row], size: float) -> list[Row]:
     starts = sorted(phrase.box.left for row in rows for phrase in row[1:])
 
     def is_start(x: float) -> bool:
-        return bisect(starts, x + 0.05 * size) - bisect(starts, x - 0.05 * size) >= 3
+        slack = SAME_START * size
+        return bisect(starts, x + slack) - bisect(starts, x - slack) >= LEAST_STARTS
 
     def parts(phrase: Line) -> Row:
         borders = [word.box.left for word in phrase.words[1:] if is_start(word.box.left)]
@@ -92,29 +104,30 @@ def in_use(separators: list[float], rows: list[Row], size: float) -> list[float]
 
     Such borders come from the shading of empty cells, of indents and of currency signs.
     """
-    filled: dict[int, set[int]] = {}
-    boxes: dict[int, list[Box]] = {}
-    for y, row in enumerate(rows):
+    filled: dict[int, set[int]] = defaultdict(set)
+    boxes: dict[int, list[Box]] = defaultdict(list)
+    for y, row in sorted(enumerate(rows), key=lambda numbered: len(numbered[1]) == 1):
         for phrase in row:
             column = bisect(separators, anchor(phrase))
-            filled.setdefault(column, set()).add(y)
-            boxes.setdefault(column, []).append(phrase.box)
+            filled[column].add(y)
+            if len(row) > 1 or not boxes[column]:  # a phrase alone may span columns
+                boxes[column].append(phrase.box)
     first, *others = sorted(filled)
     kept, own, box = [], filled[first], union(boxes[first])
     for column in others:
         other = union(boxes[column])
         is_apart = other.left - box.right > size and min(len(own), len(filled[column])) > 1
         if is_apart or own & filled[column]:
-            clear = box.right < other.left
-            borders = [x for x in separators[:column] if box.right <= x <= other.left]
-            kept.append(
-                borders[-1]
-                if borders
-                else (box.right + other.left) / 2
-                if clear
-                else separators[column - 1]
-            )
+            kept.append(_border(separators[:column], box, other))
             own, box = filled[column], other
         else:
             own, box = own | filled[column], union([box, other])
     return kept
+
+
+def _border(separators: list[float], left: Box, right: Box) -> float:
+    """The last of the separators that crosses no text, or else the middle of the gap."""
+    if left.right >= right.left:
+        return separators[-1]
+    clear = (x for x in reversed(separators) if left.right <= x <= right.left)
+    return next(clear, (left.right + right.left) / 2)

@@ -14,7 +14,7 @@ from pagefarm_workers.page.wording import starts_mid_sentence
 
 # In ems.
 STACK_GAP = 8  # between two amounts of one column; wrapped cells beside them may be that tall
-LEVEL = 0.3  # between the middles of two cells of one row
+LEVEL = 0.35  # between the middles of two cells of one row
 NEARLY_LEVEL = 0.8  # likewise, if one of them has two lines
 BLOCK_GAP = 0.5  # between two columns
 RULE_REACH = 2  # above or below the rows, for a rule that spans their columns
@@ -86,10 +86,10 @@ def widened(seed: Box, free: FreeLines, rules: Rules, prose: Prose, is_ruled: bo
                 belongs = _share_level(block, inside, LEVEL * size) > MOST
                 belongs |= _share_level(inside, block, LEVEL * size) > MOST
                 belongs &= not (is_ruled and is_left and has_labels)
-            elif is_ruled and not (
-                is_wanted and (is_spanned or _share_level(inside, block, LEVEL * size) > MOST)
-            ):
+            elif is_ruled and not is_wanted:
                 belongs = False
+            elif is_ruled and not is_spanned and any(x.shared_width(place) > 0 for x in spanning):
+                belongs = _share_level(inside, block, LEVEL * size) > MOST  # or another table's
             else:
                 belongs = _are_cells(block, inside, prose, size, is_wanted, is_spanned)
             if not belongs:

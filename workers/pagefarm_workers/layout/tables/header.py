@@ -9,7 +9,8 @@ from pagefarm_workers.page.model import Rules
 
 # In ems.
 WRAP_GAP = 0.9  # between the lines of one heading
-SAME_EDGE = 0.7  # between the sides or the middles of the lines of one heading
+OVERHANG = 0.5  # of the shorter of two lines of one heading
+BORDER_REACH = 6  # from a heading to the rule at its side
 RULE_REACH = 1.2  # from a heading down to the rule that shows its columns
 OFF_CENTRE = 1.2  # of a heading from the middle of its columns
 MOST_LINES = 9  # of a header
@@ -128,8 +129,10 @@ def _wraps(above: Cell, below: Cell, rules: Rules, size: float) -> bool:
     upper, lower = above.phrases[-1].box, below.box
     if rules.horizontal_at(Box(lower.x, upper.y, lower.x, lower.y)):
         return False
-    offsets = (upper.left - lower.left, upper.x - lower.x, upper.right - lower.right)
-    is_aligned = min(map(abs, offsets)) < SAME_EDGE * size or not above.first
+    is_aligned = upper.shared_width(lower) > min(upper.width, lower.width) - OVERHANG * size
+    is_aligned |= above.columns == below.columns and (
+        not above.first or bool(rules.vertical_at(upper.grown(BORDER_REACH * size, 0)))
+    )
     return is_aligned and (lower.top - upper.bottom < WRAP_GAP * size or not above.first)
 
 
