@@ -31,6 +31,8 @@ class Style(NamedTuple):
     """The text is a whole formula, as LaTeX."""
     unread_formula: bool = False
     """The text stands for a formula whose structure could not be read."""
+    displayed: bool = False
+    """It is a formula, read or not, on lines of its own."""
 
 
 _LONG_ROW = 16  # lines

@@ -1,7 +1,7 @@
 """Finds displayed formulas. They are kept as pictures, since their text would be scraps."""
 
 import re
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from pagefarm_workers.layout.elements import Figure, Item
 from pagefarm_workers.layout.prose import Prose
@@ -16,7 +16,31 @@ TAG = re.compile(r"\([A-Z]?[\d.\u2013-]{1,6}[A-Za-z]?\)$")
 
 
 def extract_formulas(lines: list[Line], column: Box, prose: Prose) -> list[Item]:
-    """A column's lines, with each formula as a figure in its place."""
+    """A column's lines, with each displayed formula as a figure in its place."""
+    items: list[Item] = []
+    for is_display, group in groupby(lines, _is_display):
+        if is_display:
+            items += [_figure(line, prose) for line in group]
+        else:
+            items += _extract_unread([*group], column, prose)
+    return items
+
+
+def _is_display(line: Line) -> bool:
+    """Whether it is a formula from the glyphs, with at most a full stop or a comma after it."""
+    return line.words[0].spans[0][1].displayed and not line.text[
+        len(line.words[0].spans[0][0]) :
+    ].strip(" .,;")
+
+
+def _figure(line: Line, prose: Prose) -> Figure:
+    latex, style = line.words[0].spans[0]
+    if style.latex:
+        return Figure(line.box, [line], is_formula=True, latex=latex)
+    return Figure(line.box.grown(4, 4), [line], is_formula=True)
+
+
+def _extract_unread(lines: list[Line], column: Box, prose: Prose) -> list[Item]:
     if not any(_RELATION.search(line.text) for line in lines):
         return list(lines)
 
@@ -40,6 +64,8 @@ def extract_formulas(lines: list[Line], column: Box, prose: Prose) -> list[Item]
 
 def _is_formula(rows: list[list[Line]], group: list[Line], column: Box, prose: Prose) -> bool:
     if not any(_RELATION.search(line.text) for line in group):
+        return False
+    if any(style.latex for line in group for word in line.words for _, style in word.spans):
         return False
     # Rows that each hold a relation, or mostly numbers, are a listing and read well.
     has_storeys = any(not any(_RELATION.search(line.text) for line in row) for row in rows)

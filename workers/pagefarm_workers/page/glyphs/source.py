@@ -18,6 +18,13 @@ from pagefarm_workers.page.glyphs.direction import (
 )
 from pagefarm_workers.page.glyphs.doubles import are_doubles, twins
 from pagefarm_workers.page.glyphs.insets import find_insets
+from pagefarm_workers.page.glyphs.maths.formulas import (
+    StandIn,
+    has_maths,
+    spelled_out,
+    with_stand_ins,
+)
+from pagefarm_workers.page.glyphs.maths.symbols import Source
 from pagefarm_workers.page.glyphs.painting.bullets import with_drawn_bullets
 from pagefarm_workers.page.glyphs.painting.decorations import (
     mark_annotations,
@@ -49,8 +56,11 @@ _SMALLEST_SIDE, _USUAL_SIDE = 20, 792  # points
 
 def read_page(shown: pypdfium2.PdfPage) -> Page:
     with closing(shown.get_textpage()) as text_page:
-        handle = address(text_page.raw)
-        original = with_true_characters(read_glyphs(handle), handle, shown)
+        return _read(shown, address(text_page.raw))
+
+
+def _read(shown: pypdfium2.PdfPage, text_page: int) -> Page:
+    original = with_true_characters(read_glyphs(text_page), text_page, shown)
     mark_links(original, shown)
     mark_annotations(original, shown)
     original, is_stacked = with_columns_as_lines(original)
@@ -60,7 +70,8 @@ def read_page(shown: pypdfium2.PdfPage) -> Page:
     placed, is_kept, hidden = _shown_glyphs(_upright(original, view, frame), drawings, view, frame)
     is_stamp = are_watermarks(_mirrored(placed, frame), drawings.paints, box)
     stamps = _turned_lines(placed[is_stamp]) if is_stamp.any() else []
-    page = _page(placed[~is_stamp] if stamps else placed, drawings, frame)
+    source = Source(address(shown.raw), text_page, view.matrix, original.indices)
+    page = _page(placed[~is_stamp] if stamps else placed, drawings, frame, source)
 
     insets = []
     for turns, place in _inset_places(page, placed[~is_stamp]) if _is_mixed(page) else []:
@@ -70,10 +81,12 @@ def read_page(shown: pypdfium2.PdfPage) -> Page:
         window = turned.placed(frame.shown(place))
         inner = view_of(shown, turned)
         inside = read_drawings(shown, inner.matrix, window)
-        insets.append(Inset(place, _page(_upright(original[own], inner, turned), inside, turned)))
+        upright = _upright(original[own], inner, turned)
+        part = _page(upright, inside, turned, source._replace(matrix=inner.matrix))
+        insets.append(Inset(place, part))
         drawings, is_stamp = drawings.without(place), is_stamp | is_own
     if insets:
-        page = _page(placed[~is_stamp], drawings, frame)
+        page = _page(placed[~is_stamp], drawings, frame, source)
     watermarks = list({line.text: line for line in stamps}.values())
     return replace(page, watermarks=watermarks, hidden=hidden, insets=insets)
 
@@ -172,18 +185,21 @@ def _shown_glyphs(
     return glyphs, is_shown, hidden
 
 
-def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame) -> Page:
+def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame, source: Source) -> Page:
     box = Box(0, 0, *frame.upright_size)
     glyphs = with_ruby_in_line(glyphs)
     is_horizontal = abs(glyphs.angles) < _MOST_TILT
     horizontal = glyphs if is_horizontal.all() else glyphs[is_horizontal]
-    rules = mark_lines(_mirrored(horizontal, frame), rules_of(drawings.strokes))
+    turned = [] if horizontal is glyphs else _turned_lines(glyphs[~is_horizontal])
+    strokes, formulas = drawings.strokes, list[StandIn]()
+    if not frame.mirrored and has_maths(horizontal):
+        horizontal, strokes, formulas = with_stand_ins(horizontal, strokes, source)
+    rules = mark_lines(_mirrored(horizontal, frame), rules_of(strokes))
     if edges := cell_edges(drawings.fills, rules.vertical):
         rules = rules_of([*rules.horizontal, *rules.vertical, *edges])
-    turned = [] if horizontal is glyphs else _turned_lines(glyphs[~is_horizontal])
     lines = set_lines(as_drawn(horizontal)) + turned
     lines = [in_reading_order(line, box.width if frame.mirrored else None) for line in lines]
-    lines = with_drawn_bullets(lines, drawings)
+    lines = with_drawn_bullets(spelled_out(lines, formulas) if formulas else lines, drawings)
     graphics = graphics_of(drawings, box)
     drawn = drawings.pictures, outlined_rows(drawings, box)
     return Page(frame, 1 / SCALE, lines, rules, graphics, True, *drawn)
