@@ -1,7 +1,7 @@
 """Finds what lies near a place without a look at all else, so that crowded pages stay linear."""
 
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, repeat
 from typing import Generic
 
 import numpy as np
@@ -32,6 +32,8 @@ class BoxIndex(Generic[T]):
         """At least the items that touch one of the places, in the order given."""
         if len(self.items) - self._indexed > _FEW:
             self._index_the_rest()
+        if not self._parts:
+            return self.items[:]
         found: list[int] = []
         for first, search in self._parts:
             for place in places:
@@ -43,7 +45,7 @@ class BoxIndex(Generic[T]):
         return [item for item in self.near(place) if place.holds(self._box_of(item))]
 
     def any_holds(self, box: Box) -> bool:
-        return any(self._box_of(item).holds(box) for item in self.near(box))
+        return any(map(Box.holds, map(self._box_of, self.near(box)), repeat(box)))
 
     def _index_the_rest(self) -> None:
         """A part can't grow, so small ones are merged, as the digits of a binary counter are."""

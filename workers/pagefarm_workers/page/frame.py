@@ -10,6 +10,7 @@ from pagefarm_workers.page.geometry import Box, Pixels
 
 # Undoes the blur of linear interpolation. The two together are several times faster than cubic.
 _SHARPEN = np.array([-1, 14, -1], np.float32) / 12
+_SHORTEST_SIDE = 0.002  # of the page
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,9 @@ class Frame:
 
     def placed(self, bbox: list[float]) -> Box:
         """A `bbox` from 0 to 1 on the page as shown, as an upright box. The reverse of `shown`."""
-        rows = self.matrix.tolist()
-        corners = [(x * self.width, y * self.height) for x in bbox[::2] for y in bbox[1::2]]
-        xs, ys = ([a * x + b * y + c for x, y in corners] for a, b, c in rows)
-        box = Box(min(xs), min(ys), max(xs), max(ys))
+        left, top, right, bottom = bbox
+        shown = Box(left * self.width, top * self.height, right * self.width, bottom * self.height)
+        box = shown.transformed(self.matrix.tolist())
         return box.mirrored(self.upright_size[0]) if self.mirrored else box
 
     def shown_point(self, x: float, y: float) -> tuple[float, float]:
@@ -87,9 +87,13 @@ class Frame:
     def shown(self, box: Box) -> list[float]:
         """An upright box as a `bbox` from 0 to 1 on the page as shown."""
         box = box.mirrored(self.upright_size[0]) if self.mirrored else box
-        starts, ends = [], []
-        for (a, b, c), side in zip(self._inverse, (self.width, self.height), strict=True):
-            corners = [(a * x + b * y + c) / side for x in box[::2] for y in box[1::2]]
-            starts.append(min(max(min(corners), 0.0), 0.998))
-            ends.append(min(max(*corners, starts[-1] + 0.002), 1.0))
-        return [round(side, 4) for side in starts + ends]
+        left, top, right, bottom = box.transformed(self._inverse)
+        left, right = _shares(left / self.width, right / self.width)
+        top, bottom = _shares(top / self.height, bottom / self.height)
+        return [left, top, right, bottom]
+
+
+def _shares(start: float, end: float) -> tuple[float, float]:
+    """Keeps a stretch between 0 and 1, and gives it some length."""
+    start = min(max(start, 0.0), 1 - _SHORTEST_SIDE)
+    return round(start, 4), round(min(max(end, start + _SHORTEST_SIDE), 1.0), 4)

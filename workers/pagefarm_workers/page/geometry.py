@@ -1,7 +1,7 @@
 """Upright rectangles, in pixels or points from the top left."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import NamedTuple, TypeVar
 
@@ -29,7 +29,7 @@ class Box(NamedTuple):
 
     @property
     def area(self) -> float:
-        return self.width * self.height
+        return (self.right - self.left) * (self.bottom - self.top)
 
     @property
     def x(self) -> float:
@@ -93,7 +93,16 @@ class Box(NamedTuple):
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
     def scaled(self, factor: float) -> "Box":
-        return Box(*(side * factor for side in self))
+        return Box(self.left * factor, self.top * factor, self.right * factor, self.bottom * factor)
+
+    def transformed(self, matrix: Sequence[Sequence[float]]) -> "Box":
+        """The box around its image under an affine map, which has two rows of three."""
+        (left, top, right, bottom), ((a, b, c), (d, e, f)) = self, matrix
+        x, y = (left + right) / 2, (top + bottom) / 2
+        wide, high = abs(right - left) / 2, abs(bottom - top) / 2
+        x, y = a * x + b * y + c, d * x + e * y + f
+        wide, high = abs(a) * wide + abs(b) * high, abs(d) * wide + abs(e) * high
+        return Box(x - wide, y - high, x + wide, y + high)
 
     def mirrored(self, width: float) -> "Box":
         """Flipped from left to right on a page of that width."""

@@ -232,15 +232,11 @@ def _turned_lines(glyphs: Glyphs) -> list[Line]:
         own = glyphs[angles == angle]
         cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
         turn = np.array([[cos, sin], [-sin, cos]])
+        back = np.column_stack([turn, (0, 0)]).tolist()
         origins, centres = own.origins @ turn, own.centres @ turn
         ends = np.maximum(2 * centres[:, 0] - origins[:, 0], origins[:, 0])
         boxes = np.column_stack([origins, ends, origins[:, 1]])
         for line in set_lines(as_drawn(replace(own, boxes=boxes, origins=origins))):
-            words = []
-            for word in line.words:
-                corners = np.array([(x, y) for x in word.box[::2] for y in word.box[1::2]]) @ turn.T
-                words.append(
-                    word._replace(box=Box(*corners.min(0).tolist(), *corners.max(0).tolist()))
-                )
+            words = [x._replace(box=x.box.transformed(back)) for x in line.words]
             lines.append(Line(words, line.size, line.stroke, vertical=True))
     return lines
