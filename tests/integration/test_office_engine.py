@@ -244,9 +244,9 @@ def test_a_damaged_shape_costs_neither_its_slide_nor_its_text(tmp_path):
 
     result = converted(source, pages="3")
 
-    texts = ["Costs", "", "Work", "Cost", "Dredging", "4.5 million"]
+    texts = ["Costs", "Work\tCost\nDredging\t4.5 million", ""]
     assert [block["text"] for block in result.blocks] == texts
-    assert result.warnings == [("unplaced_text", 3), ("office_content_left_out", 3)]
+    assert result.warnings == []
 
 
 @pytest.mark.parametrize("make", [word_report, slide_deck, workbook])
@@ -269,18 +269,24 @@ def test_smartart_a_picture_placeholder_and_an_empty_last_slide_are_kept(tmp_pat
     deck = pptx.Presentation()
     deck.slides.add_slide(deck.slide_layouts[8]).placeholders[1].insert_picture(picture())
     deck.slides.add_slide(deck.slide_layouts[6])
-    steps = "".join(f"<a:p><a:r><a:t>{text}</a:t></a:r></a:p>" for text in ("Plan", "Build"))
+    steps = "".join(
+        f'<pt modelId="{text}"><t><a:p><a:r><a:t>{text}</a:t></a:r></a:p></t></pt>'
+        for text in ("Survey", "Plan", "Build")
+    )
+    link = '<cxn srcId="Plan" destId="Survey"/>'
+    frame = '<p:graphicFrame><relIds r:dm="rId900"/></p:graphicFrame></p:spTree>'
     source = with_related_part(
         saved(deck, tmp_path / "a.pptx"),
         "ppt/slides/slide1.xml",
         "diagramData",
         "ppt/diagrams/data1.xml",
-        f"<data {nsdecls('a')}>{steps}</data>",
+        f"<data {nsdecls('a')}>{steps}{link}</data>",
     )
+    with_parts(source, {"ppt/slides/slide1.xml": lambda xml: xml.replace("</p:spTree>", frame)})
 
     result = converted(source)
 
-    assert outline(result) == [(1, "image", ""), (1, "list", "- Plan\n- Build")]
+    assert outline(result) == [(1, "image", ""), (1, "list", "- Plan\n    - Survey\n- Build")]
     assert (len(result.manifest.pages), result.warnings) == (2, [])
 
 
@@ -301,7 +307,7 @@ def test_a_file_with_macros_reads_like_one_without(tmp_path, make, plain, varian
     assert converted(source).markdown == expected
 
 
-def test_a_document_of_scans_says_that_they_got_no_ocr(tmp_path):
+def test_a_document_of_pictures_alone_says_so(tmp_path):
     document = docx.Document()
     document.add_picture(picture())
 
@@ -370,7 +376,8 @@ def test_markup_in_any_text_stays_text(tmp_path):
         result = converted(saved(made, tmp_path / "a"))
         page = MarkdownIt("commonmark").enable("table").render(result.markdown)
         assert not any(mark in page for mark in ("<script", "<a ", "<!--", "<img src=x"))
-        assert sum(block["text"].count(text) for block in result.blocks) == times
+        texts = (block.get("description", block["text"]) for block in result.blocks)
+        assert sum(each.count(text) for each in texts) == times
 
 
 @pytest.mark.slow

@@ -4,7 +4,6 @@ import zipfile
 
 import openpyxl
 import pytest
-from openpyxl.cell import Cell, MergedCell
 from openpyxl.comments import Comment
 
 from pagefarm_core.errors import DocumentError
@@ -15,24 +14,6 @@ from tests.support.office_results import converted
 
 SHEET = "xl/worksheets/sheet1.xml"
 ROWS = [[f"Ship {row}", f"{row} tons"] for row in range(5)]
-
-
-@pytest.fixture(autouse=True)
-def few_cells(monkeypatch):
-    """Ends a reading that makes an object for each cell of a range, long before memory ends."""
-    made = 0
-
-    def counting(init):
-        def counted(*given, **named):
-            nonlocal made
-            if (made := made + 1) > 50_000:
-                pytest.fail("Too many cells were made.")
-            init(*given, **named)
-
-        return counted
-
-    for kind in (Cell, MergedCell):
-        monkeypatch.setattr(kind, "__init__", counting(kind.__init__))
 
 
 def ten_cells(path, after_cells="", **more):

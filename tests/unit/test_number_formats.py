@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagefarm_workers.engines.office.number_formats import shown_text
+from pagefarm_workers.engines.office.sheets.number_formats import shown_text
 
 ACCOUNTING = '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)'
 EVENING = datetime(2024, 3, 5, 19, 7, 9)

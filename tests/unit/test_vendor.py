@@ -1,7 +1,6 @@
 """Only `pagefarm_workers.vendor` uses private names of MinerU or docvortex, and all still exist."""
 
 import ast
-import inspect
 import pkgutil
 import re
 import tomllib
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from docvortex.public_api import PUBLIC_API
 
-from pagefarm_workers.vendor import mineru_internals, office_readers
+from pagefarm_workers.vendor import mineru_internals
 
 ROOT = Path(__file__).parents[2]
 VENDOR = ROOT / "workers/pagefarm_workers/vendor"
@@ -58,19 +57,6 @@ def test_every_name_that_vendor_uses_is_still_there(path):
     assert names
     for name in names:
         pkgutil.resolve_name(name.replace(":", ".").rstrip("."))
-
-
-def test_each_method_that_the_office_readers_replace_is_still_there():
-    readers = [x for x in vars(office_readers).values() if isinstance(x, type)]
-    own = [
-        x for x in readers if x.__module__ == office_readers.__name__ and x.__base__ is not object
-    ]
-    replaced = [(x, name) for x in own for name, y in vars(x).items() if inspect.isfunction(y)]
-    assert len(own) == 3
-    assert [name for x, name in replaced if not hasattr(x.__base__, name)] == [
-        "_marking",
-        "_check_room",
-    ]
 
 
 def test_minerus_steps_still_look_up_the_names_that_are_replaced(monkeypatch):

@@ -13,8 +13,8 @@ BYTES_PER_CHARACTER = 8
 _BYTES_PER_TAG: dict[OfficeType, int] = {"docx": 1100, "pptx": 400, "xlsx": 250}
 _BYTES_PER_OTHER_BYTE = 3
 
-RECORDING = re.compile(r"(?i)\.(mp4|m4[av]|mov|avi|wm[av]|mpe?g|mp3|wav)\Z")
-"""The parts with film and sound, which are never loaded."""
+# The parts with film and sound are never loaded.
+_RECORDING = re.compile(r"(?i)\.(mp4|m4[av]|mov|avi|wm[av]|mpe?g|mp3|wav)\Z")
 
 
 def check_memory(package: Package, kind: OfficeType, limits: Limits) -> None:
@@ -28,7 +28,7 @@ def memory_needed(package: Package, kind: OfficeType) -> int:
         if entry.filename.endswith(".xml"):
             tags = sum(block.count(b"<") for block in package.blocks(entry.filename))
             needed += _BYTES_PER_TAG[kind] * tags + BYTES_PER_CHARACTER * entry.file_size
-        elif not RECORDING.search(entry.filename):
+        elif not _RECORDING.search(entry.filename):
             needed += _BYTES_PER_OTHER_BYTE * entry.file_size
     return needed
 

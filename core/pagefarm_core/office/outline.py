@@ -17,13 +17,7 @@ from pagefarm_core.settings.limits import Limits
 _EMU_PER_POINT = 12_700
 _PAGE_KINDS = {"docx": "declared", "pptx": "slide", "xlsx": "sheet"}
 _LONGEST_PROPERTY = 2000
-# By the kind of relationship: what the readers pass over.
-_NOT_READ = {
-    "comments": "comments",
-    "aFChunk": "an imported document",
-    "oleObject": "embedded files",
-    "package": "embedded files",
-}
+_COMMENTS = ("comment", "cm")
 
 
 @dataclass(frozen=True)
@@ -67,7 +61,9 @@ def read_outline(package: Package, kind: OfficeType, limits: Limits) -> Outline:
     needed = ("sharedStrings", "styles")
     for part in [*page_parts, *(part for x in needed for part in package.related(main, x))]:
         package.parse(part)
-    outline.left_out += _unread_content(package, page_parts or [main])
+    lists = [x for part in page_parts or [main] for x in package.related(part, "comments")]
+    if any(package.elements(part, name) for part in lists for name in _COMMENTS):
+        outline.left_out.append("comments")
     return outline
 
 
@@ -126,17 +122,3 @@ def read_properties(package: Package, kind: OfficeType, pages: int) -> dict[str,
         with contextlib.suppress(ValueError):  # not a date
             found[f"{tag}_at"] = datetime.fromisoformat(texts.get(tag, "")).isoformat()
     return found
-
-
-def _unread_content(package: Package, parts: list[str]) -> list[str]:
-    found = set()
-    for part in parts:
-        for kind, description in _NOT_READ.items():
-            others = package.related(part, kind)
-            if kind == "comments":  # an empty list of comments is often left behind
-                others = [
-                    x for x in others if any(package.elements(x, y) for y in ("comment", "cm"))
-                ]
-            if others:
-                found.add(description)
-    return sorted(found)

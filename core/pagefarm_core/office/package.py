@@ -60,6 +60,7 @@ class Package:
         self.path, self.name = path, name
         self.archive = zipfile.ZipFile(path)
         self.parts = set(self.archive.namelist())
+        self._by_folded_name = {name.lower(): name for name in sorted(self.parts)}
 
     def __enter__(self) -> Self:
         return self
@@ -102,16 +103,23 @@ class Package:
         return main.part
 
     def relationships(self, part: str) -> dict[str, Relationship]:
-        """By id: the other parts that `part` uses. Links to the outside are left out."""
-        folder, file = posixpath.split(part)
-        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        """Returns the other parts that `part` uses, by the ids that it has for them."""
         found = {}
-        for entry in self.elements(listing, "Relationship") if listing in self.parts else []:
+        for entry in self._listed_relationships(part):
             if entry.get("TargetMode") != "External":
-                target = posixpath.normpath(posixpath.join("/", folder, entry.get("Target", "")))
-                target = target[1:] if target[1:] in self.parts else unquote(target[1:])
+                written = entry.get("Target", "").replace("\\", "/")
+                target = posixpath.normpath(posixpath.join("/", posixpath.dirname(part), written))[
+                    1:
+                ]
+                if target not in self.parts:  # names may differ in their case and their escapes
+                    target = self._by_folded_name.get(unquote(target).lower(), target)
                 found[entry.get("Id", "")] = Relationship(entry.get("Type", ""), target)
         return found
+
+    def links(self, part: str) -> dict[str, str]:
+        """Returns the addresses outside the file that `part` links to, by their ids."""
+        outside = (x for x in self._listed_relationships(part) if x.get("TargetMode") == "External")
+        return {entry.get("Id", ""): entry.get("Target", "") for entry in outside}
 
     def related(self, part: str, kind: str) -> list[str]:
         found = self.relationships(part).values()
@@ -153,6 +161,11 @@ class Package:
         with self._reading(part), self.archive.open(part) as file:
             while block := file.read(_BLOCK_BYTES):
                 yield block
+
+    def _listed_relationships(self, part: str) -> list[Attributes]:
+        folder, file = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        return self.elements(listing, "Relationship") if listing in self.parts else []
 
     @contextmanager
     def _reading(self, part: str) -> Iterator[None]:

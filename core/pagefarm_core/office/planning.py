@@ -14,7 +14,7 @@ def plan_office_file(
     source: Path, name: str, kind: OfficeType, limits: Limits, select: Callable[[int], list[int]]
 ) -> Plan:
     """`select` gives the wanted pages for a page count. No other option has a say: any page may
-    depend on the whole file, and none can be drawn for OCR."""
+    depend on the whole file, and none can be drawn."""
     with Package(source, name) as package:
         outline = read_outline(package, kind, limits)
         properties = read_properties(package, kind, outline.pages)

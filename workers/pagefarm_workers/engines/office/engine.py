@@ -4,11 +4,12 @@ from importlib.metadata import version
 from pkgutil import resolve_name
 
 from pagefarm_core.errors import Notice
+from pagefarm_core.model.blocks import Figure, text_of
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
 
-_READERS = {".docx": "word", ".pptx": "slides", ".xlsx": "sheets"}
+_READERS = {".docx": "word.document", ".pptx": "slides.deck", ".xlsx": "sheets.pages"}
 
 
 class OfficeEngine(Engine):
@@ -17,20 +18,22 @@ class OfficeEngine(Engine):
 
     def read(self, request: ReadRequest) -> list[PageResult]:
         from pagefarm_core.office.package import Package
-        from pagefarm_workers.engines.office.blocks import has_text
-        from pagefarm_workers.engines.office.repacking import damaged_pictures
+        from pagefarm_workers.engines.office.pictures import Pictures
+        from pagefarm_workers.engines.office.source import Source
 
         read_pages = resolve_name(f"{__package__}.{_READERS[request.pdf.suffix]}:read_pages")
         with Package(request.pdf, "The file") as package:
-            wanted = [page.page for page in request.pages]
-            results: list[PageResult] = read_pages(package, wanted, self.settings)
-            if damaged := damaged_pictures(package):
-                results[0].warnings.append(_bad_pictures(damaged))
-        for result in results:
-            result.exact_structure = True
-            result.details.setdefault("boxes", "none")
+            source, wanted = Source(package), [page.page for page in request.pages]
+            results: list[PageResult] = read_pages(source, wanted, self.settings)
+            pictures = Pictures(source)
+            for result in results:
+                source.page = result.page
+                result.blocks = list(pictures.loaded_into(result.blocks))
+                result.warnings += source.warnings(result.page)
+                result.exact_structure = True
+                result.details.setdefault("boxes", "none")
         read = [result for result in results if result.route != "failed"]
-        if read and not any(has_text(result.blocks) for result in read):
+        if read and not any(map(_has_text, read)):
             read[0].warnings.append(_no_text(any(result.blocks for result in read)))
         return results
 
@@ -42,11 +45,11 @@ class OfficeEngine(Engine):
         return {package: version(package) for package in ("docvortex", "openpyxl")}
 
 
-def _bad_pictures(parts: list[str]) -> Notice:
-    return Notice(
-        code="office_content_left_out",
-        message=f"Damaged pictures were left out: {len(parts)} in the file, first {parts[0]}.",
-        remedy="Get a whole copy of the file.",
+def _has_text(result: PageResult) -> bool:
+    return any(
+        any(map(str.isalnum, text_of(block)))
+        for block in result.blocks
+        if not isinstance(block, Figure) or block.is_chart
     )
 
 

@@ -12,7 +12,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from pagefarm_workers.engines.office.date_formats import DATE_CODE, shown_date
+from pagefarm_workers.engines.office.sheets.date_formats import DATE_CODE, shown_date
 from pagefarm_workers.vendor.office_readers import fraction_or_exponent
 
 _TOKEN = re.compile(

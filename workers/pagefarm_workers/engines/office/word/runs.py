@@ -1,0 +1,120 @@
+"""Reads the content of one Word paragraph: its text, and the objects that stand in it."""
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from pagefarm_core.model.blocks import Block, Formula, Span
+from pagefarm_workers.engines.office.graphics import graphic_blocks
+from pagefarm_workers.engines.office.markup import Element, M, R, W, find, local_name
+from pagefarm_workers.engines.office.spans import formula_span, in_font
+from pagefarm_workers.engines.office.word.fields import Field
+from pagefarm_workers.engines.office.word.styles import Context, RunFormat
+
+if TYPE_CHECKING:
+    from pagefarm_workers.engines.office.word.story import Story
+
+_CHARACTERS = {
+    f"{W}tab": "\t",
+    f"{W}ptab": "\t",
+    f"{W}cr": "\n",
+    f"{W}br": "\n",
+    f"{W}noBreakHyphen": "-",
+}
+_GRAPHICS = {f"{W}drawing", f"{W}pict", f"{W}object"}
+_REFERENCES = {f"{W}{kind}Reference": kind for kind in ("footnote", "endnote")}
+_PROPERTIES = {f"{W}pPr", f"{W}rPr", f"{W}sdtPr", f"{W}sdtEndPr"}
+_CHARACTER_CODE = re.compile("(?i)[0-9a-f]{1,4}")
+
+
+class Runs:
+    def __init__(self, story: "Story", paragraph: Iterable[Element], context: Context) -> None:
+        self._story, self._context = story, context
+        self.spans: list[Span] = []
+        self.before: list[Block] = []
+        self.after: list[Block] = []
+        """These are the pictures, charts and text boxes, which a paragraph's block can't hold."""
+        self.field_kinds: set[str] = set()
+        self._read(paragraph, None)
+
+    def _read(self, parent: Iterable[Element], link: str | None) -> None:
+        """Looks into every element that it doesn't know, so that no text is passed over."""
+        for node in parent:
+            if node.tag == f"{W}r":
+                self._run(node, link)
+            elif node.tag == f"{M}oMath":
+                self._formula(node)
+            elif node.tag == f"{W}hyperlink":
+                address = self._story.part.links.get(node.get(f"{R}id", ""))
+                anchor = node.get(f"{W}anchor")
+                self._read(node, f"{address}#{anchor}" if address and anchor else address)
+            elif node.tag == f"{W}fldSimple":
+                field = Field(node.get(f"{W}instr", ""))
+                field.start_result()
+                self.field_kinds.add(field.kind)
+                self._read(node, field.link or link)
+            elif node.tag == f"{W}p":
+                self._read(node, link)
+                self.spans.append(Span("\n"))
+            elif node.tag not in _PROPERTIES:
+                self._read(node, link)
+
+    def _run(self, run: Element, link: str | None) -> None:
+        form = self._story.styles.run(self._context, find(run, "w:rPr"))
+        for node in run:
+            tag = node.tag
+            if tag == f"{W}t":
+                self._add(node.text or "", form, link)
+            elif tag == f"{W}instrText":
+                self._story.fields.innermost.code += node.text or ""
+            elif tag == f"{W}fldChar":
+                self._field_mark(node, form, link)
+            elif tag in _CHARACTERS:
+                self._add(_CHARACTERS[tag], form, link)
+            elif tag == f"{W}sym" and _CHARACTER_CODE.fullmatch(code := node.get(f"{W}char", "")):
+                self._add(in_font(chr(int(code, 16)), node.get(f"{W}font")), form, link)
+            elif form.is_hidden:
+                if tag in _GRAPHICS or tag in _REFERENCES:
+                    self._story.part.source.hide("text that is formatted as hidden")
+            elif tag in _GRAPHICS:
+                self._graphic(node)
+            elif tag in _REFERENCES:
+                mark = self._story.notes.add(_REFERENCES[tag], node)
+                self.spans.append(Span(mark, ("superscript",)))
+            elif tag != f"{W}rPr":
+                self._read(node, link)
+
+    def _add(self, text: str, form: RunFormat, link: str | None) -> None:
+        fields, styles = self._story.fields, form.styles
+        if form.is_hidden and text.strip():
+            self._story.part.source.hide("text that is formatted as hidden")
+        if form.is_hidden or fields.hides_text or not text:
+            return
+        if link := link or fields.link:
+            styles = tuple(style for style in styles if style != "underline")
+        self.spans.append(Span(text, styles, link))
+
+    def _formula(self, formula: Element) -> None:
+        if self._story.styles.run(self._context, find(formula, ".//w:rPr")).is_hidden:
+            self._story.part.source.hide("text that is formatted as hidden")
+        else:
+            self.spans.append(formula_span(formula))
+
+    def _field_mark(self, mark: Element, form: RunFormat, link: str | None) -> None:
+        fields, kind = self._story.fields, mark.get(f"{W}fldCharType")
+        if kind == "begin":
+            fields.begin(Field())
+        elif kind == "separate":
+            fields.innermost.start_result()
+        elif kind == "end":
+            self.field_kinds.add(fields.end().kind)
+
+    def _graphic(self, graphic: Element) -> None:
+        blocks = graphic_blocks(self._story.part, graphic, self._story.text_box)
+        is_anchored = any(local_name(child) == "anchor" for child in graphic)
+        if len(blocks) == 1 and isinstance(blocks[0], Formula) and not is_anchored:
+            self.spans.append(Span(blocks[0].latex, kind="formula"))
+        elif is_anchored or any(span.text.strip() for span in self.spans):
+            self.after += blocks
+        else:
+            self.before += blocks
