@@ -45,3 +45,8 @@ def test_on_a_latin_page_a_lone_ideograph_is_a_sign_but_a_name_stays():
     line = Line([Word(text, Box(n, 0, n + 1, 1)) for n, text in enumerate(texts)], 1, 1, 1)
 
     assert [word.text for word in with_signs([line])[0].words[-2:]] == ["#12", "藤井一郎"]
+
+
+def test_an_address_is_joined_only_to_what_can_be_its_rest():
+    assert join_lines(["see https://a.example/", "tides/may.html"]).endswith("/tides/may.html")
+    assert join_lines(["at https://a.example/.", "The tide"]) == "at https://a.example/. The tide"

@@ -76,7 +76,9 @@ def _goes_on(last: Paragraph | ListItem, block: Paragraph) -> bool:
     smaller, larger = sorted((ending.size or 1, opening.size or 1))
     is_one_type = larger < SAME_SIZE * smaller or not (ending.size and opening.size)
     if last.page == block.page:
-        is_next_column = is_one_type and opening.starts_flush and block.bbox[1] < last.bbox[1]
+        # After a small word, the next column may also start lower, below a byline or a picture.
+        floor = last.bbox[3] if before.rpartition(" ")[2].islower() else last.bbox[1]
+        is_next_column = is_one_type and opening.starts_flush and block.bbox[1] < floor
         return bool(ending.ends_full and (starts_mid_sentence(after) or is_next_column))
 
     is_unfinished = len(before) >= SHORTEST_PARAGRAPH and bool(_UNFINISHED.search(before[-2:]))

@@ -5,7 +5,14 @@ from itertools import dropwhile, pairwise, takewhile
 
 from pagefarm_workers.reduce.structure.clauses import demote_steps, mark_clauses, series_of
 from pagefarm_workers.reduce.structure.numbering import DIVISIONS, number_of
-from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Style, Summary
+from pagefarm_workers.reduce.structure.summary import (
+    MARGINS,
+    SAME_ROW,
+    TITLES,
+    Page,
+    Style,
+    Summary,
+)
 from pagefarm_workers.reduce.structure.wording import (
     could_be_heading,
     is_bare_caption,
@@ -21,7 +28,6 @@ MOST_LINES = 3
 FEWEST_ALIKE, LEAST_SHARE = 3, 0.75  # of the blocks in a style, that must be able to be headings
 FRONT_BLOCKS, LONGEST_MARK = 20, 2  # blocks among which a byline is sought; characters
 NAME_GAP, LINE_GAP = 4, 0.8  # heights of a line
-SAME_ROW = 0.004  # the share of the page's height
 
 Following = dict[Summary, Summary]
 

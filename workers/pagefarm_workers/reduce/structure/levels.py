@@ -2,23 +2,15 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
-from statistics import median
 
 from pagefarm_workers.reduce.structure.numbering import DIVISIONS, Number, number_of
-from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Style, Summary, letters
+from pagefarm_workers.reduce.structure.ranks import Rank, match_measured_styles, ranks_of
+from pagefarm_workers.reduce.structure.summary import TITLES, Page, Summary, letters
 
 DEEPEST = 6
 TITLE_PAGES = 3  # the title stands on one of the first so many
-FEWEST_SLIDES, LEAST_SLIDES = 5, 0.7  # that open with a heading: their count, and their share
-SLIDE_TITLE = 20  # points, at least
-FEWEST_ALIKE = 3  # headings that make a style
 PAGES_FOR_A_COVER, LONGEST_COVER = 10, 4  # pages of the document for each of its cover; pages
 LEAST_BOOKMARKED = 0.6  # the share of a type's headings
-CENTRE_SLACK, WIDEST_CENTRED = 0.02, 0.6  # shares of the page's width
-
-Rank = tuple[int, ...]
-"""The lower, the more prominent."""
 
 
 @dataclass
@@ -33,16 +25,15 @@ def assign_levels(pages: list[Page]) -> None:
     headings = [x for page in pages for x in page if x.kind in TITLES and not x.ends_previous]
     _fix_tagged_levels(headings)
     exact = [heading for heading in headings if not heading.by_ocr]
-    if 0 < len(exact) < len(headings):
-        # OCR's guesses must not change the other pages, so those get their levels without them.
+    if len(exact) < len(headings):
+        # OCR's guesses must not change the other pages, so those get their levels again, alone.
         given = {heading: (heading.kind, heading.level) for heading in exact}
+        match_measured_styles(pages, Counter(x.style for x in exact if x.style and x.style.font))
         _assign(headings, pages, set())
         for heading, before in given.items():
             heading.kind, heading.level = before
     if exact:
         _assign(exact, pages, {page[0].page for page in pages if page[0].by_ocr})
-    elif headings:
-        _assign(headings, pages, set())
 
 
 def _fix_tagged_levels(headings: list[Summary]) -> None:
@@ -61,9 +52,7 @@ def _fix_tagged_levels(headings: list[Summary]) -> None:
 
 def _assign(headings: list[Summary], pages: list[Page], unseen: set[int]) -> None:
     """A section may have begun on one of the `unseen` pages, whose headings are left out."""
-    ranks = _ranks(headings)
-    _part_equal_ranks(headings, ranks)
-    _level_page_titles(pages, ranks)
+    ranks = ranks_of(headings, pages)
     _keep_one_title(headings, ranks, first_page=pages[0][0].page)
     titles = {letters(heading.text) for heading in headings if heading.kind == "doc_title"}
     headings = [heading for heading in headings if heading.kind != "doc_title"]
@@ -97,89 +86,6 @@ def _assign(headings: list[Summary], pages: list[Page], unseen: set[int]) -> Non
         if heading not in front:
             last_of_rank[rank] = heading
             open_sections.append(_Section(level, rank, number, heading.bookmarked))
-
-
-def _ranks(headings: list[Summary]) -> dict[Summary, Rank]:
-    """Ranks styles: larger type first; then bold, capitals and not italic."""
-    steps: dict[Style, int] = {}
-    largest: Style | None = None
-    for style in sorted(
-        {x.style for x in headings if x.style}, key=lambda x: (-x.size, not x.font)
-    ):
-        if largest is None or not largest.has_size_of(style):
-            largest, step = style, len(steps)
-        steps[style] = step
-    capitals = _types_with_capitals(headings)
-    return {
-        x: (
-            steps[x.style],
-            not x.style.bold,
-            not (x.heading.isupper() and x.style in capitals),
-            x.style.italic,
-        )
-        if x.style
-        else (x.level or 2,)
-        for x in headings
-    }
-
-
-def _part_equal_ranks(headings: list[Summary], ranks: dict[Summary, Rank]) -> None:
-    """Orders the looks that differ only in font, colour or centring, where their use shows how.
-
-    The lower one stands right below the other, or it comes later, more often and in between.
-    """
-    looks = {x: (x.style.font, x.style.colour, _is_centred(x)) for x in headings if x.style}
-    tied = defaultdict(list)
-    for heading in looks:
-        if looks[heading][0]:
-            tied[ranks[heading]].append(heading)
-    lower = set()
-    for group in tied.values():
-        below = {
-            (looks[one], looks[other])
-            for one, other in pairwise(group)
-            if (one.page, one.position + 1) == (other.page, other.position)
-        }
-        counts = Counter(looks[heading] for heading in group)
-        usual = [look for look, count in counts.items() if count >= FEWEST_ALIKE]
-        changes = Counter(pairwise(looks[x] for x in group if looks[x] in usual))
-        below |= {
-            (usual[0], look)
-            for look in usual[1:]
-            if changes[usual[0], look] >= FEWEST_ALIKE - 1 and counts[look] > counts[usual[0]]
-        }
-        inner = {other for one, other in below if (other, one) not in below}
-        lower |= {heading for heading in group if looks[heading] in inner}
-    for heading in headings:
-        ranks[heading] += (heading in lower,)
-
-
-def _is_centred(heading: Summary) -> bool:
-    left, _, right, _ = heading.box
-    return abs(left + right - 1) / 2 < CENTRE_SLACK and right - left < WIDEST_CENTRED
-
-
-def _level_page_titles(pages: list[Page], ranks: dict[Summary, Rank]) -> None:
-    """Gives the titles of slides one level: their size is only chosen to make them fit."""
-    firsts = (next((x for x in page if x.text and x.kind not in MARGINS), None) for page in pages)
-    titles = [x for x in firsts if x in ranks and x and x.style and x.kind != "doc_title"]
-    sizes = [title.style.size for title in titles if title.style]
-    if (
-        len(titles) >= max(FEWEST_SLIDES, LEAST_SLIDES * len(pages))
-        and median(sizes) >= SLIDE_TITLE
-    ):
-        ranks.update(dict.fromkeys(titles, min(ranks[title] for title in titles)))
-
-
-def _types_with_capitals(headings: list[Summary]) -> set[Style]:
-    """Those in which capitals mark a level: they spell words, not just names such as `HTTP`."""
-    phrases = Counter(
-        x.style for x in headings if x.heading.isupper() and len(x.heading.split()) > 1
-    )
-    counts = Counter(x.style for x in headings if x.heading.isupper())
-    return {
-        style for style, count in phrases.items() if style and count > max(1, counts[style] / 3)
-    }
 
 
 def _keep_one_title(headings: list[Summary], ranks: dict[Summary, Rank], first_page: int) -> None:

@@ -10,14 +10,14 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from pagefarm_workers.reduce.structure.margins import EdgeLine, edge_lines
+from pagefarm_workers.reduce.structure.margins import NAMED_PAGE, EdgeLine, edge_lines
 from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Style, Summary
 from pagefarm_workers.reduce.structure.wording import is_caption, is_remark
 
 FEWEST_PAGES = 4  # in a shorter document, a running head need not come twice
 MANY = 3  # pages, or lines in one place
 LARGE = 1.2  # times the size of the body text
-SHORTEST_PARAGRAPH = 100  # characters
+LONG = 100  # characters of a paragraph
 # As shares: of the pages, of the lines in one place, and of a page's height.
 NEARLY_ALL, LEAST_RUNNING_SEAMS = 0.8, 0.08
 MOST, SOME = 0.6, 0.25
@@ -41,7 +41,7 @@ def mark_running_heads(pages: list[Page], body: Style | None) -> list[EdgeLine]:
             block.kind = "page_number" if is_number else "header" if line.at_top else "footer"
         elif line.is_apart:
             block.kind = edges.kind_as_content(line)
-        block.is_at_edge = line.is_apart or line.names_the_page
+        block.is_at_edge = line.is_apart or bool(NAMED_PAGE.search(block.text))
         if block.kind not in MARGINS and not edges.is_usual(line):
             content.setdefault((block.page, line.at_top), block)
     for line in lines:
@@ -80,10 +80,10 @@ class _Edges:
             self._alike[line.at_top, line.pattern].append(line)
             places[line.place].append(line)
         self._varying = {x for group in self._alike.values() if _figures_vary(group) for x in group}
-        self._places: dict[int, _Place] = defaultdict(_Place)
+        self._places: dict[float, _Place] = defaultdict(_Place)
         for place, group in places.items():
             if group[0].block.page != group[-1].block.page:
-                repeated = fmean(line.has_page_number or self._repeats(line) for line in group)
+                repeated = fmean(x.has_page_number or self._copies(x) > 1 for x in group)
                 self._places[place] = _Place(len(group), repeated, fmean(x.is_apart for x in group))
 
     def is_running(self, line: EdgeLine) -> bool:
@@ -96,21 +96,19 @@ class _Edges:
             return self._is_head_among_others(line) or self._is_head_on_its_own(line)
         if line in self._varying and (line.has_labelled_figure or not self._is_prose):
             return False
+        is_mostly_apart = self._copies(line) > 1 and self._votes[line.key] > 0
         if self._is_large(line):  # its first copy may be the document's title
-            return (self.is_usual(line) or self._is_mostly_apart(line)) and self._came_before(line)
-        if self._is_mostly_apart(line):
-            return True
+            return (self.is_usual(line) or is_mostly_apart) and self._came_before(line)
         is_one_of_a_row = line.at_top and line.block.lines <= 1 and place.apart > NEARLY_ALL
-        if self._is_prose and (line.has_page_number or is_one_of_a_row):
+        if is_mostly_apart or (self._is_prose and (line.has_page_number or is_one_of_a_row)):
             return True
-        is_many = self._repeats(line) and len(self._pages[line.key]) >= MANY
         is_title = line.at_top and self._table_below(line)
         may_run = self._is_prose or line.has_page_number or self.is_usual(line) or is_title
-        return bool(is_many and may_run) and self._came_before(line)
+        return bool(may_run) and self._copies(line) >= MANY and self._came_before(line)
 
     def _is_head_among_others(self, line: EdgeLine) -> bool:
         place, is_varying = self._places[line.place], line in self._varying
-        is_own = is_varying or not (self._is_prose or self._repeats(line))
+        is_own = is_varying or not (self._is_prose or self._copies(line) > 1)
         is_labelled = is_own and line.has_labelled_figure
         is_row = place.lines >= MANY and place.apart > MOST and place.repeated > SOME
         if self._is_prose and is_row and not is_labelled:
@@ -119,12 +117,9 @@ class _Edges:
             goes_on = self._is_prose or (line.at_top and line.has_page_number)
             return goes_on and self._came_before(line)
         is_head_row = line.at_top and min(place.repeated, place.apart) > MOST
-        is_twice = line.may_be_heading and len(self._pages[line.key]) < min(MANY, self._count - 1)
-        return (
-            (self._repeats(line) and not is_twice)
-            or is_head_row
-            or (line.has_page_number and place.lines > 1)
-        )
+        least = max(2, min(MANY, self._count - 1) * line.may_be_heading)
+        is_counted = line.has_page_number and place.lines > 1
+        return self._copies(line) >= least or is_head_row or is_counted
 
     def _is_head_on_its_own(self, line: EdgeLine) -> bool:
         """An engine that gives no measures is taken at its word."""
@@ -138,18 +133,14 @@ class _Edges:
 
     def is_usual(self, line: EdgeLine) -> bool:
         """Whether it comes on nearly every page."""
-        return self._repeats(line) and len(self._pages[line.key]) >= max(
-            MANY, NEARLY_ALL * self._count
-        )
+        return self._copies(line) >= max(MANY, NEARLY_ALL * self._count)
 
     def heads_a_table(self, line: EdgeLine) -> bool:
         """What stands above a table goes as a whole or not at all, since it may be its title."""
         is_head = line.is_apart or line.has_page_number or self._votes[line.key] > 0
         table = line.at_top and not (is_head or self.is_usual(line)) and self._table_below(line)
-        page = self._by_number[line.block.page]
-        return bool(table) and any(
-            x.kind not in MARGINS and x.text and x.top < table.top for x in page
-        )
+        texts = (x for x in self._by_number[line.block.page] if x.kind not in MARGINS and x.text)
+        return any(text.top < table.top for text in texts) if table else False
 
     def kind_as_content(self, line: EdgeLine) -> str:
         """A paragraph is joined over a footnote, but not over other text."""
@@ -187,11 +178,8 @@ class _Edges:
         is_tall = sum(table.bottom - table.top for table in tables) > TALL_TABLE
         return max(tables, key=lambda table: table.bottom - table.top) if is_tall else None
 
-    def _repeats(self, line: EdgeLine) -> bool:
-        return line not in self._varying and len(self._pages[line.key]) > 1
-
-    def _is_mostly_apart(self, line: EdgeLine) -> bool:
-        return self._repeats(line) and self._votes[line.key] > 0
+    def _copies(self, line: EdgeLine) -> int:
+        return 1 if line in self._varying else len(self._pages[line.key])
 
     def _is_large(self, line: EdgeLine) -> bool:
         if line.block.style and self._body:
@@ -220,10 +208,7 @@ def _figures_vary(group: list[EdgeLine]) -> bool:
 
 def _is_continuous_prose(pages: list[Page]) -> bool:
     """Whether sentences run from page to page, which they don't in a batch of like forms."""
-    texts = [
-        [x.text for x in page if x.guess == "text" and x.length > SHORTEST_PARAGRAPH]
-        for page in pages
-    ]
+    texts = [[x.text for x in page if x.guess == "text" and x.length > LONG] for page in pages]
     seams = [(one[-1], other[0]) for one, other in pairwise(texts) if one and other]
     running = sum((end[-1] + start[0]).isalpha() and not start[0].isupper() for end, start in seams)
     return running >= max(2, LEAST_RUNNING_SEAMS * len(pages))

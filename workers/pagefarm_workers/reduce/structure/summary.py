@@ -13,7 +13,9 @@ from pagefarm_core.model.parts import PageResult
 
 MARGINS = ("header", "footer", "page_number")
 TITLES = ("doc_title", "paragraph_title")
-LONGEST_TEXT = 320
+LONGEST_TEXT = 320  # characters
+SAME_SIZE, SAME_MEASURED_SIZE = 1.03, 1.1  # the ratio of two sizes of type
+SAME_ROW = 0.004  # the share of the page's height
 _LARGEST_BANNER = 24  # cells; a running head may be ruled like a table
 _LATEST_LEAD = 16  # characters; room for a clause's number
 _KINDS = {
@@ -38,7 +40,7 @@ class Style(NamedTuple):
     colour: int = 0
 
     def has_size_of(self, other: "Style") -> bool:
-        tolerance = 1.03 if self.font and other.font else 1.1
+        tolerance = SAME_SIZE if self.font and other.font else SAME_MEASURED_SIZE
         return max(self.size, other.size) <= tolerance * min(self.size, other.size)
 
     def is_like(self, other: "Style") -> bool:
@@ -87,11 +89,15 @@ class Summary:
         return self.box[3]
 
     @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
     def heading(self) -> str:
         return self.name or self.text[: self.cut or None]
 
     def shares_a_row(self, other: "Summary") -> bool:
-        return min(self.bottom, other.bottom) > max(self.top, other.top) + 0.004
+        return min(self.bottom, other.bottom) > max(self.top, other.top) + SAME_ROW
 
 
 Page = list[Summary]

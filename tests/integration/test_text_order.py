@@ -1,0 +1,172 @@
+"""Drawn pages through the `text` engine: whole sentences, lists, clauses and a page's edges."""
+
+import re
+
+import pytest
+from reportlab.pdfbase.pdfmetrics import stringWidth
+
+from tests.support.lite_pages import HARBOUR, ORCHARD, Sheet
+from tests.support.reducing import markdown_of
+from tests.support.text_pages import markdown, read
+
+BOLD = "Times-Bold"
+
+
+def headings(text):
+    return re.findall(r"(?m)^#.*", text)
+
+
+def pieces(sheet, x, y, *parts):
+    """Draws a line whose second, fourth and later even parts are bold."""
+    for index, part in enumerate(parts):
+        font = BOLD if index % 2 else "Times-Roman"
+        sheet.text(x, y, part, font=font)
+        x += stringWidth(part, font, 11)
+
+
+def document(folder, sheet, count):
+    (folder / "a.pdf").write_bytes(sheet.pdf())
+    return markdown_of(folder / "reduced", read(folder / "a.pdf", count))
+
+
+def test_wide_spaces_that_stand_below_each_other_make_no_columns(tmp_path):
+    rows = [
+        ["All prices are for goods at the quay unless the order states"],
+        ["that they are to be carried", "and any order with freight"],
+        ["paid in advance must be for", "no less than the quantity"],
+        ["that we quoted to you then", "and for the same harbour"],
+        ["as the one that is named in our letter of acknowledgement."],
+    ]
+    sheet = Sheet()
+    for row, parts in enumerate(rows):
+        for x, part in zip((72, 212), parts, strict=False):
+            sheet.text(x, 200 + 13 * row, part)
+    assert markdown(tmp_path, sheet) == " ".join(part for row in rows for part in row)
+
+
+def test_two_columns_below_a_wide_paragraph_stay_columns(tmp_path):
+    left, right = " ".join([HARBOUR] * 3), " ".join([ORCHARD] * 3)
+    sheet = Sheet().paragraph(72, 172, HARBOUR, 450)
+    sheet.paragraph(72, 200, left, 220).paragraph(305, 200, right, 220)
+    assert markdown(tmp_path, sheet).endswith(right)
+
+
+@pytest.mark.parametrize("rest", ["and the boats come home.", "Captain Lee of the ferry."])
+def test_a_byline_at_the_top_of_a_column_follows_the_sentence_that_it_splits(tmp_path, rest):
+    first = ["the mate and the cook stand on the north quay and"] * 5
+    first[0], first[-1] = first[0].capitalize(), "they wait there for a whole morning to speak with"
+    second = f"{rest} {ORCHARD} {ORCHARD}"
+    sheet = Sheet().lines(72, 200, first).paragraph(320, 235, second, 220)
+    sheet.text(320, 200, "By Ann Lee, who lives by the sea", 9, "Helvetica")
+    expected = f"{' '.join(first)} {second}\n\nBy Ann Lee, who lives by the sea"
+    assert markdown(tmp_path, sheet) == expected
+
+
+def test_a_box_at_the_top_of_a_page_follows_the_sentence_from_the_page_before(tmp_path):
+    box = ["The quay was rebuilt in stone after the great storm, and"] * 3 + ["it has held."]
+    sheet = Sheet().lines(72, 200, [line.capitalize() for line in box], 9)
+    sheet.paragraph(72, 280, f"and so on. {HARBOUR} {ORCHARD}")
+    assert markdown(tmp_path, sheet).startswith("and so on. The harbour")
+
+
+def test_numbered_and_lettered_items_nest_by_their_indents(tmp_path):
+    items = [(0, "1."), (1, "a)"), (1, "b)"), (2, "•"), (0, "2."), (1, "1."), (0, "3.")]
+    sheet = Sheet()
+    for row, (depth, marker) in enumerate(items):
+        sheet.text(72 + 20 * depth, 200 + 16 * row, f"{marker} Mend the nets")
+    lines = markdown(tmp_path, sheet).splitlines()
+    assert [(len(x) - len(x.lstrip())) // 4 for x in lines] == [depth for depth, _ in items]
+
+
+def test_a_new_way_of_counting_nests_without_an_indent_and_the_ninth_letter_does_not(tmp_path):
+    markers = ["(g)", "(i)", "(ii)", "(h)", "(i)"]
+    sheet = Sheet().lines(72, 200, [f"{marker} Mend the nets" for marker in markers])
+    lines = markdown(tmp_path, sheet).splitlines()
+    assert [line.startswith(" ") for line in lines] == [False, True, True, False, False]
+
+
+def test_a_nested_list_goes_on_over_a_pages_end(tmp_path):
+    sheet = Sheet().text(72, 600, "1. Mend the nets").text(92, 616, "a) Dry them")
+    sheet.canvas.showPage()
+    sheet.text(92, 200, "b) Tar them").text(72, 216, "2. Paint the hull")
+    lines = document(tmp_path, sheet, 2).splitlines()
+    assert [line.startswith(" ") for line in lines] == [False, True, True, False]
+
+
+def test_an_initial_opens_no_list_and_each_check_box_opens_an_item(tmp_path):
+    sheet = Sheet().text(72, 200, "A. Lee signed for the goods.")
+    sheet.lines(72, 240, ["[x] The nets were mended by the crew", "[ ] The hull was painted"])
+    expected = "A. Lee signed for the goods.\n\n- [x] The nets were mended by the crew\n- [ ] The"
+    assert markdown(tmp_path, sheet).startswith(expected)
+
+
+@pytest.mark.parametrize("is_bold", [True, False])
+def test_the_titles_that_open_a_contracts_clauses_are_headings(tmp_path, is_bold):
+    sheet = Sheet().text(72, 110, "Berth Agreement", 20, BOLD)
+    for article, name in enumerate(["Use of the berth", "Fees and charges"], 1):
+        top = 160 * article
+        sheet.text(72, top, f"Article {article}. {name}", 15, BOLD)
+        for clause, title in enumerate(["Term.", "Notice of Changes."], 1):
+            y, start = top + 55 * clause - 30, f"{article}.{clause} "
+            parts = (start, title, " The owner") if is_bold else (f"{start}{title} The owner",)
+            pieces(sheet, 72, y, *parts)
+            sheet.paragraph(72, y + 14, HARBOUR.lower(), 400)
+    text = document(tmp_path, sheet, 1)
+    assert headings(text)[:5] == [
+        *("# Berth Agreement", "## Article 1. Use of the berth", "### 1.1 Term."),
+        *("### 1.2 Notice of Changes.", "## Article 2. Fees and charges"),
+    ]
+    assert "### 2.1 Term.\n\nThe owner the harbour" in text
+
+
+def test_steps_with_bold_words_are_a_list(tmp_path):
+    steps = [
+        ("1. ", "Open the hatch.", " Lift it with both hands until it rests on its stay."),
+        ("2. Go to ", "Settings and Further Options of the Bilge Pump"),
+        ("3. ", "Start the pump"),
+        ("4. Wait until the bilge is dry, and then switch the pump off again.",),
+    ]
+    sheet = Sheet().paragraph(72, 150, HARBOUR).paragraph(72, 330, ORCHARD)
+    for row, parts in enumerate(steps):
+        pieces(sheet, 72, 210 + 26 * row, *parts)
+    text = markdown(tmp_path, sheet)
+    assert not headings(text) and re.findall(r"(?m)^(\d)\. ", text) == [*"1234"]
+
+
+def test_the_numbers_of_a_pleading_go_from_its_caption_page_too(tmp_path):
+    sheet = Sheet().lines(108, 72, ["Ann Lee", "North Quay", "Attorney for Plaintiff"])
+    sheet.text(200, 264, "SUPERIOR COURT OF THE COUNTY").text(108, 360, "Harbour Company,")
+    for number in range(1, 29):
+        sheet.text(80, 48 + 24 * number, str(number), right=True)
+    text = markdown(tmp_path, sheet)
+    assert "Attorney for Plaintiff" in text and not re.search(r"\d", text)
+
+
+def test_the_numbers_of_a_long_table_stay(tmp_path):
+    rows = [["No.", "Boat"], *([str(n), "Gull"] for n in range(1, 29))]
+    text = markdown(tmp_path, Sheet().text(72, 100, "Boats").table(72, 120, rows))
+    assert re.findall(r"\d+", text) == [str(n) for n in range(1, 29)]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize(
+    ("note", "y"), [("Figures are as on the last day of March", 750), ("(Sums in euros)", 40)]
+)
+def test_a_note_at_the_edge_of_one_page_stays(tmp_path, count, note, y):
+    sheet = Sheet().text(72, y, note, 8)
+    for page in range(count):
+        sheet.paragraph(72, 200, HARBOUR).text(300, 775, str(page + 1)).canvas.showPage()
+    text = document(tmp_path, sheet, count)
+    assert note in text and not re.search(r"\d", text)
+
+
+def test_a_heading_close_to_the_top_of_a_lone_page_stays(tmp_path):
+    sheet = Sheet().text(72, 36, "Accrued Expenses", font=BOLD).paragraph(72, 58, HARBOUR)
+    assert markdown(tmp_path, sheet) == f"## Accrued Expenses\n\n{HARBOUR}"
+
+
+def test_headings_at_the_top_of_two_columns_stay_with_their_text(tmp_path):
+    left, right = " ".join([HARBOUR] * 3), " ".join([ORCHARD] * 3)
+    sheet = Sheet().text(72, 48, "Harbour", font=BOLD).text(310, 48, "Orchard", font=BOLD)
+    sheet.paragraph(72, 80, left, 220).paragraph(310, 80, right, 220)
+    assert markdown(tmp_path, sheet) == f"## Harbour\n\n{left}\n\n## Orchard\n\n{right}"
