@@ -1,7 +1,6 @@
 """Groups the lines of one column into paragraphs."""
 
 from pagefarm_workers.layout.elements import Paragraph
-from pagefarm_workers.layout.markers import with_markers_attached as with_markers_attached
 from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy, ratio
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import (
