@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Literal, cast
 
 from pagefarm_core.model.blocks import (
     Block,
@@ -26,7 +27,7 @@ from pagefarm_workers.reduce.structure.hyphens import Spellings
 from pagefarm_workers.reduce.structure.levels import assign_levels
 from pagefarm_workers.reduce.structure.named_sections import as_bookmarks, name_sections
 from pagefarm_workers.reduce.structure.running_heads import mark_running_heads
-from pagefarm_workers.reduce.structure.summary import TITLES, Summary, summarise, text_of
+from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Summary, summarise, text_of
 
 
 class Structure:
@@ -86,7 +87,8 @@ def _row(block: Block) -> float:
 
 
 def _changed(block: Block, change: Summary) -> list[Block]:
-    kind, spans, rest = change.kind, _spans(block), []
+    kind, spans = change.kind, _spans(block)
+    rest: list[Span] = []
     changed: Block
     if kind in TITLES:
         if change.name:
@@ -97,8 +99,8 @@ def _changed(block: Block, change: Summary) -> list[Block]:
         changed = Heading(without_style(spans, "bold"), level)
     elif kind == change.guess:
         return [block]
-    elif kind == "header" or kind == "footer" or kind == "page_number":
-        changed = Margin(spans, kind)
+    elif kind in MARGINS:
+        changed = Margin(spans, cast(Literal["header", "footer", "page_number"], kind))
     else:
         changed = Note(spans) if kind == "page_footnote" else Paragraph(spans)
     changed.page, changed.bbox, changed.evidence = block.page, block.bbox, block.evidence

@@ -125,7 +125,7 @@ def _figures(line: EdgeLine, text: str, is_prose: bool) -> dict[int, str]:
 
     Such a number mostly opens or closes its line, and has no label, as "Statement 517" has.
     """
-    found = {}
+    found: dict[int, str] = {}
     for match in _FIGURE.finditer(text):
         before, after = text[: match.start()], text[match.end() :]
         value = int(match["arabic"] or roman_value(match["first"] or match["last"]))
