@@ -28,6 +28,7 @@ from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.tags.model import pack_tags
 from pagefarm_core.pdf.tags.tree import TagTree
 from pagefarm_core.pdf.triage.routing import Router
+from pagefarm_core.pdf.user_unit import convert_to_points
 from pagefarm_core.process.child_main import report_progress
 from pagefarm_core.refusals import damaged
 from pagefarm_core.settings.limits import Limits
@@ -179,8 +180,9 @@ class _Split:
             tags = pack_tags([tree.tags_of(source.page_objects[index]) for index in indices])
         if router.filled_pages.isdisjoint(chunk.pages):
             write_chunk(source, indices, target, tags)
-            return
-        unshown = write_filled_chunk(source, indices, target, tags)
-        for number, count in zip(chunk.pages, unshown, strict=True):
-            if count:
-                router.warn_of_unshown_entries(number, count)
+        else:
+            unshown = write_filled_chunk(source, indices, target, tags)
+            for number, count in zip(chunk.pages, unshown, strict=True):
+                if count:
+                    router.warn_of_unshown_entries(number, count)
+        convert_to_points(source, indices, target)
