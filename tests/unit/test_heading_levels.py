@@ -90,3 +90,8 @@ def test_bold_steps_that_count_anew_above_indented_text_are_no_headings():
     steps = [[heading(f"{n}. Lift the lid", 10, bold=True) for n in (1, 2)] for _ in range(2)]
     pages = [heading("Sowing"), *steps[0]], [heading("Reaping"), *steps[1]]
     assert outline(*pages, indent=0.03) == ["## Sowing", "## Reaping"]
+
+
+def test_a_heading_without_a_tag_gets_the_level_of_the_tagged_ones_in_its_type():
+    page = [heading("Crops", 12, 3), heading("Oats", 12, 3, is_tagged=True), heading("Rye", 12)]
+    assert outline([heading("Farm", 16), *page])[1:] == ["## Crops", "## Oats", "## Rye"]

@@ -61,14 +61,16 @@ def find_running_lines(
     return head | foot
 
 
-def margin_paragraphs(bands: dict[Line, EdgeBand], page: Box) -> list[Paragraph]:
-    paragraphs = []
-    for row in rows_of(bands):
+def margin_paragraphs(lines: dict[Line, EdgeBand] | list[Line], page: Box) -> list[Paragraph]:
+    """Lines that come without their bands are those that the page tags as artifacts."""
+    paragraphs, bands = [], lines if isinstance(lines, dict) else {}
+    for row in rows_of(lines):
         kind: Kind = "header" if row[0].box.y < page.y else "footer"
         for is_number in (False, True):
             if part := [line for line in row if _is_page_number(line) == is_number]:
                 role = "page_number" if is_number else kind
-                paragraphs.append(Paragraph([merged(part)], role, band=bands[part[0]]))
+                band = bands.get(part[0])
+                paragraphs.append(Paragraph([merged(part)], role, band=band, is_tagged=not band))
     return paragraphs
 
 

@@ -122,7 +122,9 @@ def _front_matter(headings: list[Summary], ranks: dict[Summary, Rank], pages: in
 def _levels_of_bookmarked(headings: list[Summary], ranks: dict[Summary, Rank]) -> dict[Rank, int]:
     """For the types whose headings mostly have bookmarks of one level."""
     levels: dict[Rank, Counter[int]] = defaultdict(Counter)
-    counts = Counter(ranks[heading] for heading in headings)
+    # Authors set many a heading by hand, without its tag, in the type of those that have one.
+    tagged = {ranks[heading] for heading in headings if heading.is_tagged and heading.bookmarked}
+    counts = Counter(ranks[x] for x in headings if x.bookmarked or ranks[x] not in tagged)
     for heading in headings:
         if heading.bookmarked and heading.style and heading.level:
             levels[ranks[heading]][heading.level] += 1

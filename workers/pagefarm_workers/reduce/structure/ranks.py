@@ -37,7 +37,7 @@ def match_measured_styles(pages: list[Page], styles: Counter[Style]) -> None:
 
 
 def _ranks(headings: list[Summary]) -> dict[Summary, Rank]:
-    """Ranks styles: larger type first; then bold, capitals and not italic."""
+    """Ranks styles: larger type first; then bold, then capitals."""
     steps: dict[Style, int] = {}
     largest: Style | None = None
     for style in sorted(
@@ -52,7 +52,6 @@ def _ranks(headings: list[Summary]) -> dict[Summary, Rank]:
             steps[x.style],
             not x.style.bold,
             not (x.heading.isupper() and x.style in capitals),
-            x.style.italic,
         )
         if x.style
         else (x.level or 2,)
@@ -61,15 +60,15 @@ def _ranks(headings: list[Summary]) -> dict[Summary, Rank]:
 
 
 def _part_equal_ranks(headings: list[Summary], ranks: dict[Summary, Rank]) -> None:
-    """Orders the looks that differ only in font, colour or centring, where their use shows how.
+    """Orders the looks that differ only in font, colour, slant or centring, by their use.
 
     The lower one stands right below the other, or it comes later, more often and in between.
+    Failing that, italics are lower.
     """
-    looks = {x: (x.style.font, x.style.colour, _is_centred(x)) for x in headings if x.style}
+    looks = {x: (*x.style[2:], _is_centred(x)) for x in headings if x.style and x.style.font}
     tied = defaultdict(list)
     for heading in looks:
-        if looks[heading][0]:
-            tied[ranks[heading]].append(heading)
+        tied[ranks[heading]].append(heading)
     lower = set()
     for group in tied.values():
         below = {
@@ -88,7 +87,7 @@ def _part_equal_ranks(headings: list[Summary], ranks: dict[Summary, Rank]) -> No
         inner = {other for one, other in below if (other, one) not in below}
         lower |= {heading for heading in group if looks[heading] in inner}
     for heading in headings:
-        ranks[heading] += (heading in lower,)
+        ranks[heading] += (heading in lower, bool(heading.style and heading.style.italic))
 
 
 def _is_centred(heading: Summary) -> bool:
