@@ -2,6 +2,7 @@
 
 from itertools import pairwise, takewhile
 
+from pagefarm_core.model.edges import EdgeBand
 from pagefarm_workers.layout.elements import Paragraph
 from pagefarm_workers.layout.tagged.pieces import Piece, Pieces
 from pagefarm_workers.page.geometry import Box, union
@@ -13,10 +14,13 @@ _LARGEST_TYPE = 1.15  # times the body's size
 _SHORTEST_SENTENCE = 5  # words
 
 
-def running_pieces(pieces: Pieces, page: Box, size: float, is_first_page: bool) -> set[Piece]:
+def running_pieces(
+    pieces: Pieces, page: Box, size: float, is_first_page: bool
+) -> dict[Piece, EdgeBand]:
     """Faulty writers mark body text as an artifact too, so a band must look like a margin.
 
-    The head of a first page stays, since it may be a letterhead or the only title.
+    The head of a first page stays, since it may be a letterhead or the only title. The reducer
+    has the last word, as it has on the layout's own guesses.
     """
     everything = [piece for own in pieces.values() for piece in own]
     content = union(piece.line.box for piece in everything if not piece.is_artifact)
@@ -40,4 +44,8 @@ def running_pieces(pieces: Pieces, page: Box, size: float, is_first_page: bool) 
 
     head.sort(key=lambda piece: piece.line.box.y)
     foot.sort(key=lambda piece: -piece.line.box.y)
-    return {*margin(head), *margin(foot)}
+    return {
+        piece: EdgeBand(abs(piece.line.box.y - edge) / page.height, ("isolated",))
+        for band, edge in ((head, page.top), (foot, page.bottom))
+        for piece in margin(band)
+    }

@@ -6,7 +6,7 @@ table made with tabs, a formula. Each region of the tags is then checked, and ta
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import get_args
 
 import numpy as np
@@ -15,6 +15,8 @@ import pypdfium2
 from pagefarm_core.pdf.tags.model import Tag
 from pagefarm_workers.layout.elements import Element, Figure, MarginKind, Paragraph, Table
 from pagefarm_workers.layout.margins import margin_paragraphs
+from pagefarm_workers.layout.prose import find_prose
+from pagefarm_workers.layout.tables.captions import mark_captions_and_notes
 from pagefarm_workers.layout.tagged.artifacts import running_pieces
 from pagefarm_workers.layout.tagged.figures import with_descriptions
 from pagefarm_workers.layout.tagged.marks import read_marks
@@ -27,7 +29,7 @@ from pagefarm_workers.page.geometry import runs
 from pagefarm_workers.page.glyphs.source import view_of
 from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.model import Page
-from pagefarm_workers.page.wording import CAPTION, ends_sentence, is_number, starts_mid_sentence
+from pagefarm_workers.page.wording import ends_sentence, is_number, starts_mid_sentence
 
 _LEAST_COVERAGE = 0.7  # of the characters of the page's text and tables, as are the next two
 _MOSTLY = 0.8
@@ -77,14 +79,15 @@ class _Revision:
         units = self._units()
         self._drop_false_headings(units)
         running = running_pieces(self._pieces, self._page.box, self._size, is_first_page)
-        lines = [unit.line for unit in units if isinstance(unit, Piece) and unit in running]
+        bands = {x.line: running[x] for x in units if isinstance(x, Piece) and x in running}
         margins = [unit for unit in units if isinstance(unit, Paragraph)]
-        margins += margin_paragraphs(lines, self._page.box)
+        margins += margin_paragraphs(bands, self._page.box)
         margins.sort(key=lambda paragraph: paragraph.box.y)
         units = [unit for unit in units if unit not in running and not isinstance(unit, Paragraph)]
         notes = [unit for unit in units if _is_note(unit)]
         body = self._in_order([unit for unit in units if not _is_note(unit)])
-        _mark_captions(body, {taken.table for taken in self._tables})
+        if self._tables:  # the layout has done this only for the tables that it found itself
+            mark_captions_and_notes(body, find_prose(self._page.lines))
         above = [x for x in margins if x.box.y < self._page.box.y]
         return [*above, *body, *self._joined(notes), *(x for x in margins if x not in above)]
 
@@ -181,16 +184,6 @@ class _Revision:
             for run in runs((unit for unit in own if isinstance(unit, Piece)), continues):
                 elements.append(paragraph_of(run, self._pieces, self._has_nesting))
         return elements
-
-
-def _mark_captions(body: list[Element], tables: set[Table]) -> None:
-    """The layout knows a caption only beside a table that it has found itself."""
-    for pair in pairwise(body):
-        for text, table in (pair, pair[::-1]):
-            if table not in tables or not isinstance(text, Paragraph):
-                continue
-            if CAPTION.match(text.text) and not text.is_tagged:
-                text.kind, text.level = "caption", None
 
 
 def _are_blocks_side_by_side(own: list[Piece]) -> bool:

@@ -116,7 +116,7 @@ def paragraph_of(run: list[Piece], pieces: Pieces, trusts_depths: bool) -> Parag
         case "title":
             return Paragraph(paragraph.lines, "title")
         case "item" if paragraph.kind == "text" and opens_item(paragraph.text):
-            paragraph.depth = level if trusts_depths else paragraph.depth
+            paragraph.depth = level if trusts_depths else paragraph.depth or 0
         case "caption" if paragraph.kind != "legend":
             return Paragraph(paragraph.lines, "caption")
     return paragraph
