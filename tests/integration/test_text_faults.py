@@ -345,9 +345,9 @@ def _swap(shown, given):
     [
         ("SymbolMT", "\uf06d\uf0b3\uf057", "μ≥Ω"),
         ("Symbol", "m³W", "μ≥Ω"),
-        ("Wingdings-Regular", "\uf0fe\uf0a8\uf0fc", "☑☐✓"),
-        ("Wingdings", "ý¨û", "☒☐✗"),
-        ("Wingdings2", "\uf052\uf0a3\uf050", "☑☐✓"),
+        ("Wingdings-Regular", "\uf0fe\uf0a8\uf0fc", ["[x]", "[ ]", "✓"]),
+        ("Wingdings", "ý¨û", ["[x]", "[ ]", "✗"]),
+        ("Wingdings2", "\uf052\uf0a3\uf050", ["[x]", "[ ]", "✓"]),
     ],
 )
 def test_symbol_fonts_give_their_signs(tmp_path, font, given, shown):
@@ -631,8 +631,8 @@ def test_bullets_that_are_drawn_as_shapes_make_a_list(tmp_path, dot):
 def test_check_boxes_and_scattered_dots_are_no_bullets(tmp_path):
     boxes = with_dots(lambda canvas, x, y: canvas.rect(x - 4, y - 4, 8, 8), [(100, "Yes")] * 2)
     towns = with_dots(DOTS["disc"], [(100, "Ness"), (240, "Isle"), (170, "Wick")])
-    for pdf in boxes, towns:
-        assert not re.search("•|- ", Reading(tmp_path, pdf).markdown)
+    assert Reading(tmp_path, boxes).markdown.count("- [ ] Yes") == 2
+    assert not re.search("•|- ", Reading(tmp_path, towns).markdown)
 
 
 def test_a_space_counts_if_it_has_a_width_whatever_leans_over_it(tmp_path):

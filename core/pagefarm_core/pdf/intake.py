@@ -14,7 +14,7 @@ from pagefarm_core.office.outline import read_outline
 from pagefarm_core.office.package import Package
 from pagefarm_core.pdf.file_type import detect_type
 from pagefarm_core.pdf.images.frames import ImageFile
-from pagefarm_core.pdf.opening import open_pdf
+from pagefarm_core.pdf.opening import open_whole
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.process.child_main import report_progress
 from pagefarm_core.refusals import damaged
@@ -52,12 +52,12 @@ def inspect_source(
             return SourceInfo(pages=read_outline(package, kind, limits).pages)
     with tempfile.TemporaryDirectory(prefix="pagefarm-") as scratch:
         try:
-            with open_pdf(source, name, limits, Path(scratch)) as pdf:
+            with open_whole(source, name, limits, Path(scratch)) as pdf:
                 return SourceInfo(pages=pdf.page_count)
         except DocumentError as error:
             if error.code != "password_required" or not password:
                 raise
-        with open_pdf(source, name, limits, Path(scratch), password) as pdf:
+        with open_whole(source, name, limits, Path(scratch), password) as pdf:
             if decrypted:
                 _write_decrypted(pdf, name, decrypted)
             return SourceInfo(pages=pdf.page_count, decrypted=decrypted is not None)

@@ -8,6 +8,7 @@ import pypdfium2.raw as pdfium
 from pydantic import JsonValue
 
 from pagefarm_core.errors import Notice
+from pagefarm_core.pdf.forms.annotations import wide_string
 from pagefarm_core.pdf.source import Source
 
 _TEXTS = {
@@ -19,7 +20,9 @@ _TEXTS = {
 _LISTS = {"authors": "Author", "keywords": "Keywords"}
 _DATES = {"created_at": "CreationDate", "modified_at": "ModDate"}
 _DATE = re.compile(r"(?:D:)?([0-9]{8})([0-9]{6}|[0-9]{4})?(Z|[+-][0-9]{2}(?:'?[0-9]{2})?)?")
-_MAX_LENGTH = 2000
+_MAX_LENGTH = 2000  # characters
+_LONGEST_NAME = 100  # characters
+_MOST_NAMES = 10
 
 
 def read_metadata(source: Source) -> dict[str, JsonValue]:
@@ -58,7 +61,29 @@ def unread_content_notices(source: Source, name: str) -> list[Notice]:
                 remedy="Extract the files and convert them.",
             )
         )
+    elif names := _attached_files(source):
+        notices.append(attachment_notice(name, names))
     return notices
+
+
+def attachment_notice(owner: str, names: list[str], page: int | None = None) -> Notice:
+    """`owner` is what the files are attached to, as the subject of a sentence."""
+    shown = (" ".join(_clean(name).split())[:_LONGEST_NAME] for name in names[:_MOST_NAMES])
+    listed = ", ".join(name or "one with no name" for name in shown)
+    rest = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return Notice(
+        code="attached_files",
+        message=f"{owner} has attached files, which were not read: {listed}{rest}.",
+        remedy="Save them from a PDF viewer, and convert them.",
+        page=page,
+    )
+
+
+def _attached_files(source: Source) -> list[str]:
+    document = source.document(0)
+    count = pdfium.FPDFDoc_GetAttachmentCount(document)
+    files = filter(None, (pdfium.FPDFDoc_GetAttachment(document, n) for n in range(count)))
+    return [wide_string(pdfium.FPDFAttachment_GetName, file) for file in files]
 
 
 def _clean(text: str) -> str:

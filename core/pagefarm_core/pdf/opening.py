@@ -9,6 +9,7 @@ import pypdfium2.raw as pdfium
 
 from pagefarm_core.errors import DocumentError, Notice
 from pagefarm_core.pdf.file_type import header_offset
+from pagefarm_core.pdf.layers import write_with_layers_pinned
 from pagefarm_core.pdf.repair.rebuild import rebuild
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.structure import Locked
@@ -34,7 +35,32 @@ def open_pdf(
     password: str | None = None,
     distrust_index: bool = False,
 ) -> Source:
-    """A repaired copy goes to the folder `scratch`."""
+    """Opens a PDF whose pages are to be copied. Any copy of the file goes to `scratch`."""
+    source = open_whole(path, name, limits, scratch, password, distrust_index)
+    copy = scratch / "layers.pdf"
+    try:
+        is_pinned = write_with_layers_pinned(source, copy)
+    except BaseException:
+        source.close()
+        raise
+    if not is_pinned:
+        return source
+    with source:
+        if not (pinned := _try_open(copy, name, limits, password)):
+            raise damaged(name, "its hidden layers can't be kept hidden")
+        pinned.faults = source.faults
+        return pinned
+
+
+def open_whole(
+    path: Path,
+    name: str,
+    limits: Limits,
+    scratch: Path,
+    password: str | None = None,
+    distrust_index: bool = False,
+) -> Source:
+    """Opens a PDF only to look at it. A repaired copy goes to the folder `scratch`."""
     faults = ["junk_before_header"] if header_offset(path) else []
     if not _ends_properly(path):
         faults.append("missing_end")

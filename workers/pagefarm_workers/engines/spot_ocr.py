@@ -1,12 +1,14 @@
-"""OCR for the spots of a text page that its text layer misses: garbled words, pasted scans."""
+"""Reads by OCR what a page's text layer misses: garbled words, outlines, stamps, pasted scans."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 import pypdfium2
 
@@ -15,23 +17,36 @@ from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.lite import doubts
 from pagefarm_workers.engines.lite.ocr.pixels.ink import SMALL_GLYPH, Raster, glyph_height
 from pagefarm_workers.engines.lite.ocr.recogniser import Recogniser
-from pagefarm_workers.engines.lite.ocr.scanner import Scanner
+from pagefarm_workers.engines.lite.ocr.scanner import Scan, Scanner
 from pagefarm_workers.layout.order.words import placed_lines
 from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.frame import Frame
-from pagefarm_workers.page.geometry import Box, union
+from pagefarm_workers.page.geometry import Box, Pixels, spans, union
+from pagefarm_workers.page.glyphs.decoding.plausibility import is_indic
+from pagefarm_workers.page.glyphs.painting.layers import left_out
+from pagefarm_workers.page.glyphs.painting.objects import objects_of_page
 from pagefarm_workers.page.glyphs.painting.pictured_writing import is_figure
 from pagefarm_workers.page.glyphs.source import view_of
 from pagefarm_workers.page.glyphs.view import View
-from pagefarm_workers.page.lines import Line, Word
+from pagefarm_workers.page.glyphs.words import ASCENT, DESCENT
+from pagefarm_workers.page.lines import Line, Style, Word, rows_of
 from pagefarm_workers.page.model import Inset, Page
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
 if TYPE_CHECKING:
     from pagefarm_workers.inference.networks import Networks
 
-_SURE = 0.9
+_SURE = 0.9  # as a probability
+_SURE_STAMP = 0.8
 _LINE_PIXELS = 48
+_PADDING = 8  # pixels
+_STAMP_PIXELS = 640  # of its longer side
+_STAMP_MARGIN = 0.15  # of that side
+_BODY_OF_LETTERS = 0.3  # of the fullest row of pixels. Descenders have less ink
+_BOLD = 0.12  # ems, as the width of a stroke
+_STROKES = {False: 0.08, True: 0.125}  # ems, as a text layer has them for regular and bold
+_OUTLINED_FONT = "outlines"
+_WORDING = re.compile(r"\w\w")
 
 
 class SpotOcr:
@@ -47,25 +62,63 @@ class SpotOcr:
 
         return OnnxNetworks(self._settings, self._threads)
 
-    def with_garbled_words_read(self, page: Page, shown: pypdfium2.PdfPage) -> Page:
+    def with_garbled_words_read(self, page: Page, view: View) -> Page:
         """Words that OCR is unsure of stay garbled."""
-        if page.frame.mirrored:
-            return page  # the recogniser reads from left to right
-        view = view_of(shown, page.frame)
         lines = [self._line(x, view) if x.is_garbled and not x.vertical else x for x in page.lines]
         return replace(page, lines=lines)
 
     def inset_of(self, pictures: list[Box], page: Page, shown: pypdfium2.PdfPage) -> Inset | None:
         """Reads the pictures as if they were alone on the page. None if they hold no sure text."""
-        raster = _alone(pictures, page, shown, 1)
+        if not (scan := self.sure_scan(lambda zoom: _alone(pictures, page, shown, zoom))):
+            return None
+        box = union(pictures)
+        return Inset(box, scan.as_page(shown.get_width()), is_figure(box, page))
+
+    def sure_scan(self, drawn: Callable[[float], Raster]) -> Scan | None:
+        """Reads what `drawn` gives at a zoom that suits its letters. None if OCR is unsure."""
+        raster = drawn(1)
         if (glyph := glyph_height(raster.ink)) < SMALL_GLYPH:
-            raster = _alone(pictures, page, shown, 1.4 * SMALL_GLYPH / glyph)
+            raster = drawn(1.4 * SMALL_GLYPH / glyph)
             glyph = glyph_height(raster.ink)
         scan = Scanner(self._networks).scan(raster, glyph)
         if scan.unknown_script or (scan.confidence or 0) < self._settings.lite_min_confidence:
             return None
-        box = union(pictures)
-        return Inset(box, scan.as_page(shown.get_width()), is_figure(box, page))
+        return scan
+
+    def outlined_line(self, box: Box, view: View) -> Line | None:
+        """Reads a row of letters that are drawn as curves. None if OCR is unsure of it."""
+        picture = _picture(box, 0.2 * box.height, view)
+        [reading] = Recogniser(self._networks, "careful").read([picture], [1])
+        texts = reading.text.split()
+        if reading.confidence < _SURE or not _WORDING.search(reading.text):
+            return None
+        baseline, size, is_bold = _type_of(box, view)
+        style, step = Style(_OUTLINED_FONT, is_bold), box.width / len(" ".join(texts))
+        words, left = [], box.left
+        for text in texts:
+            right = left + step * len(text)
+            place = Box(left, baseline - ASCENT * size, right, baseline + DESCENT * size)
+            words.append(Word(text, place, style))
+            left = right + step
+        return Line(words, size, size * _STROKES[is_bold])
+
+    def stamp_in(self, box: Box, view: View) -> list[Line] | None:
+        """Reads a stamp that is a picture, apart from what it lies on. None if OCR is unsure."""
+        side = max(box.width, box.height)
+        with left_out(objects_of_page(view.page)):
+            gray = view.gray(box, _STAMP_PIXELS / side)
+        gray = cv2.normalize(gray, gray, 0, 255, cv2.NORM_MINMAX) if np.ptp(gray) else gray
+        raster = Raster(np.pad(gray, round(_STAMP_MARGIN * _STAMP_PIXELS), constant_values=255))
+        scan = Scanner(self._networks).scan(raster, glyph_height(raster.ink))
+        lines = [x for row in rows_of(scan.lines) for x in row if _WORDING.search(x.text)]
+        if scan.unknown_script or any(line.confidence < _SURE_STAMP for line in lines):
+            return None
+        text, style = " ".join(line.text for line in lines), Style(_OUTLINED_FONT)
+        return (
+            [Line([Word(text, box, style)], min(box.width, box.height) / len(lines))]
+            if text
+            else []
+        )
 
     def add_findings(self, scan: Page, result: PageResult) -> None:
         """Adds what a result says of OCR's text besides its blocks."""
@@ -82,11 +135,13 @@ class SpotOcr:
         return line.with_words(words)
 
     def _words(self, words: list[Word], size: float, view: View) -> list[Word]:
-        box = union(word.box for word in words).grown(0.15 * size, 0.15 * size)
-        picture = view.gray(box, _LINE_PIXELS / box.height)
-        padded = np.pad(picture, ((0, 0), (8, 8)), constant_values=int(np.median(picture)))
-        [reading] = Recogniser(self._networks, "careful").read([padded], [1])
-        given, seen = "".join(word.text for word in words), "".join(reading.text.split())
+        given = "".join(word.text for word in words)
+        recogniser = Recogniser(self._networks, "careful")
+        if any(is_indic(letter) and not recogniser.knows(letter) for letter in given):
+            return words
+        picture = _picture(union(word.box for word in words), 0.15 * size, view)
+        [reading] = recogniser.read([picture], [1])
+        seen = "".join(reading.text.split())
         if reading.confidence < _SURE or not re.fullmatch(_pattern(words), seen):
             return words
         if UNKNOWN_CHARACTER not in given and _are_alike(given, seen):
@@ -97,10 +152,33 @@ class SpotOcr:
         return [_sound(words[0], " ".join(texts), union(word.box for word in words))]
 
 
+def _picture(box: Box, margin: float, view: View) -> Pixels:
+    """Draws a line for the recogniser, dark on light."""
+    box = box.grown(margin, margin)
+    picture = view.gray(box, _LINE_PIXELS / box.height)
+    if np.median(picture) < picture.mean():
+        picture = 255 - picture
+    return np.pad(picture, ((0, 0), (_PADDING, _PADDING)), constant_values=int(np.median(picture)))
+
+
+def _type_of(box: Box, view: View) -> tuple[float, float, bool]:
+    """Measures the baseline and the size of the letters in the box, and whether they are bold."""
+    zoom = 2 * _LINE_PIXELS / box.height
+    gray = view.gray(box.grown(2, 0), zoom)
+    contrast = cv2.absdiff(gray, np.full_like(gray, np.median(gray[:, 0])))
+    ink = contrast > contrast.max() / 2
+    rows = ink.sum(axis=1)
+    height = (np.flatnonzero(rows >= _BODY_OF_LETTERS * rows.max())[-1] + 1) / zoom
+    # Most stretches of ink along a row of pixels cross a stem.
+    stem = np.median([end - start for row in ink[::4] for start, end in spans(row)] or [0]) / zoom
+    size = float(height / ASCENT)
+    return float(box.top + height), size, bool(stem > _BOLD * size)
+
+
 def _pattern(words: list[Word]) -> str:
     """What OCR must agree with: the letters and figures that come from sound fonts."""
-    spans = (span for word in words for span in word.spans)
-    known = "".join(UNKNOWN_CHARACTER if style.garbled else text for text, style in spans)
+    parts_of_words = (span for word in words for span in word.spans)
+    known = "".join(UNKNOWN_CHARACTER if style.garbled else text for text, style in parts_of_words)
     parts = re.split(f"{UNKNOWN_CHARACTER}+", known)
     return ".+".join(re.sub(r"\W", ".", part) for part in parts)
 

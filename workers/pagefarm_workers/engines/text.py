@@ -1,7 +1,9 @@
 """The `text` engine: a page's own glyphs through the layout. Few pages need any OCR."""
 
+import gc
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     from pagefarm_workers.page.geometry import Box
     from pagefarm_workers.page.model import Page
 
-_LONGEST_SIDE = 3500
+_LONGEST_SIDE = 3500  # pixels
 _TRY_OCR = "Convert it with `ocr` set to `auto`."
 _CHECK = "Check it against the page, or read the page with `--ocr always` or another engine."
 _PROBE_TEXT = "The engine reads this line"
@@ -68,7 +70,7 @@ class TextEngine(Engine):
         with pypdfium2.PdfDocument(request.pdf) as document:
             tags = attached_tags(document)
             for index, planned in enumerate(request.pages):
-                with closing(document[index]) as page:
+                with closing(document[index]) as page, _collector_paused():
                     results.append(self._read_page(page, planned, request.options, tags[index]))
         return results
 
@@ -91,19 +93,21 @@ class TextEngine(Engine):
         self, shown: pypdfium2.PdfPage, planned: PlannedPage, options: JobOptions, tags: Tag | None
     ) -> PageResult:
         from pagefarm_workers.engines import accounting
+        from pagefarm_workers.engines.comments import add_comments
+        from pagefarm_workers.engines.spots import completed
         from pagefarm_workers.layout.check.page import layout_doubts
         from pagefarm_workers.layout.order.insets import blocks_with_insets
-        from pagefarm_workers.layout.order.words import corrected_words
         from pagefarm_workers.layout.page import lay_out
+        from pagefarm_workers.layout.stamps import with_stamps
         from pagefarm_workers.layout.tagged.page import with_tags
         from pagefarm_workers.page.glyphs.source import read_page
 
-        given = read_page(shown)
-        page, pictured = self._with_ocr(given, shown, options)
+        ocr = None if options.ocr == "never" else lambda: self._ocr
+        page, pictured, words = completed(read_page(shown), shown, ocr)
         draw = partial(_picture, shown) if options.images else None
         elements = lay_out(page, planned.page == 1)
         tagged = with_tags(elements, page, tags, shown, planned.page == 1) if tags else None
-        blocks = blocks_with_insets(page, tagged or elements, draw)
+        blocks = blocks_with_insets(page, with_stamps(tagged or elements, page.stamps), draw)
         exact = [page, *(inset.page for inset in page.insets if inset.page.is_exact)]
         lost = [place for part in exact for place in accounting.unread_lines(part, blocks)]
         lost += accounting.as_shown(pictured, page)
@@ -129,39 +133,31 @@ class TextEngine(Engine):
             layout={"width_pt": width, "height_pt": height},
             warnings=warnings,
             doubts=doubts,
-            words=corrected_words(given, page),
+            words=words,
             details={"rotation": page.frame.rotation} if page.frame.rotation else {},
         )
         if tagged:
             result.details["tags"] = True
         for scan in (inset.page for inset in page.insets if not inset.page.is_exact):
             self._ocr.add_findings(scan, result)
+        add_comments(shown, result)
         return result
-
-    def _with_ocr(
-        self, page: "Page", shown: pypdfium2.PdfPage, options: JobOptions
-    ) -> tuple["Page", list["Box"]]:
-        """The page with what only OCR can read, and the pictures whose writing is still unread."""
-        from pagefarm_workers.page.glyphs.painting.pictured_writing import find_pictured_writing
-        from pagefarm_workers.page.glyphs.source import view_of
-
-        groups = find_pictured_writing(page, view_of(shown, page.frame)) if page.pictures else []
-        if options.ocr == "never":
-            return page, [box for pictures in groups for box in pictures]
-        unread = []
-        for pictures in groups:
-            if inset := self._ocr.inset_of(pictures, page, shown):
-                page = page.with_inset(inset)
-            else:
-                unread += pictures
-        is_garbled = any(line.is_garbled for line in page.lines)
-        return self._ocr.with_garbled_words_read(page, shown) if is_garbled else page, unread
 
     @cached_property
     def _ocr(self) -> "SpotOcr":
         from pagefarm_workers.engines.spot_ocr import SpotOcr
 
         return SpotOcr(self.settings, self.slot.threads)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A page's many small objects all die with it, so a search for cycles among them is wasted."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _doubts_without_ocr(

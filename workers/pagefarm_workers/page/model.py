@@ -75,8 +75,10 @@ class Page:
     pictures: list[Box] = field(default_factory=list)
     """Where a digital page has bitmaps."""
     outlines: list[Box] = field(default_factory=list)
-    """Rows of small shapes that may be letters drawn as curves."""
+    """Rows of shapes that may be letters drawn as curves."""
     watermarks: list[Line] = field(default_factory=list)
+    stamps: list[Line] = field(default_factory=list)
+    """They may lie across other text, so they are placed after the layout."""
     hidden: list[Box] = field(default_factory=list)
     """Where the file has letters that don't show."""
     insets: list[Inset] = field(default_factory=list)

@@ -11,7 +11,7 @@ from pagefarm_core.pdf.drawing.render import render_page
 from pagefarm_core.pdf.file_type import detect_type
 from pagefarm_core.pdf.images.frames import ImageFile
 from pagefarm_core.pdf.images.pages import write_image_pdf
-from pagefarm_core.pdf.opening import open_pdf
+from pagefarm_core.pdf.opening import open_whole
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.settings.limits import Limits
 
@@ -25,7 +25,7 @@ def make_drawable(source: Path, name: str, limits: Limits) -> None:
     if detect_type(source, name) != "pdf":
         return
     with tempfile.TemporaryDirectory(dir=source.parent) as scratch:
-        with open_pdf(source, name, limits, Path(scratch)) as pdf:
+        with open_whole(source, name, limits, Path(scratch)) as pdf:
             opened = pdf.path
         opened.replace(source)
 

@@ -1,1 +1,1 @@
-"""Form fields and typed notes."""
+"""Annotations: form fields, typed notes and stamps."""

@@ -1,4 +1,4 @@
-"""Writes what form fields and typed notes show into the content of their page.
+"""Writes what form fields, typed notes and stamps show into the content of their page.
 
 pdfium's own flattening gathers them in one group, which MinerU takes for a figure, and its
 editing functions rewrite a whole page, losing colours and spacing.
@@ -15,10 +15,11 @@ from pypdf.generic import (
     DictionaryObject,
     NameObject,
     PdfObject,
+    RectangleObject,
     StreamObject,
 )
 
-from pagefarm_core.pdf.forms.entries import Entry
+from pagefarm_core.pdf.forms.entries import STAMP_MARK, Entry
 
 _FONT = "/PagefarmEntry"
 _HELVETICA = {
@@ -27,7 +28,7 @@ _HELVETICA = {
     "/BaseFont": "/Helvetica",
     "/Encoding": "/WinAnsiEncoding",
 }
-_FONT_SIZE = 10
+_FONT_SIZE = 10  # points
 _SHOWING = (b"Tj", b"TJ", b"'", b'"', b"Do")
 
 
@@ -39,11 +40,11 @@ def draw_entries(writer: PdfWriter, page: PageObject, entries: list[Entry]) -> N
     drawings = []
     for entry in entries:
         annotation = annotations[entry.index] if entry.index < len(annotations) else None
-        drawing = None if entry.is_tick else _appearance(annotation, entry, resources)
-        drawings.append(b"q\n" + (drawing or _plain_text(entry)) + b"\nQ\n")
+        drawings.append(b"q\n" + _drawing(annotation, entry, resources) + b"\nQ\n")
     drawn = {entry.index for entry in entries}
-    kept = (annotation for index, annotation in enumerate(annotations) if index not in drawn)
-    page[NameObject("/Annots")] = ArrayObject(kept)
+    kept = [annotation for index, annotation in enumerate(annotations) if index not in drawn]
+    markers = [_marker(entry) for entry in entries if entry.kind == "box"]
+    page[NameObject("/Annots")] = ArrayObject([*kept, *map(writer._add_object, markers)])
     contents = page.get("/Contents")
     pieces = _resolved(contents) if isinstance(_resolved(contents), list) else [contents]
     pieces = [piece for piece in pieces if isinstance(_resolved(piece), StreamObject)]
@@ -51,13 +52,39 @@ def draw_entries(writer: PdfWriter, page: PageObject, entries: list[Entry]) -> N
     page[NameObject("/Contents")] = ArrayObject([first, *pieces, last])
 
 
+def _drawing(annotation: Any, entry: Entry, resources: DictionaryObject) -> bytes:
+    if entry.kind == "box":
+        return b"q\n%s\nQ\n%s" % (_appearance(annotation, entry, resources) or b"", _cross(entry))
+    drawing = _appearance(annotation, entry, resources) or _plain_text(entry)
+    return (
+        b"/%s BMC\n%s\nEMC" % (STAMP_MARK.encode(), drawing) if entry.kind == "stamp" else drawing
+    )
+
+
+def _cross(entry: Entry) -> bytes:
+    """Draws an X in a ticked box, which every engine can read, whatever the tick's own look."""
+    left, bottom, right, top = entry.box
+    size, x, y = 0.8 * min(right - left, top - bottom), (left + right) / 2, (bottom + top) / 2
+    start = f"{x - 0.33 * size:f} {y - 0.36 * size:f} Td"
+    return f"BT {_FONT} {size:f} Tf {start} ({entry.text}) Tj ET".encode() if entry.text else b""
+
+
+def _marker(entry: Entry) -> DictionaryObject:
+    """Returns a widget that draws nothing, and tells engine `text` of a box and its state."""
+    names = {"/Type": "/Annot", "/Subtype": "/Widget", "/AS": "/Yes" if entry.text else "/Off"}
+    marker = DictionaryObject({NameObject(key): NameObject(name) for key, name in names.items()})
+    marker[NameObject("/Rect")] = RectangleObject(entry.box)
+    return marker
+
+
 def _appearance(annotation: Any, entry: Entry, resources: DictionaryObject) -> bytes | None:
-    """The entry as its author's program drew it, if that shows any text."""
+    """Returns the entry as its author's program drew it, if that shows text, or a box as empty."""
     try:
         form = _resolved(annotation)["/AP"]["/N"]
+        form = form["/Off"] if entry.kind == "box" else form
         content = ContentStream(form, None)
         placing = _placing(form, entry)
-        if not any(
+        if entry.kind != "box" and not any(
             operator in _SHOWING and operands[-1] for operands, operator in content.operations
         ):
             return None
@@ -94,7 +121,7 @@ def _placing(form: Any, entry: Entry) -> bytes:
 
 
 def _plain_text(entry: Entry) -> bytes:
-    """Draws the entry as plain text: for a ticked box, or a value that has no appearance."""
+    """Draws the entry as plain text, for want of an appearance."""
     left, bottom, right, top = entry.box
     size = max(min(_FONT_SIZE, top - bottom), 4)
     columns = max(int((right - left) / (size / 2)), 20)

@@ -1,44 +1,50 @@
-"""What was filled in on a page: form fields and typed notes."""
+"""Lists what was put on a page afterwards: form entries, typed notes and stamps."""
 
-import ctypes
+import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-_UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
+from pagefarm_core.pdf.forms.annotations import (
+    Annotation,
+    Rectangle,
+    shown_annotations,
+    wide_string,
+)
+
+STAMP_MARK = "PagefarmStamp"
+"""The tag of the marked content in which a stamp is drawn into its page."""
+
 _BOXES = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
+_EMPTY_STATES = ("", "Off")
 _TICK = "X"
+_MAX_DEPTH = 20
+
+Kind = Literal["value", "box", "stamp"]
 
 
 @dataclass(frozen=True)
 class Entry:
     index: int
     """Its place among the page's annotations."""
+    kind: Kind
     text: str
-    box: tuple[float, float, float, float]
-    is_tick: bool
+    """What is drawn for it if it has no appearance. An empty box has none."""
+    box: Rectangle
 
 
 def list_entries(page: pypdfium2.PdfPage) -> list[Entry]:
     entries = []
-    for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
-        annotation = pdfium.FPDFPage_GetAnnot(page, index)
-        if not annotation:
-            continue
-        text = _entered_text(annotation, page.formenv)
-        if text is not None and not pdfium.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
-            rect = pdfium.FS_RECTF()
-            pdfium.FPDFAnnot_GetRect(annotation, rect)
-            left, right = sorted((rect.left, rect.right))
-            bottom, top = sorted((rect.bottom, rect.top))
+    for annotation in shown_annotations(page):
+        if content := _content(annotation, page.formenv):
+            left, bottom, right, top = box = annotation.rectangle
             if left < right and bottom < top:
-                entries.append(Entry(index, text or _TICK, (left, bottom, right, top), not text))
-        pdfium.FPDFPage_CloseAnnot(annotation)
+                entries.append(Entry(annotation.place, *content, box))
     return entries
 
 
@@ -51,25 +57,48 @@ def count_unshown(page: pypdfium2.PdfPage, entries: list[Entry]) -> int:
     return sum(bool(letters) and letters.isdisjoint(shown) for letters in foreign)
 
 
-def _entered_text(annotation: Any, form: Any) -> str | None:
-    """Empty for a ticked box, and None where nothing was entered."""
-    subtype = pdfium.FPDFAnnot_GetSubtype(annotation)
-    if subtype == pdfium.FPDF_ANNOT_FREETEXT:
-        return _string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents") or None
-    if subtype != pdfium.FPDF_ANNOT_WIDGET:
+def _content(annotation: Annotation, form: Any) -> tuple[Kind, str] | None:
+    if annotation.subtype == pdfium.FPDF_ANNOT_STAMP:
+        return _stamp(annotation)
+    if annotation.subtype == pdfium.FPDF_ANNOT_FREETEXT:
+        text = annotation.text("Contents")
+        return ("value", text) if text or _draws_text(annotation) else None
+    if annotation.subtype != pdfium.FPDF_ANNOT_WIDGET:
         return None
-    state = _string(pdfium.FPDFAnnot_GetStringValue, annotation, b"AS")
-    if state or (form and pdfium.FPDFAnnot_GetFormFieldType(form, annotation) in _BOXES):
-        return None if state in ("", "Off") else ""
+    handle = annotation.handle
+    kind = pdfium.FPDFAnnot_GetFormFieldType(form, handle) if form else None
+    if kind == pdfium.FPDF_FORMFIELD_PUSHBUTTON:
+        return None
+    if (state := annotation.text("AS")) or kind in _BOXES:
+        return "box", "" if (state or annotation.text("V")) in _EMPTY_STATES else _TICK
     if not form:
-        return _string(pdfium.FPDFAnnot_GetStringValue, annotation, b"V") or None
-    if pdfium.FPDFAnnot_GetFormFieldFlags(form, annotation) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD:
+        return ("value", text) if (text := annotation.text("V")) else None
+    if pdfium.FPDFAnnot_GetFormFieldFlags(form, handle) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD:
         return None
-    return _string(pdfium.FPDFAnnot_GetFormFieldValue, form, annotation) or None
+    text = wide_string(pdfium.FPDFAnnot_GetFormFieldValue, form, handle)
+    return ("value", text) if text else None
 
 
-def _string(getter: Callable[..., int], *arguments: Any) -> str:
-    size = getter(*arguments, None, 0)
-    buffer = ctypes.create_string_buffer(size)
-    getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(pdfium.FPDF_WCHAR)), size)
-    return buffer.raw[:-2].decode("utf-16-le", "replace").strip()
+def _stamp(annotation: Annotation) -> tuple[Kind, str] | None:
+    """A stamp that is only a picture is left for OCR. Without an appearance, its name shows."""
+    if annotation.has("AP"):
+        return ("stamp", "") if _draws_text(annotation) else None
+    words = re.findall(r"[A-Z][a-z]+", annotation.text("Name") or "Draft")
+    return ("stamp", " ".join(words).upper()) if words else None
+
+
+def _draws_text(annotation: Annotation) -> bool:
+    count = pdfium.FPDFAnnot_GetObjectCount(annotation.handle)
+    return _has_text((pdfium.FPDFAnnot_GetObject(annotation.handle, n) for n in range(count)), 0)
+
+
+def _has_text(objects: Iterable[Any], depth: int) -> bool:
+    for each in objects:
+        kind = pdfium.FPDFPageObj_GetType(each)
+        if kind == pdfium.FPDF_PAGEOBJ_TEXT:
+            return True
+        if kind == pdfium.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
+            count = pdfium.FPDFFormObj_CountObjects(each)
+            if _has_text((pdfium.FPDFFormObj_GetObject(each, n) for n in range(count)), depth + 1):
+                return True
+    return False

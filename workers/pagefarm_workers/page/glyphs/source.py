@@ -25,19 +25,15 @@ from pagefarm_workers.page.glyphs.maths.formulas import (
     with_stand_ins,
 )
 from pagefarm_workers.page.glyphs.maths.symbols import Source
-from pagefarm_workers.page.glyphs.painting.bullets import with_drawn_bullets
 from pagefarm_workers.page.glyphs.painting.decorations import (
     mark_annotations,
     mark_lines,
     mark_links,
 )
 from pagefarm_workers.page.glyphs.painting.drawings import Drawings, read_drawings
-from pagefarm_workers.page.glyphs.painting.graphics import (
-    cell_edges,
-    graphics_of,
-    outlined_rows,
-    rules_of,
-)
+from pagefarm_workers.page.glyphs.painting.graphics import cell_edges, graphics_of, rules_of
+from pagefarm_workers.page.glyphs.painting.marks import with_marks
+from pagefarm_workers.page.glyphs.painting.outlines import outlined_rows
 from pagefarm_workers.page.glyphs.painting.visibility import are_hidden
 from pagefarm_workers.page.glyphs.painting.watermarks import are_pale, are_watermarks
 from pagefarm_workers.page.glyphs.pdfium_calls import address
@@ -68,10 +64,14 @@ def _read(shown: pypdfium2.PdfPage, text_page: int) -> Page:
     box, view = Box(0, 0, *frame.upright_size), view_of(shown, frame)
     drawings = read_drawings(shown, view.matrix, box)
     placed, is_kept, hidden = _shown_glyphs(_upright(original, view, frame), drawings, view, frame)
-    is_stamp = are_watermarks(_mirrored(placed, frame), drawings.paints, box)
-    stamps = _turned_lines(placed[is_stamp]) if is_stamp.any() else []
+    is_stamped = drawings.are_stamped(placed.objects)
+    is_watermark = are_watermarks(_mirrored(placed, frame), drawings.paints, box) & ~is_stamped
+    stamps, watermarks = (
+        _turned_lines(placed[x]) if x.any() else [] for x in (is_stamped, is_watermark)
+    )
+    is_stamp = is_stamped | is_watermark
     source = Source(address(shown.raw), text_page, view.matrix, original.indices)
-    page = _page(placed[~is_stamp] if stamps else placed, drawings, frame, source)
+    page = _page(placed[~is_stamp] if stamps or watermarks else placed, drawings, frame, source)
 
     insets = []
     for turns, place in _inset_places(page, placed[~is_stamp]) if _is_mixed(page) else []:
@@ -87,8 +87,8 @@ def _read(shown: pypdfium2.PdfPage, text_page: int) -> Page:
         drawings, is_stamp = drawings.without(place), is_stamp | is_own
     if insets:
         page = _page(placed[~is_stamp], drawings, frame, source)
-    watermarks = list({line.text: line for line in stamps}.values())
-    return replace(page, watermarks=watermarks, hidden=hidden, insets=insets)
+    watermarks = list({line.text: line for line in watermarks}.values())
+    return replace(page, watermarks=watermarks, stamps=stamps, hidden=hidden, insets=insets)
 
 
 def hidden_places(shown: pypdfium2.PdfPage) -> list[Box]:
@@ -199,9 +199,10 @@ def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame, source: Source) -> P
         rules = rules_of([*rules.horizontal, *rules.vertical, *edges])
     lines = set_lines(as_drawn(horizontal)) + turned
     lines = [in_reading_order(line, box.width if frame.mirrored else None) for line in lines]
-    lines = with_drawn_bullets(spelled_out(lines, formulas) if formulas else lines, drawings)
+    lines = spelled_out(lines, formulas) if formulas else lines
+    lines, drawings = with_marks(lines, drawings, rules)
     graphics = graphics_of(drawings, box)
-    drawn = drawings.pictures, outlined_rows(drawings, box)
+    drawn = drawings.pictures, outlined_rows(drawings, box, lines)
     return Page(frame, 1 / SCALE, lines, rules, graphics, True, *drawn)
 
 

@@ -12,7 +12,8 @@ import pypdfium2
 
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.characters import Glyphs
-from pagefarm_workers.page.glyphs.decoding.signs import SIDE, sign_of
+from pagefarm_workers.page.glyphs.decoding.plausibility import disguised_figures, is_misshapen
+from pagefarm_workers.page.glyphs.decoding.signs import SIDE, mark_of, sign_of
 from pagefarm_workers.page.glyphs.decoding.symbol_fonts import symbol_table
 from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather
 from pagefarm_workers.page.glyphs.view import View
@@ -20,6 +21,9 @@ from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
 _INK_BOX = bind("FPDFText_GetCharBox", "ipipppp")
 _FEW_KINDS = 16  # of glyphs that a page takes from a font of signs
+_MARK_KINDS = 8  # of glyphs that a page takes from a font of icons
+_SMALLEST_MARK = 0.45  # ems, as the side of a box or a tick
+_TALLEST_SIGN = 0.62  # ems. A taller cross is no sign of multiplication
 _ALPHANUMERIC = frozenset(string.ascii_letters + string.digits)
 _SIGN_DISGUISES = frozenset(string.digits + ",.#$!&@¼þ¡£§")
 _TEX_LIGATURES = {11: "ﬀ", 12: "ﬁ", 14: "ﬃ", 15: "ﬄ", 27: "ﬀ", 28: "ﬁ", 29: "ﬂ", 30: "ﬃ", 31: "ﬄ"}
@@ -60,11 +64,17 @@ def with_true_characters(glyphs: Glyphs, text_page: int, page: pypdfium2.PdfPage
         style = glyphs.styles[sample]
         if table := symbol_table(style.font):
             font = [x._replace(character=_symbol(x, table)) for x in font]
+        is_small = len(font) <= _FEW_KINDS
+        may_have_marks = len(font) <= _MARK_KINDS and not style.maths
         for n, shape in enumerate(font):
-            is_suspect = len(font) <= _FEW_KINDS or _is_unmapped(shape.character)
-            if is_suspect and (sign := _by_shape(shape, glyphs, page)):
+            is_suspect = is_small or shape.character == "`" or _is_unmapped(shape.character)
+            if is_suspect and (sign := _by_shape(shape, glyphs, page, may_have_marks)):
                 font[n] = shape._replace(character=sign)
-        if not (table or style.maths) and glyphs.opacities[sample] and _is_garbled(font):
+        is_text = not (table or style.maths) and glyphs.opacities[sample] > 0
+        given, number = "".join([x.character for x in font]), glyphs.fonts[sample]
+        if is_text and (figures := disguised_figures(glyphs, given, number)) is not None:
+            glyphs.restyle(figures, garbled=True)
+        if is_text and (_is_garbled(font) or is_misshapen(glyphs, given, number, style.font)):
             glyphs.restyle((kinds >= start) & (kinds < end), garbled=True)
             characters += map(_plain, font)
         else:
@@ -170,10 +180,14 @@ def _by_code(shape: _Shape, is_tex: bool) -> str:
     return _plain(shape)
 
 
-def _by_shape(shape: _Shape, glyphs: Glyphs, page: pypdfium2.PdfPage) -> str | None:
+def _by_shape(
+    shape: _Shape, glyphs: Glyphs, page: pypdfium2.PdfPage, may_be_mark: bool
+) -> str | None:
     character, width, height = shape.character, shape.width, shape.height
     if character in "ðÞ" and shape.bottom < -0.1 and width < 0.35:
         return "(" if character == "ð" else ")"
+    if character == "`" and shape.bottom < 0.1 and height > 0.5:
+        return "₹"  # as the first fonts that had this sign encoded it
     may_be_sign = character in _SIGN_DISGUISES or _is_unmapped(character)
     is_bar = 0 < height < 0.13 and width > 0.2 and 0.15 < shape.bottom < 0.4
     if is_bar and (may_be_sign or (character < "\u0100" and character.isalpha())):
@@ -185,5 +199,9 @@ def _by_shape(shape: _Shape, glyphs: Glyphs, page: pypdfium2.PdfPage) -> str | N
     turn = np.array([[np.cos(angle), np.sin(angle)], [np.sin(angle), -np.cos(angle)]])
     view = View(page, np.column_stack([turn, -turn @ origin]) / glyphs.sizes[shape.sample])
     box = Box(shape.left, -shape.top, shape.right, -shape.bottom)
+    if may_be_mark and _is_unmapped(character) and min(width, height) > _SMALLEST_MARK:
+        mark = mark_of(view.gray(box.grown(0.1 * width, 0.1 * width), 2 * SIDE / width))
+        if mark and (mark != "✗" or height > _TALLEST_SIGN):
+            return mark
     sign = sign_of(view.gray(box, 2 * SIDE / width))
     return sign if (sign == "°") == is_raised and (character, sign) != ("0", "°") else None

@@ -2,7 +2,9 @@
 
 import ctypes
 import re
+from functools import lru_cache
 
+from pagefarm_workers.page.glyphs.maths.fonts import font_of
 from pagefarm_workers.page.glyphs.pdfium_calls import bind
 from pagefarm_workers.page.lines import Style
 
@@ -20,18 +22,20 @@ _MONOSPACED = re.compile(
     r"(?i)mono(?!type)|courier|consol|menlo|monaco|typewriter|code|nimbusmon|lettergothic"
     r"|^(?:cm|sf|ec|tx)\w?tt"
 )
-_MATHS = re.compile(
-    r"(?i)math|^(?:cm|lm|r?tx|r?px)b?(?:mi|sy|ex)|^ms[ab]m|^mt-?(?:mi|sy|ex)|^eu[fs]"
-)
 
 
 def font_style(font: int) -> Style:
     buffer = ctypes.create_string_buffer(256)
     _NAME(font, buffer, len(buffer))
-    name = re.sub(r"^[A-Z]{6}\+", "", buffer.value.decode("utf-8", "replace"))
-    flags, maths = max(_FLAGS(font), 0), bool(_MATHS.search(name))
+    return _style(buffer.value, max(_FLAGS(font), 0), _WEIGHT(font))
+
+
+@lru_cache(1024)
+def _style(base_name: bytes, flags: int, weight: int) -> Style:
+    name = re.sub(r"^[A-Z]{6}\+", "", base_name.decode("utf-8", "replace"))
+    maths = font_of(name).is_maths
     # The weight comes from a stem width that many writers make up, so the name goes first.
-    is_heavy = bool(flags & _BOLD_FLAG) or 640 <= _WEIGHT(font) <= 1000
+    is_heavy = bool(flags & _BOLD_FLAG) or 640 <= weight <= 1000
     return Style(
         font=name,
         bold=bool(_BOLD.search(name)) or (is_heavy and not maths and not _REGULAR.search(name)),

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from pagefarm_workers.page.geometry import Pixels
+from pagefarm_workers.page.marks.looks import look_of
 
 SIDE = 32
 _THICKEST = 6.5  # pixels from a stroke's middle to the farthest ink
@@ -25,6 +26,15 @@ _STROKES = [
     ("≥", [[(0, 5), (100, 38), (0, 72)], [(0, 95), (100, 95)]]),
     ("°", [_RING]),
 ]
+_MARKS: dict[tuple[str | None, str | None], str] = {
+    (None, "tick"): "✓",
+    (None, "cross"): "✗",
+    ("square", None): "□",
+    ("square", "tick"): "☑",
+    ("square", "cross"): "☒",
+    ("round", None): "○",
+    ("round", "dot"): "◉",
+}
 
 
 def sign_of(gray: Pixels) -> str | None:
@@ -43,6 +53,15 @@ def sign_of(gray: Pixels) -> str | None:
         and (gap := to_ink[strokes].max()) < _WIDEST_GAP
     ]
     return min(fits)[1] if fits else None
+
+
+def mark_of(gray: Pixels) -> str | None:
+    """Returns the box, tick or cross that a glyph shows. `gray` has paper around its ink."""
+    look = look_of(gray, int(gray[0, 0]))
+    if not look or (look.ground is not None and look.sign not in ("tick", "cross")):
+        return None
+    is_box = look.frame == "square" and look.ground is None
+    return _MARKS.get((look.frame if is_box or look.sign in (None, "dot") else None, look.sign))
 
 
 @cache

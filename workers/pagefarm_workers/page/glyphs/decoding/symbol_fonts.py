@@ -3,6 +3,8 @@
 # ruff: noqa: RUF001
 
 import re
+import string
+from functools import lru_cache
 
 _PRIVATE = 0xF000  # Windows puts a symbol font's codes here
 
@@ -55,8 +57,17 @@ _FONTS = [
 ]
 _BRACKET_PARTS = dict.fromkeys(range(0xF8E5, 0xF8FF), ord(" "))
 _TABLES = [(name, _private(table) | misread | _BRACKET_PARTS) for name, table, misread in _FONTS]
+_FONT_AWESOME = _table((0xF00C, "✓✗"), (0xF046, "☑"), (0xF057, "✗✓"), (0xF096, "☐"), (0xF14A, "☑"))
+_TABLES += [
+    (re.compile(r"(?i)font ?awesome"), _FONT_AWESOME),
+    (
+        re.compile(r"(?i)itf[- ]?rupee"),
+        dict.fromkeys(map(ord, f"`{string.ascii_letters}"), ord("₹")),
+    ),
+]
 
 
+@lru_cache(1024)
 def symbol_table(font_name: str) -> dict[int, int] | None:
     """From the codes that such a font extracts as to the characters that it shows."""
     return next((table for name, table in _TABLES if name.search(font_name)), None)

@@ -6,6 +6,7 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from pagefarm_core.pdf.forms.annotations import shown_annotations
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.characters import Glyphs
 from pagefarm_workers.page.model import Rules
@@ -38,15 +39,13 @@ def _areas(link: object) -> list[tuple[list[float], list[float]]]:
 
 def mark_annotations(glyphs: Glyphs, page: pypdfium2.PdfPage) -> None:
     """Styles what a reviewer struck out. `glyphs` are in the PDF's own coordinates."""
-    x, y = glyphs.centres.T
     quad = pdfium.FS_QUADPOINTSF()
-    for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
-        annotation = pdfium.FPDFPage_GetAnnot(page, index)
-        if pdfium.FPDFAnnot_GetSubtype(annotation) == pdfium.FPDF_ANNOT_STRIKEOUT:
-            for n in range(pdfium.FPDFAnnot_CountAttachmentPoints(annotation)):
-                pdfium.FPDFAnnot_GetAttachmentPoints(annotation, n, quad)
+    for annotation in shown_annotations(page):
+        if annotation.subtype == pdfium.FPDF_ANNOT_STRIKEOUT and annotation.number("CA") != 0:
+            x, y = glyphs.centres.T
+            for n in range(pdfium.FPDFAnnot_CountAttachmentPoints(annotation.handle)):
+                pdfium.FPDFAnnot_GetAttachmentPoints(annotation.handle, n, quad)
                 glyphs.restyle(_are_inside(x, y, *_corners(quad)), struck=True)
-        pdfium.FPDFPage_CloseAnnot(annotation)
 
 
 def _corners(quad: pdfium.FS_QUADPOINTSF) -> tuple[list[float], list[float]]:

@@ -64,22 +64,6 @@ def graphics_of(drawings: Drawings, page: Box) -> DrawnGraphics:
     return DrawnGraphics(marks, [*drawings.pictures, *fills, *solid])
 
 
-def outlined_rows(drawings: Drawings, page: Box) -> list[Box]:
-    """Finds text drawn as curves: close shapes of many widths on one baseline.
-
-    A logo in a margin doesn't count.
-    """
-    body = page.grown(0, -0.1 * page.height)
-    small = [x for x, _ in drawings.shapes if 8 < x.height < 100 and x.width < 2 * x.height]
-    small = sorted(filter(body.holds, small), key=lambda box: box.bottom)
-    return [
-        union(row)
-        for level in runs(small, lambda a, b: b.bottom - a.bottom < 1.5)
-        for row in runs(sorted(level), lambda a, b: -2 < b.left - a.right < 2.5 * b.height)
-        if len(row) >= 10 and len({round(box.width) for box in row}) >= 4
-    ]
-
-
 def rules_of(strokes: list[Box]) -> Rules:
     level = _joined([x for x in strokes if x.height <= THICKEST_RULE and x.width >= x.height - 1])
     upright = [x for x in strokes if x.width <= THICKEST_RULE and x.height >= x.width - 1]

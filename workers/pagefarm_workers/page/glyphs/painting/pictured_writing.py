@@ -31,7 +31,7 @@ def find_pictured_writing(page: Page, view: View) -> list[list[Box]]:
         # A letterhead has a few words, and a diagram its labels.
         is_decoration = not body.holds(box) or box.area < 0.012 * body.area or is_figure(box, page)
         gray = view.gray(box, view.fitting_zoom(box, _ZOOM))
-        if not _is_writing(gray, _MORE_THAN_LABELS if is_decoration else _FEWEST_LETTERS):
+        if not is_writing(gray, _MORE_THAN_LABELS if is_decoration else _FEWEST_LETTERS):
             continue
         if groups and _is_next(box, groups[-1]) and is_clear(union([box, *groups[-1]])):
             groups[-1].append(box)
@@ -64,7 +64,7 @@ def _whole_pictures(pictures: list[Box]) -> list[Box]:
     return sorted(wholes, key=lambda box: box.top)
 
 
-def _is_writing(gray: Pixels, fewest: int) -> bool:
+def is_writing(gray: Pixels, fewest: int) -> bool:
     """Whether the picture is plain paper with rows of small marks, apart from straight rules."""
     contrast = cv2.absdiff(gray, np.full_like(gray, np.median(gray[::4, ::4])))
     if (contrast[::4, ::4] < 30).mean() < 0.55:

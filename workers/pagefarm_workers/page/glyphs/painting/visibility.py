@@ -1,4 +1,4 @@
-"""Finds the glyphs that don't show: clipped, painted over, or in their background's colour.
+"""Finds the glyphs that don't show: clipped, masked, painted over, or in their ground's colour.
 
 The page's objects say which glyphs may be hidden. Rendering the page with and without those
 decides.
@@ -9,16 +9,16 @@ import numpy as np
 
 from pagefarm_workers.page.geometry import Box, Pixels
 from pagefarm_workers.page.glyphs.characters import Glyphs, brightness
-from pagefarm_workers.page.glyphs.painting.drawings import UNKNOWN, WHITE, Drawings, Paint
-from pagefarm_workers.page.glyphs.pdfium_calls import bind
+from pagefarm_workers.page.glyphs.painting.drawings import Drawings, Paint, are_among
+from pagefarm_workers.page.glyphs.painting.layers import FAINTEST, changed_pixels
+from pagefarm_workers.page.glyphs.painting.objects import UNKNOWN, WHITE
 from pagefarm_workers.page.glyphs.view import View
 
-_SET_ACTIVE = bind("FPDFPageObj_SetIsActive", "ipi")
 _CELL = 4  # pixels, as is the next
 _TINY = 0.5
-_LIKE_ITS_GROUND = 40  # of 255, as are the next two
-_FAINTEST = 12
-_PALE = 200
+_LIKE_ITS_GROUND = 40  # of 255
+_PALE = 200  # of 255
+_NEARLY_ALL = 0.8  # of the page's glyphs, or of its area
 _TYPE_PIXELS = 14  # enough to tell a glyph from its neighbours
 
 
@@ -65,8 +65,9 @@ def are_hidden(
     )
     is_clipped = ~_are_in_window(glyphs, windows)
     hidden = is_clear | is_clipped
-    is_cut = np.isin(glyphs.objects, drawings.oddly_clipped) if drawings.oddly_clipped else False
-    is_suspect = (is_covered | is_alike | is_cut) & ~hidden
+    is_masked = are_among(glyphs.objects, drawings.masked)
+    is_veiled = are_among(glyphs.objects, drawings.veiled)
+    is_suspect = (is_covered | is_alike | is_masked | is_veiled) & ~hidden
     if not (is_suspect | hidden).any():
         return np.asarray(hidden)
     # pdfium lists only the first of two like objects, and the second may be the one that shows.
@@ -77,9 +78,9 @@ def are_hidden(
     is_touched = (glyphs.boxes[:, 2:] > windows[:, :2]) & (glyphs.boxes[:, :2] < windows[:, 2:])
     is_suspect |= is_clipped & is_touched.all(axis=1) & (glyphs.sizes > _TINY)
     # Apart, or a correction would answer for the text that it was typed over.
-    is_beneath = is_covered | hidden
-    for suspects in (is_suspect & is_beneath, is_suspect & ~is_beneath):
-        for patch in _patches(glyphs, np.flatnonzero(suspects), page):
+    strata = np.where(is_veiled, 2, is_covered | hidden)
+    for stratum in range(3):
+        for patch in _patches(glyphs, np.flatnonzero(is_suspect & (strata == stratum)), page):
             hidden[patch] = _change_nothing(glyphs[patch], echoes, view)
 
     # An earlier OCR run puts its text over the scan, in no colour, or under it.
@@ -87,9 +88,13 @@ def are_hidden(
     # Flattening, too, may turn some letters of a word into a picture of themselves.
     words = np.cumsum((glyphs.spaces > 0) | (np.diff(glyphs.objects, prepend=0) != 0))
     is_under_scan = (colours == UNKNOWN) & (
-        (areas > 0.8 * page.area) | np.isin(words, words[~hidden])
+        (areas > _NEARLY_ALL * page.area) | np.isin(words, words[~hidden])
     )
     transcript = hidden & ~is_clipped & ((is_clear & (on_top >= 0)) | is_under_scan)
+    # Text that is switched off over a picture is its transcript only if the page has no other.
+    is_off = (is_veiled | is_masked) & ~is_covered & ~is_clear & hidden
+    if is_off.mean() < _NEARLY_ALL:
+        transcript &= ~(is_off & (is_veiled | (areas > _NEARLY_ALL * page.area)))
     if transcript.any():
         hidden[transcript] = ~_have_ink(glyphs[transcript], glyphs[~hidden], view)
     return np.asarray(hidden)
@@ -110,14 +115,7 @@ def _patches(glyphs: Glyphs, chosen: np.ndarray, page: Box) -> list[np.ndarray]:
 
 def _change_nothing(glyphs: Glyphs, echoes: list[int], view: View) -> np.ndarray:
     box, zoom = _around(glyphs, view)
-    objects = [*np.unique(glyphs.objects).tolist(), *echoes]
-    whole = view.colour(box, zoom)
-    for handle in objects:
-        _SET_ACTIVE(handle, False)
-    without = view.colour(box, zoom)
-    for handle in objects:
-        _SET_ACTIVE(handle, True)
-    changed = cv2.inRange(cv2.absdiff(whole, without), (0,) * 3, (_FAINTEST,) * 3) == 0
+    changed = changed_pixels([*np.unique(glyphs.objects).tolist(), *echoes], view, box, zoom)
     # The tips of tall letters may stick out from under a bar, so a letter's middle decides.
     is_letter = np.array([chr(code).isalnum() for code in glyphs.codes.tolist()])
     sides = glyphs.boxes[:, 2:] - glyphs.boxes[:, :2]
@@ -141,7 +139,7 @@ def _have_ink(glyphs: Glyphs, shown: Glyphs, view: View) -> np.ndarray:
     box, zoom = _around(glyphs, view)
     gray: Pixels = view.gray(box, zoom)
     edges = np.zeros(gray.shape, bool)
-    edges[:, 1:] = abs(np.diff(gray.astype(np.int16), axis=1)) > 2 * _FAINTEST
+    edges[:, 1:] = abs(np.diff(gray.astype(np.int16), axis=1)) > 2 * FAINTEST
     for place in shown.boxes.tolist():
         edges[Box(*place).moved(-box.left, -box.top).scaled(zoom).window] = False
     reach = glyphs.sizes[:, None] * (0.8, 0.3)

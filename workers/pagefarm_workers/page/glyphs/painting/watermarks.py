@@ -7,7 +7,8 @@ import numpy as np
 
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.characters import Glyphs, brightness
-from pagefarm_workers.page.glyphs.painting.drawings import WHITE, Paint
+from pagefarm_workers.page.glyphs.painting.drawings import Paint
+from pagefarm_workers.page.glyphs.painting.objects import WHITE
 from pagefarm_workers.page.glyphs.painting.visibility import paint_at
 
 _PALE = 150  # of 255

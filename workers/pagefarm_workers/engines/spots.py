@@ -1,0 +1,116 @@
+"""Finds the spots of a text page that only OCR can read, and has them read."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from pagefarm_core.model.parts import PlacedLine
+from pagefarm_core.pdf.forms.annotations import shown_annotations
+from pagefarm_workers.layout.order.words import corrected_words, placed_lines
+from pagefarm_workers.page.box_index import index_of_boxes
+from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.glyphs.painting.objects import moved_box
+from pagefarm_workers.page.glyphs.painting.pictured_writing import find_pictured_writing
+from pagefarm_workers.page.glyphs.source import view_of
+from pagefarm_workers.page.glyphs.view import View
+from pagefarm_workers.page.lines import Line
+from pagefarm_workers.page.model import Page, Rules
+
+if TYPE_CHECKING:
+    from pagefarm_workers.engines.spot_ocr import SpotOcr
+
+_SURROUNDINGS = 2.5  # heights of a row of outlines
+_FIGURE_INK = 0.25  # of the row's area, in its surroundings
+_FIGURE_RULES = 4
+_LONG_ROW = 6  # of its heights: it has too many letters to be anything but writing
+
+
+class Completed(NamedTuple):
+    page: Page
+    unread: list[Box]
+    """The pictures and stamps whose writing is still unread."""
+    words: list[PlacedLine]
+    """What OCR has put among the page's own lines."""
+
+
+def completed(
+    page: Page, shown: pypdfium2.PdfPage, ocr: "Callable[[], SpotOcr] | None"
+) -> Completed:
+    """`ocr` is called only if there is such a spot, since it loads the models."""
+    view = view_of(shown, page.frame)
+    groups = find_pictured_writing(page, view) if page.pictures else []
+    stamps = [box for box in _pictured_stamps(view) if box.area and page.box.holds(box)]
+    headings = _outside_figures(page) if page.outlines else []
+    if page.outlines:
+        long = [x for x in page.outlines if x.width > _LONG_ROW * x.height or x in headings]
+        page = replace(page, outlines=long)
+    if ocr is None:
+        return Completed(page, [*(box for group in groups for box in group), *stamps], [])
+
+    unread, words = [], []
+    for pictures in groups:
+        if inset := ocr().inset_of(pictures, page, shown):
+            page = page.with_inset(inset)
+        else:
+            unread += pictures
+    if page.frame.mirrored:  # the recogniser reads from left to right
+        return Completed(page, unread + stamps, [])
+    if any(line.is_garbled for line in page.lines):
+        given, page = page, ocr().with_garbled_words_read(page, view)
+        words += corrected_words(given, page)
+    added = []
+    for box in stamps:
+        if (lines := ocr().stamp_in(box, view)) is None:
+            unread.append(box)
+        added += lines or []
+    page = replace(page, stamps=[*page.stamps, *added]) if added else page
+    if headings:
+        read = {box: line for box in headings if (line := ocr().outlined_line(box, view))}
+        page, added = _with_outlines_as(read, page), [*added, *read.values()]
+    words += placed_lines(replace(page, lines=added), []) if added else []
+    return Completed(page, unread, words)
+
+
+def _pictured_stamps(view: View) -> list[Box]:
+    """The splitter has drawn the stamps that hold text into the page, so these hold none."""
+    a, b, c, d, e, f = view.matrix.T.flatten().tolist()
+    stamps = (x for x in shown_annotations(view.page) if x.subtype == pdfium.FPDF_ANNOT_STAMP)
+    return [moved_box(*stamp.rectangle, (a, b, c, d, e, f)) for stamp in stamps]
+
+
+def _outside_figures(page: Page) -> list[Box]:
+    """Returns the rows of outlines that are no labels of a chart or a drawing."""
+    others = page.graphics.edited([], page.outlines)
+    rows = index_of_boxes(page.outlines)
+
+    def is_clear(row: Box) -> bool:
+        around = row.grown(_SURROUNDINGS * row.height, _SURROUNDINGS * row.height)
+        near = page.rules.within(around)
+        rules = [x for x in (*near.horizontal, *near.vertical) if not rows.any_holds(x)]
+        return len(rules) <= _FIGURE_RULES and others.ink_in(around) < _FIGURE_INK * row.area
+
+    return [*filter(is_clear, page.outlines)]
+
+
+def _with_outlines_as(read: dict[Box, Line], page: Page) -> Page:
+    """Returns a copy that has those lines in place of their shapes and straight strokes."""
+    lines, gone = [*page.lines], index_of_boxes(read)
+    for box, line in read.items():
+        below = (n for n, x in enumerate(lines) if x.box.y > box.y and x.box.shared_width(box) > 0)
+        lines.insert(next(below, len(lines)), line)
+
+    def kept(rules: list[Box]) -> list[Box]:
+        return [x for x in rules if not any(x.share_in(y.grown(2, 2)) > 0.9 for y in gone.near(x))]
+
+    # OCR has found no writing in the short ones.
+    outlines = [x for x in page.outlines if x not in read and x.width > _LONG_ROW * x.height]
+    return replace(
+        page,
+        lines=lines,
+        rules=Rules(kept(page.rules.horizontal), kept(page.rules.vertical)),
+        graphics=page.graphics.edited([], [*read]),
+        outlines=outlines,
+    )
