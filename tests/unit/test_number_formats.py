@@ -3,11 +3,12 @@ from datetime import date, datetime, time, timedelta
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.utils.datetime import to_excel
 
 from pagefarm_workers.engines.office.sheets.number_formats import shown_text
 
 ACCOUNTING = '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)'
-EVENING = datetime(2024, 3, 5, 19, 7, 9)
+EVENING = to_excel(datetime(2024, 3, 5, 19, 7, 9))
 
 
 @pytest.mark.parametrize(
@@ -16,7 +17,6 @@ EVENING = datetime(2024, 3, 5, 19, 7, 9)
         (0.1 + 0.2, "General", "0.3"),
         (-3.0, "General", "-3"),
         (123456789012345, "General", "123456789012345"),
-        (True, "General", "TRUE"),
         (42, "@", "42"),
         (2.675, "0.00", "2.68"),
         (-0.001, "0.00", "0.00"),
@@ -47,11 +47,23 @@ EVENING = datetime(2024, 3, 5, 19, 7, 9)
         (EVENING, "d-mmm-yy hh:mm:ss", "5-Mar-24 19:07:09"),
         (EVENING, 'yyyy"年"m"月"d"日"', "2024年3月5日"),
         (EVENING, "DD.MM.YYYY", "05.03.2024"),
-        (date(2024, 3, 5), "mmm yyyy", "Mar 2024"),
+        (to_excel(date(2024, 3, 5)), "mmm yyyy", "Mar 2024"),
         (45356, "yyyy-mm-dd", "2024-03-05"),
-        (time(0, 5, 9, 260_000), "mm:ss.0", "05:09.3"),
-        (time(0, 5), "h:mm AM/PM", "12:05 AM"),
-        (timedelta(hours=37, minutes=30), "[h]:mm", "37:30"),
+        (to_excel(time(0, 5, 9, 260_000)), "mm:ss.0", "05:09.3"),
+        (to_excel(time(0, 5)), "h:mm AM/PM", "12:05 AM"),
+        (to_excel(timedelta(hours=37, minutes=30)), "[h]:mm", "37:30"),
+        (-1.5, "[h]:mm", "-36:00"),
+        (-0.25, "[h]:mm;(h:mm)", "(6:00)"),
+        (-1, "yyyy-mm-dd", "-1"),
+        (1, "yyyy-mm-dd", "1900-01-01"),
+        (EVENING, '[$-411]ggge"年"m"月"d"日"(aaa)', "令和6年3月5日(火)"),
+        (43585, "[$-ja-JP]gee.mm.dd", "H31.04.30"),
+        (43586, '[$-ja-JP-x-gannen]ggge"年"', "令和元年"),
+        (EVENING, "[$-404]e/m/d aaaa", "113/3/5 星期二"),
+        (EVENING, "e/m/d", "2024/3/5"),
+        (EVENING, "d/m/bbbb", "5/3/2567"),
+        (EVENING, "[$-107041E]d/m/yyyy", "5/3/2567"),
+        (2.5, "0.0 kg", "2.5 kg"),
         (1e30, "yyyy-mm-dd", "1e+30"),
     ],
 )
@@ -59,6 +71,6 @@ def test_a_value_comes_out_as_its_format_shows_it(value, code, text):
     assert shown_text(value, code) == text
 
 
-@given(st.floats() | st.integers() | st.datetimes(), st.text('0#?.,%;"\\[]$<=>/E+-ymdhs@_* 1'))
+@given(st.floats() | st.integers(), st.text('0#?.,%;"\\[]$<=>/E+-ymdhsgeba@_* 1'))
 def test_no_format_costs_a_sheet(value, code):
     assert isinstance(shown_text(value, code), str)

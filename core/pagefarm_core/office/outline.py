@@ -17,7 +17,6 @@ from pagefarm_core.settings.limits import Limits
 _EMU_PER_POINT = 12_700
 _PAGE_KINDS = {"docx": "declared", "pptx": "slide", "xlsx": "sheet"}
 _LONGEST_PROPERTY = 2000
-_COMMENTS = ("comment", "cm")
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,6 @@ def read_outline(package: Package, kind: OfficeType, limits: Limits) -> Outline:
     needed = ("sharedStrings", "styles")
     for part in [*page_parts, *(part for x in needed for part in package.related(main, x))]:
         package.parse(part)
-    lists = [x for part in page_parts or [main] for x in package.related(part, "comments")]
-    if any(package.elements(part, name) for part in lists for name in _COMMENTS):
-        outline.left_out.append("comments")
     return outline
 
 

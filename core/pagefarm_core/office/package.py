@@ -53,6 +53,12 @@ def xml_bytes(path: Path) -> int:
         return sum(entry.file_size for entry in archive.infolist() if entry.filename[-4:] == ".xml")
 
 
+def picture_count(path: Path) -> int:
+    """Counts the files of an Office file's media, each of which may need OCR."""
+    with zipfile.ZipFile(path) as archive:
+        return sum("media/" in name for name in archive.namelist())
+
+
 class Package:
     """Parts are streamed, so that memory doesn't grow with their size."""
 

@@ -1,5 +1,6 @@
 """Reads DrawingML's text and tables, as slides, charts, SmartArt and a sheet's shapes hold them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -14,6 +15,7 @@ from pagefarm_workers.engines.office.markup import (
     find_all,
     integer,
     is_true,
+    value_of,
 )
 from pagefarm_workers.engines.office.numerals import numeral
 from pagefarm_workers.engines.office.source import Part
@@ -21,10 +23,12 @@ from pagefarm_workers.engines.office.spans import (
     LINE_BREAK,
     flattened,
     formula_span,
+    in_font,
     nest_lists,
     paragraph_or_formulas,
     styles_of,
     tidied,
+    unescaped,
 )
 
 _DEFAULT_SIZE = 1800  # hundredths of a point
@@ -38,6 +42,7 @@ _NUMERALS = {
     "ea1Cht": "taiwaneseCounting",
 }
 _LABEL_PATTERNS = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
+_SYMBOL = re.compile("[\uf000-\uf0ff]+")
 
 
 def text_blocks(part: Part, body: Element, list_styles: Sequence[Element] = ()) -> list[Block]:
@@ -84,24 +89,41 @@ def _spans(part: Part, paragraph: Element, defaults: list[Element]) -> Iterator[
             yield LINE_BREAK
         elif node.tag == f"{M}oMath":
             yield formula_span(node)
+        elif _is_transparent(find(node, "a:rPr")):
+            part.source.hide("transparent text")
         else:
             yield _run(part, node, [*find_all(node, "a:rPr"), *defaults])
 
 
 def _run(part: Part, run: Element, layers: list[Element]) -> Span:
     text = run.findtext(f"{A}t") or ""
+    text = in_font(unescaped(text), _font(layers, "a:latin"))
+    text = _SYMBOL.sub(lambda found: in_font(found[0], _font(layers, "a:sym")), text)
+    baseline = integer((_inherited(layers, "baseline") or "").rstrip("%"))
     link = part.links.get(attribute(run, "a:rPr/a:hlinkClick", f"{R}id") or "")
     styles = styles_of(
         bold=is_true(_inherited(layers, "b")),
         italic=is_true(_inherited(layers, "i")),
         underline=not link and _inherited(layers, "u") not in (None, "none"),
         strikethrough=_inherited(layers, "strike") not in (None, "noStrike"),
+        superscript=baseline > 0,
+        subscript=baseline < 0,
     )
     return Span(text, styles, link)
 
 
 def _inherited(layers: list[Element], name: str) -> str | None:
     return next((layer.get(name) for layer in layers if name in layer.attrib), None)
+
+
+def _font(layers: list[Element], path: str) -> str | None:
+    return next(filter(None, (attribute(layer, path, "typeface") for layer in layers)), None)
+
+
+def _is_transparent(properties: Element | None) -> bool:
+    has_no_fill = find(properties, "a:noFill") is not None
+    is_clear = has_no_fill or value_of(properties, "a:solidFill/*/a:alpha") == "0"
+    return is_clear and find(properties, "a:ln/a:solidFill") is None
 
 
 def _marker(bullet: Element | None, depth: int, counts: dict[int, tuple[object, int]]) -> str:

@@ -1,13 +1,21 @@
 """Reads the wanted pages of a whole Office file."""
 
+from functools import cached_property
 from importlib.metadata import version
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from pagefarm_core.errors import Notice
+from pagefarm_core.errors import EngineBroken, Notice
 from pagefarm_core.model.blocks import Figure, text_of
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
+from pagefarm_workers.inference.model_files import ocr_version
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from pagefarm_workers.engines.office.pictured_writing import PictureOcr
 
 _READERS = {".docx": "word.document", ".pptx": "slides.deck", ".xlsx": "sheets.pages"}
 
@@ -18,18 +26,25 @@ class OfficeEngine(Engine):
 
     def read(self, request: ReadRequest) -> list[PageResult]:
         from pagefarm_core.office.package import Package
-        from pagefarm_workers.engines.office.pictures import Pictures
+        from pagefarm_workers.engines.office.pictures import Pictures, Writing
         from pagefarm_workers.engines.office.source import Source
 
         read_pages = resolve_name(f"{__package__}.{_READERS[request.pdf.suffix]}:read_pages")
+        may_ocr = request.options.ocr != "never"
+
+        def read_writing(image: "Image", is_decoration: bool) -> Writing:
+            return self._ocr.writing_in(image, is_decoration, may_ocr)
+
         with Package(request.pdf, "The file") as package:
             source, wanted = Source(package), [page.page for page in request.pages]
             results: list[PageResult] = read_pages(source, wanted, self.settings)
-            pictures = Pictures(source)
+            pictures = Pictures(source, read_writing)
             for result in results:
                 source.page = result.page
                 result.blocks = list(pictures.loaded_into(result.blocks))
                 result.warnings += source.warnings(result.page)
+                if result.page in pictures.pages_with_unread_writing:
+                    result.warnings.append(_unread_writing(result.page, may_ocr))
                 result.exact_structure = True
                 result.details.setdefault("boxes", "none")
         read = [result for result in results if result.route != "failed"]
@@ -38,11 +53,25 @@ class OfficeEngine(Engine):
         return results
 
     def status(self) -> EngineStatus:
-        return EngineStatus(versions=self.versions(self.name, self.settings))
+        return EngineStatus(versions=self._versions)
 
     @classmethod
     def versions(cls, name: str, settings: Settings) -> dict[str, str]:
-        return {package: version(package) for package in ("docvortex", "openpyxl")}
+        try:
+            ocr = ocr_version(settings)
+        except EngineBroken:  # only the pictures with writing need the models
+            ocr = "unusable"
+        return {name: version(name) for name in ("docvortex", "openpyxl")} | {"office.ocr": ocr}
+
+    @cached_property
+    def _versions(self) -> dict[str, str]:
+        return self.versions(self.name, self.settings)
+
+    @cached_property
+    def _ocr(self) -> "PictureOcr":
+        from pagefarm_workers.engines.office.pictured_writing import PictureOcr
+
+        return PictureOcr(self.settings, self.slot.threads)
 
 
 def _has_text(result: PageResult) -> bool:
@@ -53,8 +82,19 @@ def _has_text(result: PageResult) -> bool:
     )
 
 
+def _unread_writing(page: int, may_ocr: bool) -> Notice:
+    return Notice(
+        code="unread_writing",
+        message=f"Page {page} has a picture with writing that was not read.",
+        remedy="Save the file as a PDF, and convert that with another engine."
+        if may_ocr
+        else "Convert it with `ocr` set to `auto`.",
+        page=page,
+    )
+
+
 def _no_text(has_pictures: bool) -> Notice:
-    remedy = "Pictures in an Office file get no OCR. Save it as a PDF, and convert that."
+    remedy = "If they hold text, save the file as a PDF, and convert that with a vision engine."
     return Notice(
         code="no_text",
         message=f"The pages that were read have {'only pictures' if has_pictures else 'nothing'}.",

@@ -1,10 +1,13 @@
 """Reads the objects that all three formats can hold: pictures, charts, SmartArt, embedded files."""
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from pagefarm_core.model.blocks import Block, Figure, Formula, ListItem, Span
+import olefile
+
+from pagefarm_core.model.blocks import Block, Figure, Formula, ListItem, Paragraph, Span
 from pagefarm_workers.engines.office.charts import CellLookup, chart_of
 from pagefarm_workers.engines.office.drawing_text import table_of, text_blocks
 from pagefarm_workers.engines.office.markup import (
@@ -13,9 +16,11 @@ from pagefarm_workers.engines.office.markup import (
     Element,
     R,
     W,
+    attribute,
     find,
     find_all,
     integer,
+    is_true,
     local_name,
 )
 from pagefarm_workers.engines.office.source import Part, Picture
@@ -23,6 +28,9 @@ from pagefarm_workers.engines.office.spans import flattened, nest_lists
 from pagefarm_workers.vendor import office_readers
 
 _FILE_NAME = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg|webp)")
+_HIDDEN_STYLE = re.compile(r"visibility\s*:\s*hidden")
+_WHOLE = 100_000  # DrawingML's unit is a thousandth of a percent
+_VML_WHOLE = 65_536
 
 
 def graphic_blocks(
@@ -35,6 +43,9 @@ def graphic_blocks(
 
     def walk(node: Element, description: str) -> Iterator[Block]:
         name = local_name(node)
+        if is_hidden(node):
+            report_hidden(part, node)
+            return
         if node.tag == f"{W}txbxContent":
             yield from read_text_box(node)
         elif name == "txBody":
@@ -47,6 +58,8 @@ def graphic_blocks(
             yield from _diagram(_target(part, node.get(f"{R}dm")))
         elif name in ("blip", "imagedata"):
             yield from _picture(part, node, description)
+        elif name == "textpath" and node.get("string"):  # the older WordArt
+            yield Paragraph([Span(node.get("string"))])
         elif latex := _stored_formula(part, node):
             yield Formula(latex)
         elif name != "extLst":
@@ -60,6 +73,21 @@ def graphic_blocks(
     return blocks
 
 
+def is_hidden(shape: Element) -> bool:
+    properties = (find(shape, path) for path in ("*:docPr", "*:cNvPr", "*[1]/*:cNvPr"))
+    is_switched_off = any(x is not None and is_true(x.get("hidden")) for x in properties)
+    return is_switched_off or bool(_HIDDEN_STYLE.search(shape.get("style", "")))
+
+
+def report_hidden(part: Part, shape: Element) -> None:
+    """Passes over a shape with nothing in it, and Excel's hidden copy of each of its controls."""
+    has_content = any(text.strip() for text in shape.itertext("{*}t", with_tail=False)) or any(
+        find(shape, f".//*:{name}") is not None for name in ("blip", "imagedata", "chart", "relIds")
+    )
+    if has_content and find(shape, ".//*:compatExt") is None:
+        part.source.hide("a shape")
+
+
 def embedded_formula(part: Part, embedded: Element) -> str:
     """Returns the LaTeX of an embedded equation. Any other embedded file gets a warning."""
     if (file := part.target(embedded.get(f"{R}id"))) is None:
@@ -69,8 +97,19 @@ def embedded_formula(part: Part, embedded: Element) -> str:
         latex := office_readers.latex_of_object(file.data(), program)
     ):
         return latex
-    part.source.omit("embedded files")
+    part.source.omit(f"the embedded file {_file_name(file)!r}" + f" ({program})" * bool(program))
     return ""
+
+
+def _file_name(file: Part) -> str:
+    """An attached file is wrapped in a compound file, whose stream starts with its name."""
+    try:
+        with olefile.OleFileIO(io.BytesIO(file.data())) as wrapper:
+            label: bytes = wrapper.openstream("\x01Ole10Native").read(262)[6:].partition(b"\0")[0]
+    except Exception:  # it has no such wrapper, or a damaged one
+        label = b""
+    name = label.decode("cp1252", "replace")
+    return name if name and name.isprintable() else file.name.rpartition("/")[2]
 
 
 def _stored_formula(part: Part, node: Element) -> str:
@@ -103,7 +142,16 @@ def _picture(part: Part, image: Element, description: str) -> Iterator[Block]:
     ):
         yield Formula(latex)
     else:
-        yield Figure(part.source.key_of(Picture(file.name)), description=description)
+        yield Figure(part.source.key_of(Picture(file.name, _crop(image))), description=description)
+
+
+def _crop(image: Element) -> tuple[float, ...]:
+    def share(side: str) -> float:
+        if older := image.get(f"crop{side}"):
+            return integer(older[:-1]) / _VML_WHOLE if older.endswith("f") else float(older)
+        return integer(attribute(image.getparent(), "a:srcRect", side[0])) / _WHOLE
+
+    return tuple(max(share(side), 0) for side in ("left", "top", "right", "bottom"))
 
 
 def _diagram(data: Part) -> list[Block]:

@@ -35,6 +35,10 @@ _WARNINGS = {
 
 class Picture(NamedTuple):
     part: str
+    crop: tuple[float, ...] = (0, 0, 0, 0)
+    """The shares that are cut off at the left, top, right and bottom."""
+    is_decoration: bool = False
+    """Only its writing is wanted."""
 
 
 class Source:
@@ -97,6 +101,8 @@ class Part:
         """Returns the XML as it is stored, or an empty element if it is damaged."""
         with self.source.surviving(f"the damaged part {self.name}"):
             xml = self.data()
+            if self.name.endswith(".vml"):  # the older drawings have HTML's line breaks
+                xml = xml.replace(b"<br>", b"<br/>")
             return etree.fromstring(xml, etree.XMLParser(**PARSER_OPTIONS))
         return etree.Element("damaged")
 

@@ -1,5 +1,6 @@
 """Makes the spans that a reader sees of the runs of text that a file stores."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from mammoth.docx.dingbats import dingbats
@@ -17,6 +18,7 @@ from pagefarm_core.model.blocks import (
     TextStyle,
     merged,
 )
+from pagefarm_workers.engines.office.check_boxes import BOX_OF_SYMBOL, with_boxes_spelled
 from pagefarm_workers.engines.office.markup import Element, M
 from pagefarm_workers.vendor.office_readers import latex_of_omml
 
@@ -26,8 +28,9 @@ LINE_BREAK = Span("\n")
 _PRIVATE_USE = 0xF000  # Office stores a symbol font's characters from here on, or from 0
 _SYMBOLS: dict[str, dict[int, str]] = {}
 for (_font, _code), _character in dingbats.items():
-    _shown = chr(_character)
+    _shown = BOX_OF_SYMBOL.get(chr(_character), chr(_character))
     _SYMBOLS.setdefault(_font.lower(), {}).update({_code: _shown, _PRIVATE_USE + _code: _shown})
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
 def styles_of(**switches: object) -> Styles:
@@ -41,6 +44,14 @@ def in_font(text: str, font: str | None) -> str:
     return text.translate(symbols) if symbols else text
 
 
+def unescaped(text: str) -> str:
+    """Decodes the escapes, such as `_x000D_`, of the characters that XML can't hold."""
+    if "_x" in text:
+        text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\v", "\n")
+
+
 def formula_span(formula: Element) -> Span:
     """Converts an `m:oMath` element, or gives its bare characters if that fails."""
     if latex := latex_of_omml(formula):
@@ -50,7 +61,7 @@ def formula_span(formula: Element) -> Span:
 
 def tidied(spans: Iterable[Span]) -> list[Span]:
     """Joins neighbours of one style, and trims the white space at both ends."""
-    joined = merged(spans)
+    joined = merged(with_boxes_spelled([span for span in spans if span.text]))
     for end, trim in ((-1, str.rstrip), (0, str.lstrip)):
         while joined and not joined[end].text.strip():
             del joined[end]

@@ -20,7 +20,7 @@ from pagefarm_core.model.manifest import Manifest
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.model.plan import Plan, PlannedPage
-from pagefarm_core.office.package import xml_bytes
+from pagefarm_core.office.package import picture_count, xml_bytes
 from pagefarm_core.outages import Checkpoint
 from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.settings import Settings
@@ -37,6 +37,7 @@ _BASE_SECONDS = 60
 _REDUCE_SECONDS_PER_PAGE = 2.0
 _REDUCE_SECONDS_PER_BYTE = 10 / 1024**2
 _OFFICE_SECONDS_PER_BYTE = 30 / 1024**2
+_OFFICE_SECONDS_PER_PICTURE = 30
 _STEP_SECONDS_PER_PAGE = 20  # to render a page, or to store its blocks
 log = structlog.get_logger()
 
@@ -189,6 +190,7 @@ class Reader:
         deadline = (_BASE_SECONDS + pages * engine_specs()[name].seconds_per_page) * scale
         if name == OFFICE_QUEUE:  # one sheet may be as long as a book
             deadline += xml_bytes(arguments["pdf"]) * _OFFICE_SECONDS_PER_BYTE * scale
+            deadline += picture_count(arguments["pdf"]) * _OFFICE_SECONDS_PER_PICTURE * scale
         warm_up = partial(
             self.warm_up, name, checkpoint
         )  # another thread may have ended the process

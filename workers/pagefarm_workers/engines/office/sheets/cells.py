@@ -10,6 +10,7 @@ from openpyxl.utils.cell import column_index_from_string, get_column_letter, ran
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
 from pagefarm_core.model.blocks import Span
+from pagefarm_workers.engines.office.check_boxes import box
 from pagefarm_workers.engines.office.markup import (
     Element,
     R,
@@ -17,22 +18,25 @@ from pagefarm_workers.engines.office.markup import (
     choose_alternatives,
     find_all,
     integer,
+    is_true,
 )
 from pagefarm_workers.engines.office.sheets.number_formats import shown_text
 from pagefarm_workers.engines.office.sheets.workbook import CellStyle, Workbook, rich_text
 from pagefarm_workers.engines.office.source import PARSER_OPTIONS, Part
-from pagefarm_workers.engines.office.spans import tidied
+from pagefarm_workers.engines.office.spans import in_font, tidied, unescaped
 
 LAST_COLUMN, LAST_ROW = 16_384, 1_048_576
 _SPARE_PLACES = 20_000  # the empty cells that all of a sheet's ranges may cover
 _PLACES_PER_VALUE, _PLACES_PER_RANGE = 4, 50  # a form merges many small ranges with no value
 _PLAIN = CellStyle()
+_SHOWS_NOTHING = re.compile(";{2,3}")
 _CELL_PICTURE = re.compile(r'DISPIMG\("([^"]+)"')
 
 
 class Value(NamedTuple):
     spans: list[Span]
     is_text: bool = True
+    style: CellStyle = _PLAIN
     rows: int = 1
     columns: int = 1
 
@@ -65,6 +69,8 @@ class Cells:
         """These are the addresses of the formulas that have no stored value."""
         self.pictured: dict[tuple[int, int], str] = {}
         """WPS Office puts a picture into a cell by a formula that names it."""
+        self.hidden_rows: list[int] = []
+        self.has_blanked_values = False
         self.root = self._stream()
         choose_alternatives(self.root, use_fallbacks=False)
         self._row_numbers = sorted(self.rows)
@@ -89,6 +95,9 @@ class Cells:
                 number = integer(row.get("r"), number + 1)  # one with no address is the next
                 if values := dict(self._values(row, number)):
                     self.rows.setdefault(number, {}).update(values)
+                is_hidden = is_true(row.get("hidden")) or row.get("ht") in ("0", "0.0")
+                if is_hidden and not integer(row.get("outlineLevel")):
+                    self.hidden_rows.append(number)
                 row.clear()
         etree.strip_elements(rows.root, f"{S}sheetData")
         return rows.root
@@ -121,21 +130,31 @@ class Cells:
             self.uncalculated.append(f"{get_column_letter(column)}{row}")
             spans = [Span(f"={formula}")]
         is_text = kind in ("s", "str", "inlineStr")
-        return Value(spans, is_text)
+        if style.number_format[:2] == ";;" and _SHOWS_NOTHING.fullmatch(style.number_format):
+            is_blanked = not is_text or style.number_format == ";;;"
+            self.has_blanked_values |= is_blanked
+            spans = [] if is_blanked else spans
+        if len(spans) == 1 and not spans[0].styles:  # text with runs states its own fonts
+            text = in_font(spans[0].text, style.font)
+            if style.styles or text != spans[0].text:
+                spans = tidied([Span(text, style.styles)])
+        return Value(spans, is_text, style)
 
     def _shown(self, stored: str, kind: str | None, style: CellStyle) -> list[Span]:
         try:
             if kind == "s":
                 return self._workbook.strings[int(stored)]
             if kind == "b":
+                if style.is_check_box:
+                    return tidied([box(is_true(stored))])
                 return [Span("TRUE" if stored in ("1", "true") else "FALSE")]
             if kind == "d":
                 text = shown_text(to_excel(from_ISO8601(stored)), style.number_format)
             elif kind in ("str", "e", "inlineStr"):
-                return tidied([Span(stored)])
+                return tidied([Span(unescaped(stored))])
             else:
                 number = int(stored) if stored.isdecimal() else float(stored)
-                text = shown_text(number, style.number_format)
+                text = shown_text(number, style.number_format, self._workbook.is_1904)
         except ValueError:
             text = stored.strip()
         return [Span(text)] if text else []

@@ -7,9 +7,8 @@ and exponents.
 import operator
 import re
 from dataclasses import dataclass
-from datetime import date, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pagefarm_workers.engines.office.sheets.date_formats import DATE_CODE, shown_date
@@ -47,28 +46,33 @@ class _Token(NamedTuple):
 class _Section:
     tokens: list[_Token]
     condition: str | None = None
+    locale: str = ""
+    """The tag that names a language and a calendar, such as `[$-411]`, in lower case."""
 
     def takes(self, value: float) -> bool:
         sign = (self.condition or "").rstrip("-.0123456789")
         return not self.condition or _COMPARISONS[sign](value, float(self.condition[len(sign) :]))
 
-    def has(self, kind: str) -> bool:
-        return any(token.kind == kind for token in self.tokens)
+    @cached_property
+    def is_date(self) -> bool:
+        """Beside the places for digits, letters are a unit that lacks its quotes."""
+        kinds = {token.kind for token in self.tokens}
+        return "date" in kinds and not kinds & {"digit", "general"}
 
 
-def shown_text(value: float | date | time | timedelta, code: str) -> str:
-    """A value that its format can't show comes out plain, where Excel would show ####."""
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    sections = _sections(code)
+def shown_text(value: float, code: str, is_1904: bool = False) -> str:
+    """A value that its format can't show comes out plain, where Excel would show ####.
+
+    A date is a number of days, which a workbook counts from 1900 or from 1904.
+    """
     try:
-        if isinstance(value, int | float):
-            return _number(value, sections).strip()
-        if sections[0].has("date"):
-            return shown_date(value, sections[0].tokens).strip()
+        return _number(value, _sections(code), is_1904).strip()
     except (ArithmeticError, ValueError):
         return str(value)
-    return str(value)
+
+
+def is_date_format(code: str) -> bool:
+    return _sections(code)[0].is_date
 
 
 @lru_cache(maxsize=1024)
@@ -83,6 +87,8 @@ def _sections(code: str) -> list[_Section]:
             sections[-1].condition = text
         elif kind in ("quoted", "escaped", "currency"):
             sections[-1].tokens.append(_Token("text", text))
+            if kind == "currency":
+                sections[-1].locale = match[0].lower()
         elif kind not in ("padding", "colour"):
             sections[-1].tokens.append(_Token(kind, text))
     # The fourth section, or a last one with `@`, is for text.
@@ -90,7 +96,7 @@ def _sections(code: str) -> list[_Section]:
     return sections[: len(sections) - is_for_text][:3]
 
 
-def _number(value: float, sections: list[_Section]) -> str:
+def _number(value: float, sections: list[_Section], is_1904: bool) -> str:
     if any(section.condition for section in sections):
         section = next((x for x in sections if x.takes(value)), _sections("General")[0])
         shows_sign = section.takes(1) or section.takes(0)
@@ -98,11 +104,12 @@ def _number(value: float, sections: list[_Section]) -> str:
         index = 1 if value < 0 else 2 if value == 0 else 0
         section = sections[index if index < len(sections) else 0]
         shows_sign = section is sections[0]
-    if section.has("date"):
-        return shown_date(value, section.tokens)
+    if section.is_date:
+        text = shown_date(value, section.tokens, section.locale, is_1904)
+        return f"-{text}" if value < 0 and shows_sign else text
     text = _magnitude(abs(value), section)
-    is_rounded_to_zero = not re.search("[1-9]", text)
-    return f"-{text.lstrip()}" if value < 0 and shows_sign and not is_rounded_to_zero else text
+    is_signed = value < 0 and shows_sign and re.search("[1-9]", text)  # not if it rounds to zero
+    return f"-{text.lstrip()}" if is_signed else text
 
 
 def _magnitude(value: float, section: _Section) -> str:

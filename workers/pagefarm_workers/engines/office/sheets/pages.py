@@ -12,7 +12,9 @@ from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.charts import Points
 from pagefarm_workers.engines.office.graphics import embedded_formula, graphic_blocks
 from pagefarm_workers.engines.office.markup import Element, R, attribute, find, find_all, integer
+from pagefarm_workers.engines.office.sheets import remarks
 from pagefarm_workers.engines.office.sheets.cells import Cells, Range, Value
+from pagefarm_workers.engines.office.sheets.hidden import shown_lines, without_hidden
 from pagefarm_workers.engines.office.sheets.regions import Line, regions
 from pagefarm_workers.engines.office.sheets.tables import columns_of, table_of
 from pagefarm_workers.engines.office.sheets.workbook import Workbook
@@ -61,10 +63,14 @@ class _Reader:
     def _blocks(self, name: str, cells: Cells) -> list[Block]:
         self._add_cell_pictures(cells)
         drawn = sorted(self._drawings(cells), key=lambda placed: placed[0])
-        rows = cells.rows
+        for row, column, spans in remarks.check_boxes(cells.part):
+            _add_to_cell(cells, row, column, spans)
+        shown = shown_lines(cells)
+        rows = without_hidden(cells, shown)
+        drawn = [(shown.rows.place(row), block) for row, block in drawn]
         lines = [Line(number, rows[number]) for number in sorted(rows) if rows[number]]
         written: list[tuple[int, Block]] = []
-        for region in regions(lines):
+        for region in regions(lines, shown.spacers):
             self._take_room(name, region.lines)
             if region.is_table:
                 written.append((region.lines[0].number, table_of(region.lines)))
@@ -74,6 +80,8 @@ class _Reader:
         blocks = [block for _, block in heapq.merge(written, drawn, key=lambda placed: placed[0])]
         for embedded in find_all(cells.root, "s:oleObjects/s:oleObject"):
             blocks += map(Formula, filter(None, [embedded_formula(cells.part, embedded)]))
+        blocks += remarks.comments(cells.part, shown)
+        blocks += remarks.margins(cells.root) if blocks else ()
         return [Heading([Span(name)], 2), *blocks] if blocks else []
 
     def _take_room(self, name: str, lines: list[Line]) -> None:
@@ -119,9 +127,11 @@ class _Reader:
         cells, area = self._plotted.get(title), Range.parse(address)
         if not (cells and area):
             return {}
+        shown = shown_lines(cells)
         return {
             row - area.top + column - area.left: plain_text(cells.rows[row][column].spans)
             for row, column in cells.within(area)
+            if not shown.hides(row, column)
         }
 
 

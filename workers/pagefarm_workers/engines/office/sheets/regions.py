@@ -1,5 +1,6 @@
 """Finds a sheet's tables, and the titles and notes that stand around them."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -7,10 +8,17 @@ from typing import NamedTuple
 
 from pagefarm_core.model.blocks import plain_text
 from pagefarm_workers.engines.office.sheets.cells import Value
+from pagefarm_workers.engines.office.sheets.number_formats import is_date_format
 
+TALLEST_HEADER = 3  # rows
 _TALLEST_GAP = 2  # empty rows within a table
+_WIDEST_GAP = 3  # empty columns within a table
+_LONGEST_PREAMBLE = 12  # rows
 _LONGEST_LABEL = 8  # words
 _SHORTEST_LIST = 4  # rows of one cell; fewer are the lines of a title
+_DIGIT = re.compile("[0-9]")
+_YEAR = re.compile(r"(19|20)\d\d")
+_NOTE = re.compile(r"(?i)[*†‡]|\(?\w\)|\[\w\]|(notes?|sources?)\s*\d*\s*:")
 
 
 class Line:
@@ -33,9 +41,16 @@ class Line:
 
     @property
     def is_heading(self) -> bool:
-        """Tells whether it has only text."""
+        """Tells whether it has only words, or words and a run of years."""
         figures = [plain_text(x.spans) for x in self.values.values() if not x.is_text]
-        return not figures
+        if not all(map(_YEAR.fullmatch, figures)):
+            return False
+        steps = {abs(int(one) - int(other)) for one, other in pairwise(figures)}
+        return not figures or (bool(steps) and steps <= {0, 1})
+
+    @property
+    def is_bold(self) -> bool:
+        return all(value.style.is_bold for value in self.values.values())
 
 
 class Region(NamedTuple):
@@ -43,12 +58,13 @@ class Region(NamedTuple):
     is_table: bool
 
 
-def regions(lines: list[Line]) -> Iterator[Region]:
+def regions(lines: list[Line], spacers: set[int]) -> Iterator[Region]:
     """Cuts the lines across, then each table down its empty columns, and so on in turn."""
     for region in _stacked(lines):
-        parts = _side_by_side(region.lines) if region.is_table else []
+        parts = _side_by_side(region.lines, spacers) if region.is_table else []
+        parts = _cut_above_header(region.lines) if len(parts) == 1 else parts
         if len(parts) > 1:
-            yield from (inner for part in parts for inner in regions(part))
+            yield from (inner for part in parts for inner in regions(part, spacers))
         else:
             yield region
 
@@ -99,7 +115,31 @@ def _goes_on(table: list[Line], columns: set[int], gap: int, line: Line) -> bool
     """Tells whether the table goes on below empty rows, or a new one starts."""
     if gap > _TALLEST_GAP or len(line.values.keys() - columns) > 1:
         return False
-    return not line.is_heading
+    if len(line.values) == 1:
+        return line.left in columns
+    if len(table) == 1:
+        return table[0].is_heading or not line.is_heading
+    if _is_like_header(line, table[0]) or _has_dates_for_numbers(line, table[-1]):
+        return False
+    # In a table of words, only its type tells a header from any other row.
+    return not line.is_heading or (table[-1].is_heading and table[0].is_bold and not line.is_bold)
+
+
+def _has_dates_for_numbers(line: Line, above: Line) -> bool:
+    def kinds(row: Line) -> set[bool]:
+        figures = (value for value in row.values.values() if not value.is_text)
+        return {is_date_format(value.style.number_format) for value in figures}
+
+    return kinds(line) == {True} and kinds(above) == {False}
+
+
+def _is_like_header(line: Line, header: Line) -> bool:
+    """The same table for another period has the same headings, but for their digits."""
+    own, first = (
+        [_DIGIT.sub("0", plain_text(value.spans)) for value in x.values.values()]
+        for x in (line, header)
+    )
+    return own == first and any(map(str.isalpha, "".join(own)))
 
 
 def _is_tier(above: Line, below: Line) -> bool:
@@ -118,7 +158,10 @@ def _closed(table: list[Line], waiting: list[Line]) -> Iterator[Region]:
         table.append(line)
         kept += 1
     if table:
-        yield Region(table, True)
+        is_spread = (
+            len(table) == 1 and table[0].right - table[0].left >= 2 * len(table[0].values) - 2
+        )
+        yield Region(table, not is_spread)  # as a title and a date are
     runs: list[list[Line]] = []
     for line in waiting[kept:]:
         if not runs or runs[-1][-1].gap_to(line) or runs[-1][-1].left != line.left:
@@ -131,10 +174,10 @@ def _closed(table: list[Line], waiting: list[Line]) -> Iterator[Region]:
 
 def _is_prose(line: Line) -> bool:
     text = plain_text(line.first.spans)
-    return line.first.columns > 1 or len(text.split()) > _LONGEST_LABEL
+    return line.first.columns > 1 or len(text.split()) > _LONGEST_LABEL or bool(_NOTE.match(text))
 
 
-def _side_by_side(lines: list[Line]) -> list[list[Line]]:
+def _side_by_side(lines: list[Line], spacers: set[int]) -> list[list[Line]]:
     if len(groups := column_groups(lines)) == 1:
         return [lines]
     group_of = {column: number for number, group in enumerate(groups) for column in group}
@@ -142,4 +185,49 @@ def _side_by_side(lines: list[Line]) -> list[list[Line]]:
     for line in lines:
         for column, value in line.values.items():
             parts[group_of[column]].setdefault(line.number, {})[column] = value
+    tables = parts[:1]
+    for (before, group), part in zip(pairwise(groups), parts[1:], strict=True):
+        if _stands_apart(tables[-1], part, range(before.stop, group.start), spacers):
+            tables.append(part)
+        else:
+            for row, values in part.items():
+                tables[-1].setdefault(row, {}).update(values)
+    parts = tables
     return [[Line(row, part[row]) for row in sorted(part)] for part in parts]
+
+
+def _cut_above_header(lines: list[Line]) -> list[list[Line]]:
+    """Cuts off rows such as `Account: 123`, which stand right above a header of all columns."""
+    width = len({column for line in lines for column in line.values})
+    at = next((at for at, x in enumerate(lines[:_LONGEST_PREAMBLE]) if len(x.values) == width), 0)
+    if not (at and width > 2 and lines[at].is_heading):
+        return [lines]
+    is_marked = lines[at].is_bold or not all(x.is_heading for x in lines[at + 1 : at + 3])
+    is_tier = at < TALLEST_HEADER and (
+        lines[0].left > lines[at].left
+        or 2 * len(lines[0].values) > width + 1
+        or any(value.rows * value.columns > 1 for value in list(lines[0].values.values())[1:])
+    )
+    return [lines[:at], lines[at:]] if is_marked and not is_tier else [lines]
+
+
+def _stands_apart(
+    left: dict[int, dict[int, Value]],
+    right: dict[int, dict[int, Value]],
+    gap: range,
+    spacers: set[int],
+) -> bool:
+    """Figures belong to the labels at their left, unless they have labels or rows of their own."""
+    shared = sum(row in left for row in right)
+    if len(gap) > _WIDEST_GAP or 2 * shared < len(right):
+        return True
+    if len(right) == 1 < len(left):  # a remark beside the table, or its last heading
+        [(row, values)] = right.items()
+        return row != min(left) and all(value.is_text for value in values.values())
+    if any(max(map(len, part.values())) == 1 for part in (left, right)):
+        return False
+    if shared == len(right) == len(left) and spacers.issuperset(gap):
+        return False
+    firsts = [values[gap.stop] for values in list(right.values())[1:] if gap.stop in values]
+    labels = sum(x.is_text and any(map(str.isalpha, plain_text(x.spans))) for x in firsts)
+    return 2 * labels > len(firsts) or max(right) > max(left) + 1

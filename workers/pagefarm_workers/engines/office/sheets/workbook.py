@@ -9,14 +9,16 @@ from pagefarm_core.model.blocks import Span
 from pagefarm_workers.engines.office.markup import (
     Element,
     S,
+    attribute,
     find,
     find_all,
     integer,
     is_set,
+    is_true,
     value_of,
 )
 from pagefarm_workers.engines.office.source import PARSER_OPTIONS, Part
-from pagefarm_workers.engines.office.spans import Styles, styles_of, tidied
+from pagefarm_workers.engines.office.spans import Styles, in_font, styles_of, tidied, unescaped
 
 # These built-in formats follow the viewer's locale, so they get the one form that is never misread.
 _LOCAL_FORMATS = {
@@ -31,21 +33,31 @@ _LOCAL_FORMATS = {
 
 class CellStyle(NamedTuple):
     number_format: str = "General"
+    is_bold: bool = False
+    styles: Styles = ()
+    """These are the styles of its font that change what the text means."""
+    font: str | None = None
+    is_check_box: bool = False
 
 
 class Workbook:
     def __init__(self, main: Part) -> None:
+        self.is_1904 = is_true(attribute(main.root, "s:workbookPr", "date1904"))
         self.strings = [text for part in main.related("sharedStrings") for text in _strings(part)]
         root = main.related_root("styles")
         stated = find_all(root, "s:numFmts/s:numFmt")
         codes = {integer(x.get("numFmtId")): x.get("formatCode", "General") for x in stated}
         self._codes = {**BUILTIN_FORMATS, **_LOCAL_FORMATS, **codes}
+        self._fonts = dict(enumerate(find_all(root, "s:fonts/s:font")))
         styles = enumerate(find_all(root, "s:cellXfs/s:xf"))
         self.styles = {str(number): self._style(style) for number, style in styles}
 
     def _style(self, style: Element) -> CellStyle:
         code = self._codes.get(integer(style.get("numFmtId")), "General")
-        return CellStyle(code)
+        font = self._fonts.get(integer(style.get("fontId")))
+        styles = tuple(x for x in _font_styles(font) if x not in ("bold", "italic", "underline"))
+        is_check_box = find(style, ".//*:xfComplement") is not None
+        return CellStyle(code, is_set(font, "s:b"), styles, value_of(font, "s:name"), is_check_box)
 
 
 def rich_text(string: Element) -> list[Span]:
@@ -53,9 +65,10 @@ def rich_text(string: Element) -> list[Span]:
     spans = []
     for node in string:
         if node.tag == f"{S}t":
-            spans.append(Span(node.text or ""))
+            spans.append(Span(unescaped(node.text or "")))
         elif node.tag == f"{S}r":
             font, text = find(node, "s:rPr"), node.findtext(f"{S}t") or ""
+            text = in_font(unescaped(text), value_of(font, "s:rFont"))
             spans.append(Span(text, _font_styles(font)))
     return tidied(spans)
 

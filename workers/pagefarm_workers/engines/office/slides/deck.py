@@ -12,12 +12,16 @@ from pagefarm_core.model.blocks import (
     Note,
     Paragraph,
     Span,
+    Table,
     TextBlock,
     without_style,
 )
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.office.outline import slide_parts
 from pagefarm_core.settings.limits import Limits
+from pagefarm_workers.engines.office.comments import comment
+from pagefarm_workers.engines.office.drawing_text import text_blocks
+from pagefarm_workers.engines.office.markup import find, find_all
 from pagefarm_workers.engines.office.slides.order import in_reading_order
 from pagefarm_workers.engines.office.slides.shapes import Shape, shapes_of
 from pagefarm_workers.engines.office.source import Part, Source
@@ -37,16 +41,24 @@ _LONGEST_HEADING = 15  # words
 
 def read_pages(source: Source, wanted: list[int], _limits: Limits) -> list[PageResult]:
     slides = [source.part(name) for name in slide_parts(source.package)]
-    first = slides[0]
+    first = next(filter(_is_shown, slides), None)
     results = []
     for number in wanted:
         source.page, slide = number, slides[number - 1]
         result = PageResult(page=number, route="text", details={"boxes": "shapes"})
-        result.blocks = [*_shown_blocks(slide, slide is first), *_notes(slide)]
+        if _is_shown(slide):
+            blocks = _shown_blocks(slide, slide is first)
+            result.blocks = [*blocks, *_notes(slide), *_comments(slide)]
+        else:
+            source.hide("the whole slide")
         for block in result.blocks:
             block.evidence = None  # it has served, and the reducer has nothing to weigh
         results.append(result)
     return results
+
+
+def _is_shown(slide: Part) -> bool:
+    return slide.root.get("show") not in ("0", "false")
 
 
 def _shown_blocks(slide: Part, is_first: bool) -> list[Block]:
@@ -61,6 +73,10 @@ def _shown_blocks(slide: Part, is_first: bool) -> list[Block]:
             spans = tidied(without_style(flattened(shape.blocks, Span(" ")), "bold"))
             shape.blocks = [Heading(spans, level, bbox=shape.blocks[0].bbox)]
     blocks = _with_headings(body)
+    for figure in (block for shape in decorations for block in shape.blocks):
+        if isinstance(figure, Figure) and figure.picture:
+            picture = slide.source.pictures[figure.picture]._replace(is_decoration=True)
+            blocks.append(Figure(slide.source.key_of(picture), bbox=figure.bbox))
     for shape in margins:
         spans = flattened(shape.blocks, Span(" "))
         blocks.append(Margin(spans, _MARGINS[shape.placeholder], bbox=shape.blocks[0].bbox))
@@ -105,4 +121,19 @@ def _notes(slide: Part) -> Iterator[Block]:
     for notes in slide.related("notesSlide"):
         for shape in shapes_of(notes):
             for block in shape.blocks if shape.placeholder not in _MARGINS else ():
+                if isinstance(block, Table):
+                    yield Table(block.rows)
+                    continue
                 yield Note(flattened([block]))
+
+
+def _comments(slide: Part) -> Iterator[Block]:
+    """Newer programs write threads of formatted text, and older ones plain comments."""
+    lists = [slide.source.main.related_root(kind) for kind in ("commentAuthors", "authors")]
+    authors = {x.get("id"): x.get("name") for root in lists for x in find_all(root, "*")}
+    for part in slide.related("comments"):
+        for thread in find_all(part.root, "*:cm"):
+            for entry in (thread, *find_all(thread, "*:replyLst/*:reply")):
+                spans = flattened(text_blocks(part, find(entry, "*:txBody")))
+                spans = spans or [Span(entry.findtext("{*}text") or "")]
+                yield from comment(spans, authors.get(entry.get("authorId")))

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pagefarm_core.model.blocks import Paragraph
 from pagefarm_workers.engines.office.slides.shapes import Shape
 from pagefarm_workers.page.geometry import Box
 
 _MOST_SLACK = 0.02  # of the slide: how far a shape's empty edge may reach into its neighbour
 _SLACK_SHARE = 0.25  # of the shape
+_LONGEST_SUBHEADING = 5  # words, if it is not bold
 
 
 class _Placed(NamedTuple):
@@ -29,7 +31,7 @@ def _core(box: Box) -> Box:
 
 def _ordered(placed: list[_Placed]) -> Iterator[Shape]:
     rows = _strips(placed, is_across=True)
-    parts = rows if len(rows) > 1 else _strips(placed, is_across=False)
+    parts = [part for group in _under_subheadings(rows) for part in _columns_or_rows(group)]
     if len(parts) > 1:
         for part in parts:
             yield from _ordered(part)
@@ -49,3 +51,37 @@ def _strips(placed: list[_Placed], is_across: bool) -> list[list[_Placed]]:
         strips[-1].append(each)
         reach = max(reach, end)
     return strips
+
+
+def _under_subheadings(rows: list[list[_Placed]]) -> Iterator[list[list[_Placed]]]:
+    """Groups a row of shapes that look alike with the rows that stand in its columns.
+
+    A row of a label and its value doesn't look alike, and so is read across.
+    """
+    group: list[list[_Placed]] = []
+    heads, columns = None, 0
+    for row in rows:
+        own = _strips(row, is_across=False)
+        looks = {_look(min(column, key=lambda x: x.core.top).shape) for column in own}
+        stands_under = heads and len(_strips(group[0] + row, is_across=False)) == columns
+        if stands_under and looks != heads:
+            group.append(row)
+            continue
+        if group:
+            yield group
+        group, columns = [row], len(own)
+        heads = looks if len(looks) == 1 and columns > 1 else None
+    yield group
+
+
+def _columns_or_rows(rows: list[list[_Placed]]) -> list[list[_Placed]]:
+    columns = _strips([each for row in rows for each in row], is_across=False)
+    return columns if len(columns) > 1 else rows
+
+
+def _look(shape: Shape) -> tuple[object, ...]:
+    first, *rest = shape.blocks
+    if not (isinstance(first, Paragraph) and first.evidence):
+        return (first.type,)
+    is_short = first.evidence.bold or len(first.text.split()) <= _LONGEST_SUBHEADING
+    return first.evidence.size, first.evidence.bold, is_short and not rest

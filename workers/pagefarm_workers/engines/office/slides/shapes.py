@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pagefarm_core.model.blocks import WHOLE_PAGE, Block
 from pagefarm_workers.engines.office.drawing_text import text_blocks
-from pagefarm_workers.engines.office.graphics import graphic_blocks
+from pagefarm_workers.engines.office.graphics import graphic_blocks, is_hidden, report_hidden
 from pagefarm_workers.engines.office.markup import Element, P, attribute, find, find_all, integer
 from pagefarm_workers.engines.office.source import Part
 from pagefarm_workers.page.geometry import Box
@@ -53,6 +53,9 @@ def _shapes(
         frames = (_frame(x, "a:off", "a:ext") for x in (node, *inherited))
         frame = next(filter(None, frames), None)
         box = frame and _mapped(frame, inner, outer)
+        if is_hidden(node) or (box and _is_off_the_slide(node, box)):
+            report_hidden(slide, node)
+            continue
         if node.tag == f"{P}grpSp":
             own = _frame(node, "a:chOff", "a:chExt")
             yield from _shapes(
@@ -111,3 +114,9 @@ def _mapped(box: Box, inner: Box, outer: Box) -> Box:
 def _clipped(box: Box) -> tuple[float, float, float, float]:
     left, top, right, bottom = (min(max(side, 0.0), 1.0) for side in box)
     return left, top, right, bottom
+
+
+def _is_off_the_slide(shape: Element, box: Box) -> bool:
+    """A turned shape may reach the slide although its frame doesn't."""
+    reach = max(box.width, box.height) if integer(attribute(shape, "*/a:xfrm", "rot")) else 0
+    return not box.grown(reach, reach).touches(_SLIDE)

@@ -1,9 +1,10 @@
-"""Reads Word's footnotes and endnotes, as the text refers to them."""
+"""Reads Word's footnotes, endnotes and comments, as the text refers to them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from pagefarm_core.model.blocks import Block, Note, Span
+from pagefarm_workers.engines.office.comments import comment
 from pagefarm_workers.engines.office.markup import Element, W, find_all, is_true, value_of
 from pagefarm_workers.engines.office.numerals import numeral
 from pagefarm_workers.engines.office.source import Part
@@ -18,7 +19,7 @@ class Notes:
         self._main, self._read = main, read
         self._unread = {
             (kind, note.get(f"{W}id")): (part, note)
-            for kind in _NUMERALS
+            for kind in (*_NUMERALS, "comment")
             for part in main.related(f"{kind}s")
             for note in find_all(settle(part.root), f"w:{kind}")
         }
@@ -40,3 +41,8 @@ class Notes:
             notes = self.by_page[self._main.source.page] if kind == "footnote" else self.at_the_end
             notes += [Note(line) for line in lines if line]
         return mark
+
+    def add_comment(self, reference: Element) -> None:
+        if found := self._unread.pop(("comment", reference.get(f"{W}id")), None):
+            author, spans = found[1].get(f"{W}author"), flattened(self._read(*found))
+            self.by_page[self._main.source.page] += comment(spans, author)

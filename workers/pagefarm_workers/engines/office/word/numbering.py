@@ -3,9 +3,11 @@
 import re
 from typing import NamedTuple
 
+from pagefarm_workers.engines.office.check_boxes import EMPTY, TICKED
 from pagefarm_workers.engines.office.markup import (
     Element,
     W,
+    attribute,
     find,
     find_all,
     integer,
@@ -13,6 +15,7 @@ from pagefarm_workers.engines.office.markup import (
     value_of,
 )
 from pagefarm_workers.engines.office.numerals import numeral
+from pagefarm_workers.engines.office.spans import in_font
 from pagefarm_workers.engines.office.word.styles import ParagraphStyle, StyleSheet
 
 BULLET = "-"
@@ -21,6 +24,8 @@ BULLET = "-"
 class Label(NamedTuple):
     text: str
     depth: int
+    box: str = ""
+    """The bullet, if it is a check box."""
 
 
 class _Level(NamedTuple):
@@ -29,6 +34,8 @@ class _Level(NamedTuple):
     start: int
     style: str | None
     is_legal: bool
+    restarts_after: int
+    """Its count starts again after an item of this level or a higher one, from 1. 0 is never."""
 
 
 class Numbering:
@@ -55,6 +62,8 @@ class Numbering:
         if depth not in levels:
             return None
         text = self._count(list_id, definition, levels, depth)
+        if text == BULLET and levels[depth].pattern in (TICKED, EMPTY, "\N{BALLOT BOX WITH CHECK}"):
+            return Label(text, max(depth, style.depth), levels[depth].pattern)
         return Label(text, max(depth, style.depth)) if text else None
 
     def _count(self, list_id: str, definition: str, levels: dict[int, _Level], depth: int) -> str:
@@ -66,7 +75,7 @@ class Numbering:
             override = next((x for x in overrides if x.get(f"{W}ilvl") == str(depth)), None)
             counters[depth] = integer(value_of(override, "w:startOverride"), counters[depth])
         for deeper in levels:
-            if deeper > depth:
+            if deeper > depth < levels[deeper].restarts_after:
                 counters.pop(deeper, None)
         if level.form == "bullet":
             return BULLET
@@ -93,10 +102,13 @@ class Numbering:
 
 def _level(level: Element) -> _Level:
     form, pattern = value_of(level, "w:numFmt") or "decimal", value_of(level, "w:lvlText") or ""
+    if form == "bullet":
+        pattern = in_font(pattern, attribute(level, "w:rPr/w:rFonts", f"{W}ascii"))
     return _Level(
         form,
         pattern,
         max(integer(value_of(level, "w:start")), 0),
         value_of(level, "w:pStyle"),
         is_set(level, "w:isLgl"),
+        integer(value_of(level, "w:lvlRestart"), integer(level.get(f"{W}ilvl"))),
     )

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from pagefarm_core.model.blocks import Block, Formula, Span
+from pagefarm_core.model.blocks import Block, Formula, Span, plain_text
 from pagefarm_workers.engines.office.graphics import graphic_blocks
 from pagefarm_workers.engines.office.markup import Element, M, R, W, find, local_name
 from pagefarm_workers.engines.office.spans import formula_span, in_font
-from pagefarm_workers.engines.office.word.fields import Field
+from pagefarm_workers.engines.office.word.fields import Field, form_value, ruby_reading
 from pagefarm_workers.engines.office.word.styles import Context, RunFormat
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ _GRAPHICS = {f"{W}drawing", f"{W}pict", f"{W}object"}
 _REFERENCES = {f"{W}{kind}Reference": kind for kind in ("footnote", "endnote")}
 _PROPERTIES = {f"{W}pPr", f"{W}rPr", f"{W}sdtPr", f"{W}sdtEndPr"}
 _CHARACTER_CODE = re.compile("(?i)[0-9a-f]{1,4}")
+_LEAST_RISE = 4  # half points by which a superscript stands above the line
 
 
 class Runs:
@@ -35,6 +36,7 @@ class Runs:
         self.after: list[Block] = []
         """These are the pictures, charts and text boxes, which a paragraph's block can't hold."""
         self.field_kinds: set[str] = set()
+        self._baseline: int | None = None
         self._read(paragraph, None)
 
     def _read(self, parent: Iterable[Element], link: str | None) -> None:
@@ -64,11 +66,13 @@ class Runs:
         for node in run:
             tag = node.tag
             if tag == f"{W}t":
-                self._add(node.text or "", form, link)
+                self._add(in_font(node.text or "", form.font), form, link)
             elif tag == f"{W}instrText":
                 self._story.fields.innermost.code += node.text or ""
             elif tag == f"{W}fldChar":
                 self._field_mark(node, form, link)
+            elif tag == f"{W}commentReference":
+                self._story.notes.add_comment(node)
             elif tag in _CHARACTERS:
                 self._add(_CHARACTERS[tag], form, link)
             elif tag == f"{W}sym" and _CHARACTER_CODE.fullmatch(code := node.get(f"{W}char", "")):
@@ -81,8 +85,17 @@ class Runs:
             elif tag in _REFERENCES:
                 mark = self._story.notes.add(_REFERENCES[tag], node)
                 self.spans.append(Span(mark, ("superscript",)))
+            elif tag == f"{W}ruby":
+                self._ruby(node, link)
             elif tag != f"{W}rPr":
                 self._read(node, link)
+
+    def _ruby(self, ruby: Element, link: str | None) -> None:
+        """The small reading above a word follows it in brackets, as it does for a PDF."""
+        self._read(ruby.findall(f"{W}rubyBase"), link)
+        start = len(self.spans)
+        self._read(ruby.findall(f"{W}rt"), link)
+        self.spans[start:] = [Span(ruby_reading(plain_text(self.spans[start:])))]
 
     def _add(self, text: str, form: RunFormat, link: str | None) -> None:
         fields, styles = self._story.fields, form.styles
@@ -92,6 +105,10 @@ class Runs:
             return
         if link := link or fields.link:
             styles = tuple(style for style in styles if style != "underline")
+        self._baseline = form.rise if self._baseline is None else self._baseline
+        rise = form.rise - self._baseline
+        if form.rise and abs(rise) >= _LEAST_RISE and not {"superscript", "subscript"} & {*styles}:
+            styles += ("superscript" if rise > 0 else "subscript",)
         self.spans.append(Span(text, styles, link))
 
     def _formula(self, formula: Element) -> None:
@@ -103,11 +120,15 @@ class Runs:
     def _field_mark(self, mark: Element, form: RunFormat, link: str | None) -> None:
         fields, kind = self._story.fields, mark.get(f"{W}fldCharType")
         if kind == "begin":
-            fields.begin(Field())
+            if value := form_value(mark):
+                self._add(value.text, form, link)
+            fields.begin(Field(is_replaced=value is not None))
         elif kind == "separate":
             fields.innermost.start_result()
         elif kind == "end":
-            self.field_kinds.add(fields.end().kind)
+            self.field_kinds.add((field := fields.end()).kind)
+            if not field.has_result:
+                self._add(field.shown_code(), form, link)
 
     def _graphic(self, graphic: Element) -> None:
         blocks = graphic_blocks(self._story.part, graphic, self._story.text_box)

@@ -17,15 +17,18 @@ from pagefarm_core.model.blocks import (
     Table,
     without_style,
 )
+from pagefarm_workers.engines.office.check_boxes import box
 from pagefarm_workers.engines.office.markup import (
     Element,
     M,
     R,
     W,
+    attribute,
     find,
     find_all,
     integer,
     is_set,
+    is_true,
     value_of,
 )
 from pagefarm_workers.engines.office.source import Part
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
 BLOCK_TAGS = (f"{W}p", f"{W}tbl", f"{W}altChunk", f"{W}r", f"{M}oMath")
 """A run or a formula that stands outside any paragraph is read as one."""
 
+_W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
 _REMOVED = [W + name for name in ("del", "moveFrom")]
 _PAGE_REFERENCE = re.compile(r"(?i)\t([0-9]+|[ivxlc]+)\Z")
 _MOST_COLUMNS = 63  # that a table can have in Word
@@ -54,6 +58,12 @@ def settle(root: Element) -> Element:
         if mark.getparent().tag == f"{W}rPr" and mark.getparent().getparent().tag == f"{W}pPr":
             mark.tag = f"{W}deletedMark"
     etree.strip_elements(root, *_REMOVED, f"{W}sectPrChange", with_tail=False)
+    # A check box may show any character in any font, so its state is taken from its settings.
+    for check_box in find_all(root, ".//w:sdtPr/*:checkbox"):
+        state = box(is_true(attribute(check_box, "*:checked", f"{_W14}val")))
+        content = find(check_box.getparent().getparent(), "w:sdtContent")
+        if (shown := next(find_all(content, ".//w:r/w:t"), find(content, ".//w:sym"))) is not None:
+            shown.tag, shown.text = f"{W}t", state.text
     return root
 
 
@@ -73,6 +83,8 @@ class Story:
         self.part, self.styles, self.notes = part, styles, notes
         self.fields = OpenFields()
         self._numbering = numbering
+        self._carried: list[Span] = []
+        """The text of paragraphs whose marks were deleted, which runs into the next."""
 
     def blocks(self, parent: Element, table_style: str | None = None) -> list[Block]:
         nodes = children(parent, *BLOCK_TAGS)
@@ -98,6 +110,10 @@ class Story:
             find(properties, "w:rPr"),
         )
         is_deleted = find(mark, "w:deletedMark") is not None
+        if is_deleted and _is_before_paragraph(node):
+            self._carried += runs.spans
+            return [*runs.before, *runs.after]
+        runs.spans, self._carried = self._carried + runs.spans, []
         spans = tidied(runs.spans)
         # A paragraph that is gone with its mark takes no number.
         is_gone = not spans and (is_deleted or self.styles.run(context, mark).is_hidden)
@@ -115,7 +131,7 @@ class Story:
             return [ListItem(_entry(spans), depth=style.depth, role="contents")]
         is_caption = style.role == "caption" or is_counted
         if label and not level and not is_caption:
-            return [ListItem(spans, label.text, label.depth)]
+            return [ListItem(tidied([Span(label.box), *spans]), label.text, label.depth)]
         if label and label.text != BULLET:
             spans = [Span(f"{label.text} "), *spans]
         if level:
@@ -133,6 +149,8 @@ class Story:
             is_header = is_header and is_set(row, "w:trPr/w:tblHeader")
             column = min(max(integer(value_of(row, "w:trPr/w:gridBefore")), 0), _MOST_COLUMNS)
             read = [(cell, flattened(self.blocks(cell, style))) for cell in children(row, f"{W}tc")]
+            if not any(spans for _, spans in read) and "".join(row.itertext(f"{W}t")).strip():
+                continue  # all its text is hidden
             rows.append(cells := [Cell([], is_header=is_header) for _ in range(column)])
             below: dict[int, tuple[Row, int]] = {}
             for cell, spans in read:
@@ -148,6 +166,11 @@ class Story:
                 column += width
             above = below
         return [Table(rows)] if any(cell.spans for row in rows for cell in row) else []
+
+
+def _is_before_paragraph(node: Element) -> bool:
+    following = next(node.itersiblings(f"{W}p", f"{W}tbl"), None)
+    return following is not None and following.tag == f"{W}p"
 
 
 def _is_frame(table: Element) -> bool:

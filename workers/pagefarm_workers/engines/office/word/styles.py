@@ -31,6 +31,9 @@ _BODY_TEXT = 9  # the outline level of what is no heading
 class RunFormat(NamedTuple):
     styles: Styles
     is_hidden: bool
+    font: str | None
+    rise: int
+    """How far it is raised, in half points."""
 
 
 class ParagraphStyle(NamedTuple):
@@ -111,11 +114,13 @@ class StyleSheet:
             bold="b" in on,
             italic="i" in on,
             underline="u" in on and own.get("rStyle") != "Hyperlink",
-            strikethrough="strike" in on,
+            strikethrough="strike" in on or "dstrike" in on,
             superscript=resolved.get("vertAlign") == "superscript",
             subscript=resolved.get("vertAlign") == "subscript",
         )
-        return RunFormat(styles, "vanish" in on)
+        return RunFormat(
+            styles, "vanish" in on, resolved.get("font"), integer(resolved.get("position"))
+        )
 
     def _chain(self, style_id: str | None) -> list[Element]:
         chain: dict[str | None, Element] = {}
@@ -130,4 +135,8 @@ def _properties(run_properties: Element | None) -> Properties:
     for child in () if run_properties is None else run_properties:
         if name := _NAMES.get(child.tag):
             found[name] = child.get(f"{W}val", "none" if name == "u" else "1")
+        elif child.tag == f"{W}rFonts" and (
+            font := child.get(f"{W}asciiTheme") or child.get(f"{W}ascii") or child.get(f"{W}hAnsi")
+        ):
+            found["font"] = font
     return found
