@@ -8,13 +8,12 @@ from itertools import compress, pairwise, product
 from statistics import median
 
 from pagefarm_workers.layout.elements import TableCell
+from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount, is_value
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, merged, rows_of
-from pagefarm_workers.page.wording import is_number
 
-_OPENING_SIGN = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹]\(?|\(")
+_OPENING_SIGN = re.compile(rf"{CURRENCY_SIGN.pattern}\(?|\(")
 _CLOSING_SIGN = re.compile(r"\)?%\)?|\)")
-_YEAR = re.compile(r"(19|20)\d\d")
 _MAX_PLACES = 50_000  # rows times columns
 _ROW_OVERLAP = 0.5  # ems, as are the next two
 _TAB_GAP = 2.0
@@ -39,7 +38,7 @@ class Cell:
 
     @property
     def is_amount(self) -> bool:
-        return _is_amount(self.text)
+        return is_amount(self.text)
 
 
 Grid = list[list[Cell]]
@@ -114,7 +113,7 @@ def _place_by_position(row: list[Cell], bands: dict[int, Box]) -> bool:
 def _attach_signs(row: list[Cell]) -> None:
     """Filings give `$`, `%` and `)` cells of their own, only to line up the digits."""
     for before, after in pairwise([cell for cell in row if cell.lines]):
-        if _OPENING_SIGN.fullmatch(before.text) and _is_numeric(after.text):
+        if _OPENING_SIGN.fullmatch(before.text) and is_value(after.text):
             after.lines = [merged([*before.lines, after.lines[0]]), *after.lines[1:]]
             before.lines = []
     for before, after in pairwise([cell for cell in row if cell.lines]):
@@ -207,18 +206,10 @@ def _hides_cells(row: list[Cell]) -> bool:
     stacked = 0
     for cell in row:
         lines = [merged(part) for part in rows_of(cell.lines)] if cell.lines[1:] else cell.lines
-        stacked += max(sum(_is_amount(line.text) for line in lines) - 1, 0)
+        stacked += max(sum(is_amount(line.text) for line in lines) - 1, 0)
         for line in lines:
             for a, b in pairwise(line.words):
                 is_apart = b.box.left - a.box.right > _TAB_GAP * line.size
-                if is_apart and _is_amount(b.text) and not _OPENING_SIGN.fullmatch(a.text):
+                if is_apart and is_amount(b.text) and not _OPENING_SIGN.fullmatch(a.text):
                     return True
     return stacked > 1
-
-
-def _is_numeric(text: str) -> bool:
-    return is_number(text.replace(" ", ""))
-
-
-def _is_amount(text: str) -> bool:
-    return _is_numeric(text) and not _YEAR.fullmatch(text)
