@@ -1,13 +1,15 @@
 """What readers find in `searchable.pdf`: sloping lines, labels and links, but nothing hidden."""
 
+import io
 import math
 import subprocess
 
 import pytest
 from PIL import Image
+from pypdf.generic import NameObject, NumberObject
 
 from pagefarm_core.model.parts import PlacedLine, PlacedWord
-from tests.integration.test_searchable_pdf import Searchable, says
+from tests.integration.test_searchable_pdf import READ, Searchable, rewritten, says
 from tests.support.documents import image_pdf
 from tests.support.odd_documents import PROSE, assembled, sheet_objects, stream
 
@@ -113,3 +115,95 @@ def test_an_annotation_that_does_not_show_is_left_out(tmp_path, hiding):
     result = Searchable(tmp_path, assembled(objects))
 
     assert not result.holds("Quillfeather")
+
+
+SECRET = "BT /F 12 Tf 72 {y} Td (Pay Quillfeather in full) Tj ET"
+HIDINGS = {
+    "layer that is off": "/OC /Off BDC {} EMC",
+    "form in such a layer": "/Layered Do",
+    "alpha 0": "q /Clear gs {} Q",
+    "stroked at alpha 0": "q /Clear gs 1 Tr {} Q",
+    "stroked in white": "q 1 G 1 Tr {} Q",
+    "soft mask": "q /Masked gs {} Q",
+}
+
+
+def hiding_pdf(hiding, y=300, annotation=""):
+    """One page with a line that shows, a picture, and a line that doesn't show."""
+    secret, form = SECRET.format(y=y), "/Subtype/Form/BBox[0 0 400 500]"
+    shown = f"BT /F 10 Tf 40 400 Td ({PROSE[0]}) Tj ET q 20 0 0 20 9 9 cm /Dot Do Q"
+    objects = sheet_objects(1) | {
+        4: "<</Type/OCG/Name(Draft)>>",
+        5: stream(secret, f"{form}/OC 4 0 R/Resources<</Font<</F 3 0 R>>>>"),
+        6: stream("0 g 0 0 400 500 re f", f"{form}/Group<</S/Transparency/CS/DeviceGray>>"),
+        7: stream("\0", "/Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8"),
+        11: stream(f"{shown} {hiding.format(secret)}"),
+    }
+    resources = (
+        "/Properties<</Off 4 0 R>>/XObject<</Layered 5 0 R/Dot 7 0 R>>"
+        "/ExtGState<</Clear<</ca 0/CA 0>>/Masked<</SMask<</S/Luminosity/G 6 0 R>>>>>>"
+    )
+    objects[2] = objects[2].replace("/Font<<", f"{resources}/Font<<")
+    objects[10] = objects[10].replace("/Contents", f"/Annots[{annotation}]/Contents")
+    return with_catalog(objects, "/OCProperties<</OCGs[4 0 R]/D<</OFF[4 0 R]>>>>")
+
+
+@pytest.mark.parametrize("ocr", ["auto", "always"])
+@pytest.mark.parametrize("kind", HIDINGS)
+def test_hidden_text_is_nowhere_in_the_file_and_the_page_is_still_a_copy(tmp_path, kind, ocr):
+    source = hiding_pdf(HIDINGS[kind])
+    result = Searchable(tmp_path, source, says(), ocr=ocr)
+
+    assert by_poppler(result) == result.words() == (PROSE[0] if ocr == "auto" else READ).split()
+    assert not result.holds("Quillfeather")
+    assert result.looks_like(source)
+    assert ("pdf_page_as_picture", 1) not in result.warnings
+
+
+@pytest.mark.parametrize("kind", ["layer that is off", "alpha 0"])
+def test_hidden_text_in_the_place_of_text_that_shows_is_left_out_too(tmp_path, kind):
+    result = Searchable(tmp_path, hiding_pdf(HIDINGS[kind], y=400))
+
+    assert by_poppler(result) == result.words() == PROSE[0].split()
+    assert not result.holds("Quillfeather")
+
+
+def test_a_note_in_a_layer_that_is_off_is_left_out(tmp_path):
+    note = "<</Subtype/Text/Rect[9 99 29 119]/Contents(Quillfeather)/OC 4 0 R>>"
+    assert not Searchable(tmp_path, hiding_pdf("", annotation=note)).holds("Quillfeather")
+
+
+def test_a_filled_forms_layers_stay_off_for_every_reader(tmp_path):
+    typed = "<</Subtype/FreeText/Rect[72 99 200 119]/Contents(Ingeborg)/DA(/Helv 9 Tf)>>"
+    source = hiding_pdf("/OC /Off BDC {} 300 0 100 100 re f EMC", annotation=typed)
+    result = Searchable(tmp_path, source)
+
+    assert by_poppler(result) == [*PROSE[0].split(), "Ingeborg"]
+    assert not result.holds("Quillfeather")
+    command = ["pdftoppm", "-gray", "-r", "9", "-"]
+    drawn = subprocess.run(command, input=result.data, capture_output=True).stdout
+    assert Image.open(io.BytesIO(drawn)).getpixel((44, 56)) == 255
+
+
+def test_a_filled_form_keeps_its_links_to_other_pages(tmp_path):
+    typed = ">><</Subtype/FreeText/Rect[72 99 200 119]/Contents(Ingeborg)/DA(/Helv 9 Tf)"
+    result = Searchable(tmp_path, linked_pdf(f"/Dest(plain){typed}"))
+
+    targets = [each["/Dest"][0] for each in result.pypdf.pages[0]["/Annots"] if "/Dest" in each]
+    assert targets == [result.pypdf.pages[2].indirect_reference]
+    assert "Ingeborg" in result.words()
+
+
+@pytest.mark.parametrize("unit", [10, 100])
+def test_a_page_in_other_units_has_its_words_in_place(tmp_path, unit):
+    def in_units(writer):
+        writer.pages[0].scale_by(1 / unit)
+        writer.pages[0][NameObject("/UserUnit")] = NumberObject(unit)
+
+    reader = says(words=[*sloping_lines(PROSE[:4], 0)])
+    source = image_pdf([Image.effect_noise((612, 612), 60)], 72)
+    plain, scaled = (
+        Searchable(tmp_path, each, reader, ocr="always").box_of("quays.")
+        for each in (source, rewritten(source, in_units))
+    )
+    assert scaled.scaled(unit) == pytest.approx(plain, abs=1)

@@ -46,6 +46,8 @@ class Copier:
         self._structure, self._output = structure, output
         self._numbers: dict[int, int] = {}
         self._waiting: list[tuple[int, Any]] = []
+        self.layers_off: list[Syntax] = []
+        """The layers that it has copied which say of themselves that they are off."""
 
     def entries(self, dictionary: dict[str, Any]) -> str:
         """Spells the entries for a dictionary's brackets, and writes all that they refer to."""
@@ -85,8 +87,14 @@ class Copier:
             kind = found.get("/Type") if isinstance(found, DictionaryObject) else None
             if found is None or kind in _NOT_FOLLOWED:
                 return "null"
-            self._numbers[reference.idnum] = self._queue(found)
+            number = self._numbers[reference.idnum] = self._queue(found)
+            if kind == "/OCG" and self._view_state(found) == "/OFF":
+                self.layers_off.append(Syntax(f"{number} 0 R"))
         return f"{self._numbers[reference.idnum]} 0 R"
+
+    def _view_state(self, layer: DictionaryObject) -> Any:
+        usage = self._structure.dictionary(layer.get("/Usage"))
+        return self._structure.dictionary(usage.get("/View")).get("/ViewState")
 
     def _queue(self, value: Any) -> int:
         number = self._output.writer.new_number()

@@ -5,6 +5,7 @@ from typing import Any
 import pypdfium2.raw as pdfium
 from pypdf.generic import DictionaryObject
 
+from pagefarm_core.pdf.layers import is_shown
 from pagefarm_core.pdf.structure import Structure
 from pagefarm_workers.reduce.formats.searchable.destinations import Destinations
 
@@ -27,15 +28,16 @@ def shown_annotations(
         {key: each.get(key) for key in _ANNOTATION_KEYS if key in each}
         | _link(structure, each, destinations)
         for each in found
-        if each and _is_shown(structure, each)
+        if each and _is_kept(structure, each)
     ]
 
 
-def _is_shown(structure: Structure, annotation: DictionaryObject) -> bool:
+def _is_kept(structure: Structure, annotation: DictionaryObject) -> bool:
     flags = structure.resolve(annotation.get("/F"))
     if isinstance(flags, int) and flags & _UNSEEN:
         return False
-    return structure.resolve(annotation.get("/Subtype")) not in _LEFT_OUT
+    is_wanted = structure.resolve(annotation.get("/Subtype")) not in _LEFT_OUT
+    return is_wanted and is_shown(structure, annotation.get("/OC"))
 
 
 def _link(

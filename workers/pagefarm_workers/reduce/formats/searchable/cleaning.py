@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -23,8 +24,8 @@ from pagefarm_workers.page.glyphs.source import hidden_places
 from pagefarm_workers.page.glyphs.view import to_shown
 from pagefarm_workers.reduce.formats.searchable.rewriting import MARK, Piece, Rewriter
 
-_DPI = 200
 _GLANCE_PIXELS = 1_000_000
+_REACH = 0.0025  # of the page's longer side, around a hidden place
 _UNSEEN_CHANGE = 16  # of 255
 _HIDDEN = "it has text that doesn't show, which a copy would give away"
 UNCOPIED = "it can't be copied as it looks"
@@ -86,13 +87,14 @@ def _hidden_pieces(page: pypdfium2.PdfPage) -> set[int]:
     """Finds the pieces with no letter or figure that shows."""
     size = np.array(page.get_size())
     places = np.array(hidden_places(page)).reshape(-1, 4) * np.tile(size, 2)
+    places += np.array([-1, -1, 1, 1]) * _REACH * size.max()
     matrix, are_hidden = to_shown(page)[:2], defaultdict(list)
     with closing(page.get_textpage()) as text:
         for index in range(text.count_chars()):
             if chr(min(pdfium.FPDFText_GetUnicode(text, index), 0x10FFFF)).isalnum():
                 left, bottom, right, top = text.get_charbox(index)
                 middle = (matrix @ ((left + right) / 2, (bottom + top) / 2, 1)).clip(0, size)
-                is_in = (places[:, :2] - 2 <= middle) & (middle <= places[:, 2:] + 2)
+                is_in = (places[:, :2] <= middle) & (middle <= places[:, 2:])
                 number = _number_of(pdfium.FPDFText_GetTextObject(text, index))
                 are_hidden[number].append(is_in.all(axis=1).any())
     return {number for number, own in are_hidden.items() if all(own)}
@@ -126,7 +128,7 @@ def _has_hidden_text(structure: Structure, page: DictionaryObject) -> bool:
 
 def _glance(structure: Structure, page: DictionaryObject) -> np.ndarray:
     with _loaded(structure, page) as shown:
-        return render_gray(shown, _DPI, _GLANCE_PIXELS).astype(np.int16)
+        return render_gray(shown, math.inf, _GLANCE_PIXELS).astype(np.int16)
 
 
 def _look_alike(one: np.ndarray, other: np.ndarray) -> bool:

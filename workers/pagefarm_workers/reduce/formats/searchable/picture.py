@@ -3,7 +3,7 @@
 import numpy as np
 import pypdfium2
 
-from pagefarm_core.model.parts import PlacedLine
+from pagefarm_core.model.parts import PlacedLine, PlacedWord
 from pagefarm_core.pdf.drawing.render import render_page
 from pagefarm_core.pdf.images.compact import compact_picture
 from pagefarm_core.pdf.writing.output import Output
@@ -17,21 +17,33 @@ _DPI = 200
 _MOST_PIXELS = 16_000_000
 
 
-def visible_lines(page: pypdfium2.PdfPage) -> list[PlacedLine]:
-    """Places the lines of the page's own text."""
+def visible_lines(page: pypdfium2.PdfPage, unit: float) -> list[PlacedLine]:
+    """Places the lines of the page's own text. `unit` is the page's, in points."""
     whole = read_page(page)
     parts = [whole, *(inset.page for inset in whole.insets)]
-    return [line for part in parts for line in placed_lines(part, lay_out(part, False))]
+    lines = (line for part in parts for line in placed_lines(part, lay_out(part, False)))
+    return [
+        PlacedLine(x * unit, y * unit, angle, height * unit, [_scaled(w, unit) for w in words])
+        for x, y, angle, height, words in lines
+    ]
+
+
+def _scaled(word: PlacedWord, factor: float) -> PlacedWord:
+    return PlacedWord(word.text, word.start * factor, word.end * factor)
 
 
 def as_picture(
-    page: pypdfium2.PdfPage, lines: list[PlacedLine], font: InvisibleFont, output: Output
+    page: pypdfium2.PdfPage,
+    unit: float,
+    lines: list[PlacedLine],
+    font: InvisibleFont,
+    output: Output,
 ) -> str:
     """Gives the entries of the page in the output."""
-    width, height = page.get_size()
+    width, height = (side * unit for side in page.get_size())
     layer = add_text_layer(lines, np.array([(1, 0, 0), (0, -1, height)]), font, output)
     content = f"/Words Do {width:.3f} 0 0 {height:.3f} 0 0 cm /Page Do".encode()
-    entries, data = compact_picture(render_page(page, _DPI, _MOST_PIXELS), allow_jpeg=True)
+    entries, data = compact_picture(render_page(page, _DPI * unit, _MOST_PIXELS), allow_jpeg=True)
     return (
         f"/MediaBox[0 0 {width:.3f} {height:.3f}]/Contents {output.add_deflated(content)} 0 R"
         f"/Resources<</XObject<</Words {layer} 0 R"

@@ -78,7 +78,7 @@ def _set_line(
     along, up = np.array([cos, -sin, 0]), np.array([-sin, -cos, 0]) * max(line.height, 1)
     origin = np.array([line.x, line.y, 1]) - up * DESCENT / 1000
     matrix = (to_pdf[:2] @ np.column_stack([along * 1000 * unit, up, origin])).T.flatten()
-    numbers = " ".join(f"{number:.3f}".rstrip("0").rstrip(".") for number in matrix)
+    numbers = " ".join(f"{number:.5f}".rstrip("0").rstrip(".") for number in matrix)
     # pdfium also sorts lines that start level, as columns do. A space at the far end parts them.
     return numbers, f"[{''.join(pieces)}]TJ<{space:04x}>Tj"
 

@@ -23,6 +23,7 @@ from pagefarm_core.pdf.repair.object_writer import as_syntax
 from pagefarm_core.pdf.slicing import write_filled_chunk
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.structure import Structure
+from pagefarm_core.pdf.user_unit import user_unit
 from pagefarm_core.pdf.writing.copying import Copier, Syntax, detached
 from pagefarm_core.pdf.writing.output import Output
 from pagefarm_core.settings.limits import Limits
@@ -77,6 +78,17 @@ def _opened(path: Path, name: str, plan: Plan, scratch: Path) -> Source:
     return source
 
 
+def _with_layers_off(structure: Structure, layers: list[Syntax]) -> dict[str, Any]:
+    """A filled form's page has copies of the layers, which the catalog must switch off too."""
+    properties = dict(structure.dictionary(structure.catalog.get("/OCProperties")).items())
+    default = dict(structure.dictionary(properties.get("/D")).items())
+    default["/OFF"] = [*structure.array(default.get("/OFF")), *layers]
+    return properties | {
+        "/OCGs": [*structure.array(properties.get("/OCGs")), *layers],
+        "/D": default,
+    }
+
+
 class _Writer:
     def __init__(self, source: Source, plan: Plan, file: BinaryIO, scratch: Path) -> None:
         self._source, self._bookmarks, self._scratch = source, plan.bookmarks, scratch
@@ -85,6 +97,7 @@ class _Writer:
         self._copier = source.structure and Copier(source.structure, self._output)
         self._destinations = source.structure and Destinations(source.structure, self._output.pages)
         self._with_hidden_text: set[int] = set()
+        self._form_layers_off: list[Syntax] = []
         self.notices: list[Notice] = []
 
     def add(self, planned: PlannedPage, result: PageResult) -> None:
@@ -94,12 +107,14 @@ class _Writer:
             return
         with self._page(planned.page) as (source, index), closing(source.document()[index]) as page:
             is_ocr = result.route == "ocr"
-            lines = result.words or (spread_lines(result, *page.get_size()) if is_ocr else [])
+            unit = user_unit(self._source, planned.page - 1)
+            width, height = (side * unit for side in page.get_size())
+            lines = result.words or (spread_lines(result, width, height) if is_ocr else [])
             try:
                 entries = self._copy(source, index, page, result, lines)
             except NeedsPicture as cause:
-                lines = lines if is_ocr else visible_lines(page) + lines
-                entries = as_picture(page, lines, self._font, self._output)
+                lines = lines if is_ocr else visible_lines(page, unit) + lines
+                entries = as_picture(page, unit, lines, self._font, self._output)
                 self._note_hidden_text(result)
                 self._warn(
                     planned, "pdf_page_as_picture", f"is a picture with words over it: {cause}"
@@ -111,6 +126,8 @@ class _Writer:
         if self._copier and self._destinations and (structure := self._source.structure):
             # Without these settings, layers that are switched off would show.
             kept = {k: v for k, v in structure.catalog.items() if k in ("/OCProperties", "/Lang")}
+            if self._form_layers_off:
+                kept["/OCProperties"] = _with_layers_off(structure, self._form_layers_off)
             if "/PageLabels" in structure.catalog:
                 kept["/PageLabels"] = {"/Nums": [*self._page_labels()]}
             if names := self._destinations.name_tree(without=self._with_hidden_text):
@@ -165,14 +182,28 @@ class _Writer:
                 entries["/Annots"] = [each for each in own if "/URI" not in each.get("/A", ())]
                 self._note_hidden_text(result)
             if lines:
-                entries |= self._with_layer(structure, page, lines, np.linalg.inv(to_shown(shown)))
-            return copier.entries(entries)
+                unit = user_unit(self._source, result.page - 1)
+                to_points = np.diag([unit, unit, 1]) @ to_shown(shown)
+                entries |= self._with_layer(structure, page, lines, np.linalg.inv(to_points))
+            if not is_own:
+                entries["/Annots"] = [*entries["/Annots"], *self._inner_links(result.page)]
+            copied = copier.entries(entries)
+            self._form_layers_off += [] if is_own else copier.layers_off
+            return copied
         except (OSError, MemoryError, NeedsPicture):
             raise
         except Exception as error:  # pypdf meets damage with errors of many types
             raise NeedsPicture(UNCOPIED) from error
         finally:
             structure.release_streams()
+
+    def _inner_links(self, number: int) -> Iterator[Syntax]:
+        """A filled form's page is a file of its own, in which links to other pages lead nowhere."""
+        if self._copier and self._destinations and (structure := self._source.structure):
+            page = self._source.page_objects[number - 1]
+            for each in shown_annotations(structure, page, self._destinations):
+                if "/Dest" in each and each.get("/Subtype") == "/Link":
+                    yield Syntax(f"<<{self._copier.entries(each)}>>")
 
     def _with_layer(
         self,
