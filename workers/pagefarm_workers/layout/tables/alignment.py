@@ -10,6 +10,7 @@ from pagefarm_workers.page.lines import Line
 
 SAME_EDGE = 0.15  # ems between two edges that count as aligned
 LEAST_KNOWN = 0.33  # of a row's phrases, that must lie in columns seen before
+MOST_HEADER_LINES = 9
 MOST_MISFITS = 0.25  # of a row's phrases
 
 
@@ -45,8 +46,9 @@ class Alignment:
         """The fullest rows count first, since a heading may straddle the columns below it."""
         self.columns: list[Column] = []
         self._size = size
-        valued = [row for row in rows if any(is_amount(phrase.text) for phrase in row[1:])]
-        for row in sorted(valued if 2 * len(valued) >= len(rows) else rows, key=len, reverse=True):
+        counts = [sum(is_amount(phrase.text) for phrase in row[1:]) for row in rows]
+        body = next(n for n, count in enumerate(counts) if count) if sum(counts) > 1 else 0
+        for row in sorted(rows[body if body <= MOST_HEADER_LINES else 0 :], key=len, reverse=True):
             self.add(row)
 
     @property

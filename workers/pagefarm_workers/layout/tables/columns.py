@@ -116,7 +116,8 @@ def in_use(separators: list[float], rows: list[Row], size: float) -> list[float]
     kept, own, box = [], filled[first], union(boxes[first])
     for column in others:
         other = union(boxes[column])
-        is_apart = other.left - box.right > size and min(len(own), len(filled[column])) > 1
+        are_mixed = min(own) < max(filled[column]) and min(filled[column]) < max(own)
+        is_apart = other.left - box.right > size and are_mixed
         if is_apart or own & filled[column]:
             kept.append(_border(separators[:column], box, other))
             own, box = filled[column], other

@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from itertools import pairwise
+from statistics import median
 
 from pagefarm_workers.layout.prose import Prose, is_wordy
 from pagefarm_workers.layout.tables.growth import FreeLines
@@ -18,6 +19,10 @@ LEVEL = 0.35  # between the middles of two cells of one row
 NEARLY_LEVEL = 0.8  # likewise, if one of them has two lines
 BLOCK_GAP = 0.5  # between two columns
 RULE_REACH = 2  # above or below the rows, for a rule that spans their columns
+EXACTLY_LEVEL = 0.2
+GUTTER_REACH = 4  # from a gap to the running text that has it for its gutter
+FEW_ROWS = 3
+NEARLY_ALL = 0.85  # as a share
 MOST = 0.7  # as a share
 
 
@@ -67,37 +72,62 @@ def widened(seed: Box, free: FreeLines, rules: Rules, prose: Prose, is_ruled: bo
     lines = [line for line in free.level_with(seed) if not line.vertical]
     blocks = _blocks(lines, prose.size)
     own = [n for n, block in enumerate(blocks) if box_of(block).shared_width(seed) > 0]
-    if not own:
-        return seed
     inside = [line for n in own for line in blocks[n] if line.box.shared_width(seed) > 0]
-    size = typical_size(inside)
-    around = union([seed, box_of(lines)]).grown(0, RULE_REACH * size)
-    spanning = rules.horizontal_at(around)
-    box = union([seed, *(line.box for line in inside)])
-    has_labels = not _are_values(blocks[own[0]])
+    if not inside:
+        return seed
+    around = union([seed, box_of(lines)]).grown(0, RULE_REACH * prose.size)
+    table = _Widening(inside, rules.horizontal_at(around), prose, is_ruled)
+    table.has_labels = not _are_values(blocks[own[0]])
     for side in (blocks[: own[0]][::-1], blocks[own[-1] + 1 :]):
         for block in side:
-            place = box_of(block)
-            is_left = place.x < box.x
-            near, far = (place.right, box.left) if is_left else (box.right, place.left)
-            is_spanned = any(x.left < near - size and x.right > far + size for x in spanning)
-            is_wanted = is_left and not has_labels
-            if _are_values(block):
-                belongs = _share_level(block, inside, LEVEL * size) > MOST
-                belongs |= _share_level(inside, block, LEVEL * size) > MOST
-                belongs &= not (is_ruled and is_left and has_labels)
-            elif is_ruled and not is_wanted:
-                belongs = False
-            elif is_ruled and not is_spanned and any(x.shared_width(place) > 0 for x in spanning):
-                belongs = _share_level(inside, block, LEVEL * size) > MOST  # or another table's
-            else:
-                belongs = _are_cells(block, inside, prose, size, is_wanted, is_spanned)
-            if not belongs:
+            if not table.takes(block):
                 break
-            has_labels |= is_left and not _are_values(block)
-            inside += block
-            box = union([box, place._replace(top=box.top, bottom=box.bottom)])
-    return box
+    return union([seed, table.box._replace(top=seed.top, bottom=seed.bottom)])
+
+
+class _Widening:
+    def __init__(self, lines: list[Line], rules: list[Box], prose: Prose, is_ruled: bool) -> None:
+        self._lines, self._rules, self._prose, self._is_ruled = lines, rules, prose, is_ruled
+        self._size = typical_size(lines)
+        self.box = box_of(lines)
+        self.has_labels = False
+
+    def takes(self, block: list[Line]) -> bool:
+        """Adds the next column on one side, if it belongs to the table."""
+        place = box_of(block)
+        is_left = place.x < self.box.x
+        if not self._belongs(block, place, is_left):
+            return False
+        self.has_labels |= is_left and not _are_values(block)
+        self._lines += block
+        self.box = union([self.box, place])
+        return True
+
+    def _belongs(self, block: list[Line], place: Box, is_left: bool) -> bool:
+        lines, size = self._lines, self._size
+        near, far = (place.right, self.box.left) if is_left else (self.box.right, place.left)
+        is_spanned = any(x.left < near - size and x.right > far + size for x in self._rules)
+        has_own_rules = not is_spanned and any(x.shared_width(place) > 0 for x in self._rules)
+        if not is_spanned and _is_gutter(near, far, self._prose):
+            is_exactly_level = _share_level(lines, block, EXACTLY_LEVEL * size) > NEARLY_ALL
+            if has_own_rules or len(block) < FEW_ROWS or not is_exactly_level:
+                return False
+        is_level = _share_level(lines, block, LEVEL * size) > MOST
+        if _are_values(block):
+            is_level = is_level or _share_level(block, lines, LEVEL * size) > MOST
+            return is_level and not (self._is_ruled and is_left and self.has_labels)
+        is_wanted = is_left and not self.has_labels
+        if self._is_ruled and (has_own_rules or not is_wanted):
+            return is_wanted and is_level
+        return _are_cells(block, lines, self._prose, size, is_wanted, is_spanned)
+
+
+def _is_gutter(left: float, right: float, prose: Prose) -> bool:
+    """Whether running text ends at the gap on one side, and starts at it on the other."""
+    reach = GUTTER_REACH * prose.size
+    ends = [x.box.right for x in prose.lines if left - reach < x.box.right < right]
+    starts = [x.box.left for x in prose.lines if left < x.box.left < right + reach]
+    return min(len(ends), len(starts)) > FEW_ROWS and median(ends) < median(starts)
 
 
 def _blocks(lines: list[Line], size: float) -> list[list[Line]]:

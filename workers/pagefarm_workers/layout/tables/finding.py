@@ -18,9 +18,9 @@ from pagefarm_workers.layout.tables.ruled import (
     headed_regions,
     is_closed,
     ruled_regions,
-    subdivided,
 )
 from pagefarm_workers.layout.tables.sides import side_by_side
+from pagefarm_workers.layout.tables.subdividing import subdivided
 from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of

@@ -86,8 +86,9 @@ def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
     numeric = _numeric_columns(placed, len(edges) - 1)
     length = header_length(placed, rules, numeric, size)
     head, body = placed[:length], placed[length:]
-    for row in body:
-        if _is_section(row, box, size):
+    for above, row, below in zip([None, *body], body, [*body[1:], None], strict=False):
+        is_clear = all(x.box.shared_height(row.box) <= 0 for x in (above, below) if x)
+        if is_clear and _is_section(row, box, size):
             row.cells[0].first, row.cells[0].last = 0, len(separators)
     header = header_rows(head, rules, _extents(body, edges), size)
     return Grid([*header, *body_rows(body, rules, edges, size)], numeric, len(header))
@@ -150,6 +151,8 @@ def _cells(row: list[Line], separators: list[float], verticals: Rules) -> list[C
     index = index_of_lines(row)
     for phrase in row:
         first, last = _columns(phrase, index, separators, verticals)
+        if cells and first <= cells[-1].first < last:
+            first = cells[-1].first + 1  # a heading that is wider than its column
         if cells and first <= cells[-1].first:
             cells[-1].phrases.append(phrase)
         else:

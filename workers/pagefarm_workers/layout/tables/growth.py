@@ -71,6 +71,12 @@ def is_speck(line: Line) -> bool:
     return line.undetected and line.text in "-•.,'"
 
 
+def _adds_headings(headings: Row, below: Row) -> bool:
+    """Whether they are periods, or the names of more columns than the row below has."""
+    are_periods = all(is_period(heading.words[-1].text) for heading in headings)
+    return len(headings) > 1 and (are_periods or len(headings) > len(below))
+
+
 class Growth:
     def __init__(self, seed: list[Line], lane: Box, free: FreeLines, rules: Rules) -> None:
         """`lane` gives the table's sides."""
@@ -93,7 +99,7 @@ class Growth:
         last, loose = self._rows[-1], list[Row]()
         for lines, row in self._rows_from(self._bottom, 1):
             fit, gap = self._fit(row), self._gap(last, row)
-            if self._ends_body(row, gap) or (is_closed and (loose[1:] or gap > HEADER_GAP)):
+            if self._ends_body(row, gap) or (is_closed and (loose[3:] or gap > HEADER_GAP)):
                 return
             if self._is_record(fit, row, last, loose, is_closed) or (
                 fit is Fit.LABEL and not loose and not is_closed and self._is_tail(last, row)
@@ -113,7 +119,7 @@ class Growth:
             return None if is_closed else self._grow_header(last, rows, has_header=True)
         for lines, row in rows:
             fit, gap = self._fit(row), self._gap(row, last)
-            if self._ends_body(row, gap) or (is_closed and (loose[1:] or gap > HEADER_GAP)):
+            if self._ends_body(row, gap) or (is_closed and (loose[3:] or gap > HEADER_GAP)):
                 return None
             if fit is Fit.HEADINGS and self._is_amid_records(row, last):
                 self._take([*loose, lines], row)
@@ -138,12 +144,14 @@ class Growth:
         loose: list[Row] = []
         for lines, row in rows:
             fit, gap = self._fit(row), self._gap(row, last)
-            is_ruled_off = has_header and self._is_ruled_off(row, last)
+            has_label = self.alignment.under(row[0]).start == 0
+            is_spanning = any(not self._is_full(x) for x in self._rules_between(row, last))
+            is_whole = has_header and not (is_spanning or _adds_headings(row[has_label:], last))
+            is_ruled_off = is_whole and self._is_ruled_off(row, last)
             if self._ends_body(row, gap) or gap > (LINE_GAP if is_ruled_off else HEADER_GAP):
                 return
             is_wrapped = fit in (Fit.LABEL, Fit.CELLS) and not is_ruled_off and gap < LINE_GAP
-            has_label = self.alignment.under(row[0]).start == 0
-            if has_header and has_label and gap > LINE_GAP and len(row) > 1:
+            if is_whole and has_label and gap > LINE_GAP and len(row) > 1:
                 return
             is_numbered = fit is Fit.AMOUNTS and not has_label and gap < LINE_GAP
             if is_numbered or (fit is Fit.HEADINGS and not self._is_title(row, last)):

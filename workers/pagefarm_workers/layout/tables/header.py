@@ -3,7 +3,7 @@
 from itertools import pairwise, product
 
 from pagefarm_workers.layout.tables.cells import Cell, TextRow, is_bold
-from pagefarm_workers.layout.tables.values import is_period
+from pagefarm_workers.layout.tables.values import UNITS, is_period
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.model import Rules
 
@@ -130,6 +130,9 @@ def _wraps(above: Cell, below: Cell, rules: Rules, size: float) -> bool:
     if rules.horizontal_at(Box(lower.x, upper.y, lower.x, lower.y)):
         return False
     is_aligned = upper.shared_width(lower) > min(upper.width, lower.width) - OVERHANG * size
+    if len(above.columns) > len(below.columns):  # it may head the columns beside the lower line too
+        offsets = (upper.left - lower.left, upper.x - lower.x, upper.right - lower.right)
+        is_aligned = min(map(abs, offsets)) < OVERHANG * size
     is_aligned |= above.columns == below.columns and (
         not above.first or bool(rules.vertical_at(upper.grown(BORDER_REACH * size, 0)))
     )
@@ -181,7 +184,10 @@ def _widen(
             abs(x.box.x - end) < abs(box.x - end) - size for x in level for end in ends if x.first
         )
 
-    if any(x.shares_column(heading) for x in below) or len(heading.columns) > 1:
+    own = extents[heading.first]
+    offsets = (own.left - box.left, own.x - box.x, own.right - box.right)
+    is_adrift = min(map(abs, offsets)) > OFF_CENTRE * size or UNITS.match(heading.phrases[0].text)
+    if any(x.shares_column(heading) for x in below) or len(heading.columns) > 1 or is_adrift:
         centred = [choice for choice in choices if is_centred(*choice) and is_own(*choice)]
         periods = [x for x in below if _is_period(x)]
         if len(periods) == len(below) > 1 and (group := _group_of(heading, periods)) in choices:

@@ -15,10 +15,14 @@ NO_RULES = Rules([], [])
 
 CELL_GAP = 0.9  # ems; no space within a cell is as wide
 WIDE_SPACE = 0.55  # ems; a wider one may lie between cells, if other rows have a border there
+USUAL_SPACE = 0.36  # ems, at most
+UNEVEN = 1.5  # times the narrowest space of a few words, from which a space is wide too
+MOST_HEADING_WORDS = 8
 NUMBER_SPACE = 0.5  # ems; numbers further apart are never one
 CLOSER_REACH = 1.6  # ems from a number to a bracket or a per cent sign that is set in its own cell
 
 _CLOSER = re.compile(r"\)?%\)?|\)|\)?(?:bps|pts?|ppts?|pp)\.?")
+_MONTH = re.compile(r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?")
 _THOUSANDS = re.compile(r"\D?\d{1,3} \d{3}([,.]\d+)?\)?")
 _JOINED_NUMBERS = re.compile(r"[,-] | [.,-](?!\d)| \(")
 
@@ -50,8 +54,13 @@ def cut_at(phrase: Line, borders: list[float]) -> Row:
     if len(phrase.words) == 1:
         return [phrase]
 
+    widest = WIDE_SPACE * phrase.size
+    if phrase.is_exact and 2 < len(phrase.words) <= MOST_HEADING_WORDS:
+        space = min(b.box.left - a.box.right for a, b in pairwise(phrase.words))
+        widest = min(widest, max(UNEVEN * space, USUAL_SPACE * phrase.size))
+
     def together(one: Word, other: Word) -> bool:
-        if other.box.left - one.box.right <= WIDE_SPACE * phrase.size:
+        if other.box.left - one.box.right <= widest:
             return True
         is_sign = CURRENCY_SIGN.fullmatch(one.text) or _CLOSER.fullmatch(other.text)
         return bool(is_sign) or bisect(borders, one.box.x) >= bisect_left(borders, other.box.x)
@@ -112,6 +121,8 @@ def _fused(one: Word, other: Word) -> Word:
 def _is_next_number(phrase: list[Word], word: Word, gap: float, signs_lead: bool) -> bool:
     """Whether the word starts another cell, though it is only a space away from a number."""
     last = phrase[-1]
+    if _MONTH.fullmatch(word.text) and _MONTH.fullmatch(phrase[0].text):
+        return len(phrase) <= 3 and is_period(last.text)  # the next date
     if not (is_number(last.text) or last.text == "%"):
         return False
     in_text = not (is_number(phrase[0].text) or _opens(phrase[0]))

@@ -100,7 +100,11 @@ class _Wrapping:
             is_new = is_blank and row.label and _starts_afresh(row.label) and len(row.cells) > 2
             is_section = all(len(x.cells) == 1 and x.label for x in record) and row.label
             is_section = is_section and row.numbers and _is_closed(above.cells[0], row.cells[0])
-            is_section = is_section or (not self._is_gridded and self._is_unforced(above, row))
+            is_section = (
+                is_section
+                or self._is_section(record, row)
+                or (not self._is_gridded and self._is_unforced(above, row))
+            )
             is_centred = row.box.y - above.box.y < OVERLAP * self._size and len(row.cells) < len(
                 above.cells
             )
@@ -112,6 +116,15 @@ class _Wrapping:
                 groups.append([])
             groups[-1].append(row)
         return groups
+
+    def _is_section(self, record: list[TextRow], row: TextRow) -> bool:
+        """Whether the row, or the lone line above it, names a section."""
+        above = record[-1]
+        if any(len(x.cells) == 1 and len(x.cells[0].columns) == self._width for x in (above, row)):
+            return _starts_afresh(row.cells[0]) and above.cells[0].columns != row.cells[0].columns
+        labels = [other.label for other in record if other.label]
+        is_lone = len(row.cells) == 1 and any(other.numbers for other in record)
+        return bool(is_lone and labels and row.label and _is_closed(labels[-1], row.label))
 
     def _is_unforced(self, above: TextRow, row: TextRow) -> bool:
         """Whether a labelled line starts afresh in each cell, though the line above had room."""

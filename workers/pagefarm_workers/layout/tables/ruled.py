@@ -5,18 +5,19 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import compress, groupby, pairwise, product
-from statistics import median
+from itertools import groupby, pairwise, product
 
 from pagefarm_workers.layout.prose import Prose, is_wordy
 from pagefarm_workers.layout.tables.growth import FreeLines
-from pagefarm_workers.layout.tables.phrases import box_of, crossing_xs
-from pagefarm_workers.layout.tables.values import is_amount
+from pagefarm_workers.layout.tables.phrases import crossing_xs
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, index_of_lines, rows_of
 from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import CAPTION, is_number
+
+UNBROKEN = 0.9  # of the height
+LOWEST_FRAME = 3.5  # ems; a lower one may be the shading of one row
 
 
 class _Band(Enum):
@@ -48,40 +49,11 @@ def ruled_regions(lines: list[Line], rules: Rules, prose: Prose) -> list[Box]:
 
 
 def is_closed(region: Box, rules: Rules, size: float) -> bool:
-    """Whether unbroken rules run down both sides of the region, or down between its columns."""
+    """Whether unbroken rules run down both sides of the region."""
     verticals = rules.vertical_at(region.grown(size, 0))
-    tall = [v for v in verticals if v.shared_height(region) > 0.9 * region.height]
-    return len(tall) > 1 and region.height > 3.5 * size
-
-
-def subdivided(region: Box, lines: list[Line], prose: Prose) -> list[Box]:
-    """Cuts a region where rules of one length have joined two tables.
-
-    That is at a sentence between rows of amounts, or at a blank above another header.
-    """
-    rows, size = rows_of(lines), prose.size
-    valued = [any(is_amount(line.text) for line in row[1:]) for row in rows]
-    if sum(valued) < 2:
-        return [region]
-    last = median(row[-1].box.left for row in compress(rows, valued))
-    parts, top, seen = [], region.top, False
-    for number, (above, row) in enumerate(pairwise(rows), 1):
-        seen |= valued[number - 1]
-        upper, box = box_of(above), box_of(row)
-        is_sentence = len(row) == 1 and is_wordy(row[0], 6) and box.left < region.left + 3 * size
-        is_sentence &= row[0].text.endswith(".") or (row[0] in prose.lines and box.right > last)
-        is_anew = box.top - upper.bottom > 2 * size and not valued[number]
-        is_anew &= any(
-            len(x) > 1 and not v
-            for x, v in zip(rows[number : number + 2], valued[number:], strict=False)
-        )
-        if seen and (is_sentence or is_anew) and any(valued[number:]):
-            parts.append(region._replace(top=top, bottom=upper.bottom + size / 3))
-            top = (
-                box_of(rows[valued.index(True, number)]).top if is_sentence else box.top - size / 2
-            )
-            seen = False
-    return [*parts, region._replace(top=top)]
+    xs = [v.x for v in verticals if v.shared_height(region) > UNBROKEN * region.height]
+    is_framed = bool(xs) and min(xs) < region.left + size and max(xs) > region.right - size
+    return is_framed and region.height > LOWEST_FRAME * size
 
 
 def headed_regions(free: FreeLines, rules: Rules, prose: Prose) -> Iterator[Box]:
