@@ -17,13 +17,14 @@ from pagefarm_workers.layout.prose import Prose, find_prose
 from pagefarm_workers.layout.roles import assign_roles, mark_title
 from pagefarm_workers.layout.tables.captions import mark_captions_and_notes
 from pagefarm_workers.layout.tables.finding import find_tables
+from pagefarm_workers.layout.typed_rules import with_typed_rules
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, typical_size
 from pagefarm_workers.page.model import Page
 
 
 def lay_out(page: Page, is_first_page: bool) -> list[Element]:
-    box = page.box
+    page, box = with_typed_rules(page), page.box
     lines = without_line_numbers(page.lines, typical_size(page.lines))
     tables, figures, lines, prose = _extract_floats(page, lines)
     figures += [Figure(inset.box, []) for inset in page.insets]

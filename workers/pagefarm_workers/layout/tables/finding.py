@@ -4,9 +4,6 @@ A table starts as a seed: an area that rules mark out, amounts that stand one be
 row with wide gaps. It is widened to its labels and grown to its header and totals.
 """
 
-import re
-from dataclasses import replace
-
 from pagefarm_workers.layout.elements import Table
 from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.layout.tables.cores import stacks_of_amounts, widened
@@ -21,34 +18,21 @@ from pagefarm_workers.layout.tables.ruled import (
 )
 from pagefarm_workers.layout.tables.sides import side_by_side
 from pagefarm_workers.layout.tables.subdividing import subdivided
-from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of
-from pagefarm_workers.page.model import Page, Rules
-
-_TYPED_RULE = re.compile(r"[-=_]{4}[-=_ ]*")
+from pagefarm_workers.page.model import Page
 
 
 def find_tables(lines: list[Line], page: Page, prose: Prose) -> tuple[list[Table], list[Line]]:
     """The page's tables, and the lines that are in none."""
-    typed = dict.fromkeys(line for line in lines if _TYPED_RULE.fullmatch(line.text))
-    if typed:
-        drawn = [
-            word.box._replace(top=x.box.y, bottom=x.box.y + 1) for x in typed for word in x.words
-        ]
-        horizontal = sorted([*page.rules.horizontal, *drawn], key=lambda rule: rule.y)
-        page = replace(page, rules=Rules(horizontal, page.rules.vertical))
-    written = [line for line in lines if line not in typed]
-    finder = _Finder(written, page, prose)
-    for region in ruled_regions(written, page.rules, prose):
+    finder = _Finder(lines, page, prose)
+    for region in ruled_regions(lines, page.rules, prose):
         finder.try_ruled(region)
     for stack in stacks_of_amounts(finder.rest(), prose.size):
         finder.try_stack(stack)
     for region in headed_regions(finder.free, page.rules, prose):
         finder.try_headed(region)
-    boxes = index_of_boxes(table.box.grown(0, prose.size) for table in finder.tables)
-    gone = finder.free.taken.union(line for line in typed if boxes.any_holds(line.box))
-    return finder.tables, [line for line in lines if line not in gone]
+    return finder.tables, finder.rest()
 
 
 class _Finder:

@@ -14,7 +14,8 @@ from pagefarm_workers.layout.tables.columns import (
     in_use,
     separators_of,
 )
-from pagefarm_workers.layout.tables.header import header_length, header_rows
+from pagefarm_workers.layout.tables.header import header_length
+from pagefarm_workers.layout.tables.headings import header_rows
 from pagefarm_workers.layout.tables.phrases import box_of, crossing_xs, cut_at, phrases_of
 from pagefarm_workers.layout.tables.rows import body_rows
 from pagefarm_workers.layout.tables.values import is_amount
@@ -23,9 +24,15 @@ from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.lines import Line, index_of_lines, merged, rows_of, typical_size
 from pagefarm_workers.page.model import Rules
 
+# In ems.
+OFF_CENTRE = 0.5  # of a section's name from the table's middle
+TALL_LINE = 1.25
+OVERHANG = 0.6  # of a phrase beyond its column
+RULE_REACH = 10  # within which a cell's sides are sought first
+MOSTLY_AMOUNTS = 1.5  # times the cells with words
+
 _LOOK_ALIKES = str.maketrans("Oo。\u3007lI|一—_", "0000111---")
 _SPLIT_NUMBER = re.compile(r"(?<=\d[.,]) (?=\d)")
-_YEAR = re.compile(r"(19|20)\d\d([-\u2013/]\d{2,4})?")
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,7 @@ def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
     size = typical_size(lines)
     rules = rules.within(box.grown(size, 0))
     verticals = Rules([], [rule for rule in rules.vertical if rule.shared_height(box) > size])
-    lines = [_on_one_side(x, rules, size) if x.box.height > 1.25 * size else x for x in lines]
+    lines = [_on_one_side(x, rules, size) if x.box.height > TALL_LINE * size else x for x in lines]
     rows = [phrases for row in _text_rows(lines) if (phrases := phrases_of(row, verticals))]
     rows = cut_at_column_starts(rows, size)
     separators = separators_of(rows, verticals.vertical, box, size)
@@ -84,36 +91,34 @@ def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
     placed = [TextRow(_cells(row, separators, verticals), box_of(row)) for row in rows]
     edges = [box.left, *separators, box.right]
     numeric = _numeric_columns(placed, len(edges) - 1)
-    length = header_length(placed, rules, numeric, size)
+    length = header_length(placed, rules, numeric)
     head, body = placed[:length], placed[length:]
-    for above, row, below in zip([None, *body], body, [*body[1:], None], strict=False):
-        is_clear = all(x.box.shared_height(row.box) <= 0 for x in (above, below) if x)
-        if is_clear and _is_section(row, box, size):
-            row.cells[0].first, row.cells[0].last = 0, len(separators)
+    _span_sections(body, numeric, box, size)
     header = header_rows(head, rules, _extents(body, edges), size)
     return Grid([*header, *body_rows(body, rules, edges, size)], numeric, len(header))
 
 
-def _is_section(row: TextRow, box: Box, size: float) -> bool:
-    """Whether the row is a heading that is centred over the whole table."""
-    if len(row.cells) > 1 or row.numbers or not _starts_section(row.cells[0].phrases[0].text):
-        return False
-    return abs(row.box.x - box.x) < size / 2 and row.box.left > box.left + size
-
-
-def _starts_section(text: str) -> bool:
-    return not (text[0].isascii() and text[0].islower())
+def _span_sections(rows: list[TextRow], numeric: list[bool], box: Box, size: float) -> None:
+    """A lone phrase that is centred on the table names a section, unless it is a wrapped line."""
+    for number, row in enumerate(rows):
+        cell, *others = row.cells
+        is_centred = abs(row.box.x - box.x) < OFF_CENTRE * size and row.box.left > box.left + size
+        if others or cell.is_number or not is_centred:
+            continue
+        beside = (rows[n].box for n in (number - 1, number + 1) if 0 <= n < len(rows))
+        is_clear = all(other.shared_height(row.box) <= 0 for other in beside)
+        if is_clear and (not cell.first or len(cell.columns) > 1 or numeric[cell.first]):
+            cell.first, cell.last = 0, len(numeric) - 1
 
 
 def _numeric_columns(rows: list[TextRow], width: int) -> list[bool]:
-    """The words above a column's first amount don't count against it."""
+    """What stands above a column's first number doesn't count."""
     amounts, words = [0] * width, [0] * width
     for cell in (cell for row in rows for cell in row.cells if len(cell.columns) == 1):
-        amounts[cell.first] += cell.is_amount and (
-            bool(amounts[cell.first]) or any(map(str.isdigit, cell.phrases[0].text))
-        )
+        is_counted = amounts[cell.first] > 0 or any(map(str.isdigit, cell.phrases[0].text))
+        amounts[cell.first] += is_counted and cell.is_amount
         words[cell.first] += bool(amounts[cell.first]) and not cell.is_number
-    return [count > 1.5 * others for count, others in zip(amounts, words, strict=True)]
+    return [count > MOSTLY_AMOUNTS * others for count, others in zip(amounts, words, strict=True)]
 
 
 def _extents(rows: list[TextRow], edges: list[float]) -> list[Box]:
@@ -170,13 +175,13 @@ def _columns(
         return (column := bisect(separators, anchor(phrase))), column
     if (room := _between_rules(box, verticals)) and len(row.held_by(room)) == 1:
         box = room  # alone between two rules, it heads all the columns there
-    slack = min(0.6 * phrase.size, box.width / 2)
+    slack = min(OVERHANG * phrase.size, box.width / 2)
     return bisect(separators, box.left + slack), bisect(separators, box.right - slack)
 
 
 def _between_rules(box: Box, verticals: Rules) -> Box | None:
     """The box, widened to the next rule on each side. Those of a cell are found close by."""
-    for reach in (10 * box.height, ENDLESS) if verticals.vertical else ():
+    for reach in (RULE_REACH * box.height, ENDLESS) if verticals.vertical else ():
         xs = crossing_xs(verticals.vertical_at(box.grown(reach, 0)), box.y)
         left, right = [x for x in xs if x < box.x], [x for x in xs if x > box.x]
         if left and right:

@@ -125,7 +125,9 @@ class Growth:
                 self._take([*loose, lines], row)
                 last, loose = row, []
                 continue
-            if fit is Fit.HEADINGS and self._ends_other_table(row, gap):
+            if fit is Fit.HEADINGS and (
+                self._ends_other_table(row, gap) or self._is_running_head(row, gap)
+            ):
                 return None
             if fit is Fit.HEADINGS and (len(row) > 1 or not self._is_title(row, last)):
                 self._take([*loose, lines])
@@ -258,6 +260,11 @@ class Growth:
         above = islice(self._rows_from(box_of(row).top, -1), 2)
         rows = [row, *(phrases for _, phrases in above)]
         return sum(len(x) > 1 and not self.alignment.under(x[0]).start for x in rows) > 2
+
+    def _is_running_head(self, row: Row, gap: float) -> bool:
+        """Whether it is one long title and a page's number, over many columns."""
+        is_long = any(is_wordy(x, 6) and len(self.alignment.under(x)) > 2 for x in row)
+        return len(row) == 2 and gap > LINE_GAP and is_long
 
     def _is_title(self, row: Row, below: Row) -> bool:
         """Whether a lone phrase stands over the table as a whole, and not over some columns."""

@@ -120,6 +120,8 @@ class _Wrapping:
     def _is_section(self, record: list[TextRow], row: TextRow) -> bool:
         """Whether the row, or the lone line above it, names a section."""
         above = record[-1]
+        if row.box.y - above.box.y < OVERLAP * self._size:
+            return False
         if any(len(x.cells) == 1 and len(x.cells[0].columns) == self._width for x in (above, row)):
             return _starts_afresh(row.cells[0]) and above.cells[0].columns != row.cells[0].columns
         labels = [other.label for other in record if other.label]

@@ -25,7 +25,7 @@ def subdivided(region: Box, lines: list[Line], prose: Prose) -> list[Box]:
     """A part that has been cut ends at its amounts, and is to be grown again from there."""
     rows = rows_of(lines)
     valued = [any(is_amount(line.text) for line in row[1:]) for row in rows]
-    if sum(valued) < 2:
+    if sum(is_amount(line.text) for row in rows for line in row[1:]) < 2:
         return [region]
     breaks = [*_breaks(rows, valued, region, prose)]
     parts = []
