@@ -170,3 +170,15 @@ def test_headings_at_the_top_of_two_columns_stay_with_their_text(tmp_path):
     sheet = Sheet().text(72, 48, "Harbour", font=BOLD).text(310, 48, "Orchard", font=BOLD)
     sheet.paragraph(72, 80, left, 220).paragraph(310, 80, right, 220)
     assert markdown(tmp_path, sheet) == f"## Harbour\n\n{left}\n\n## Orchard\n\n{right}"
+
+
+def test_a_word_processors_letter_o_is_a_bullet_also_close_to_its_text(tmp_path):
+    sheet = Sheet().text(72, 200, "• Clothes")
+    for y, name in ((214, "Coats"), (228, "Hats")):
+        sheet.text(90, y, "o", font="Courier").text(102, y, name)
+    assert markdown(tmp_path, sheet).split() == ["-", "Clothes", "-", "Coats", "-", "Hats"]
+
+
+def test_a_title_of_two_plain_rows_at_the_top_of_a_lone_page_stays(tmp_path):
+    sheet = Sheet().lines(220, 24, ["Harbour Company", "Summary Report"]).paragraph(72, 90, HARBOUR)
+    assert markdown(tmp_path, sheet).startswith("Harbour Company")

@@ -175,3 +175,8 @@ def test_a_shorter_date_on_the_cover_does_not_bring_the_running_one_back(tmp_pat
     pages = [[line("November 4, 2008", "header"), votes(n)] for n in range(4)]
     markdown = markdown_of(tmp_path, [[line("November 2008", top=0.1), letter(1)], *pages])
     assert markdown.count("November") == markdown.count("| Ward |") == 1
+
+
+def test_a_sentence_that_refers_to_a_page_keeps_its_place(tmp_path):
+    page = [line("Sums first.", top=0.1), line("The rest is on page 12.", top=0.15), letter(1)]
+    assert markdown_of(tmp_path, [page]).startswith("Sums first.\n\nThe rest")

@@ -151,10 +151,12 @@ def _is_text(lines: list[Line], band: EdgeBand, prose: Prose) -> bool:
 
 
 def _is_structure(lines: list[Line], rows: int, band: EdgeBand, prose: Prose) -> bool:
-    """Whether the lines are a table's row, a sum, a large heading, or headings side by side."""
+    """Whether the lines are a table's row, a sum, a title, or headings side by side."""
     texts, signs = [line.text for line in lines], set(band.signs)
     if sum(map(wording.is_number, texts)) > 2 or _AMOUNT.fullmatch(" ".join(texts)):
         return True
+    if rows > 1 and signs <= {"isolated", "display"}:
+        return True  # a title or an address
     if "spread" not in signs:
         is_numbered_heading = len(lines) == 2 and "display" in signs
         largest = TITLE_SIZE if is_numbered_heading else LARGEST

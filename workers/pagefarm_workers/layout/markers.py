@@ -53,14 +53,19 @@ def _with_bullets(lines: list[Line]) -> list[Line]:
     """
 
     def look(line: Line) -> tuple[str, str | None, int]:
-        return line.text, line.words[0].style.font, round(line.box.left / SAME_INDENT)
+        return line.words[0].text, line.words[0].style.font, round(line.box.left / SAME_INDENT)
 
-    fonts = {line.words[0].style.font for line in lines if len(line.text) > 1}
-    letters = [x for x in lines if len(x.text) == 1 and x.text.islower() and x.is_exact]
+    letters = [x for x in lines if len(text := x.words[0].text) == 1 and text.islower()]
+    if not letters or not letters[0].is_exact:
+        return lines
+    fonts = {x.style.font for line in lines for x in line.words[:2] if len(x.text) > 1}
+    # Inside a line, any letter but an "o" may be a variable in a font of its own.
+    letters = [x for x in letters if x.text[1:] == "" or x.text[0] == "o"]
     counts = Counter(look(line) for line in letters if line.words[0].style.font not in fonts)
     bullets = {line for line in letters if counts[look(line)] > 1 and not line.words[0].style.maths}
     return [
-        x.with_words([Word("•", x.box, x.words[0].style)]) if x in bullets else x for x in lines
+        x.with_words([Word("•", *x.words[0][1:3]), *x.words[1:]]) if x in bullets else x
+        for x in lines
     ]
 
 

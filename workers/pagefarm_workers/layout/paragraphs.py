@@ -69,8 +69,10 @@ def _continues(group: list[Line], line: Line, margin: float, prose: Prose) -> bo
     em = prose.size if NEAR_BODY[0] < em / prose.size < NEAR_BODY[1] else em
     leading, sizes = (line.box.y - last.box.y) / em, ratio(last.size, line.size)
     is_open, is_apart = not ends_sentence(last.text), leading > prose.leading + PARAGRAPH_GAP
-    if is_apart and len(group) == 1 and prose.is_exact and _changes_weight(group, line):
-        return False  # a running head over a sentence that goes on from the page before
+    is_short = last.box.width < WIDE_LINE * line.box.width and last.stroke > line.stroke
+    is_label = len(group) == 1 and (is_apart or is_short)
+    if is_label and prose.is_exact and _changes_weight(group, line):
+        return False  # a heading or a running head, over text that starts in lower case
     if is_open and starts_mid_sentence(line.text) and sizes < OTHER_SIZE_IN_A_SENTENCE:
         widest = DOUBLE_SPACING if is_wordy(last, DOUBLE_SPACED_LINE) else 0
         return leading < max(prose.leading + GAP_IN_A_SENTENCE, widest)

@@ -24,7 +24,7 @@ class _Section:
 def assign_levels(pages: list[Page]) -> None:
     headings = [x for page in pages for x in page if x.kind in TITLES and not x.ends_previous]
     _fix_tagged_levels(headings)
-    exact = [heading for heading in headings if not heading.by_ocr]
+    exact = [heading for heading in headings if not _is_measured(heading)]
     if len(exact) < len(headings):
         # OCR's guesses must not change the other pages, so those get their levels again, alone.
         given = {heading: (heading.kind, heading.level) for heading in exact}
@@ -34,6 +34,11 @@ def assign_levels(pages: list[Page]) -> None:
             heading.kind, heading.level = before
     if exact:
         _assign(exact, pages, {page[0].page for page in pages if page[0].by_ocr})
+
+
+def _is_measured(heading: Summary) -> bool:
+    """A text page has such headings too, where OCR read a picture in it."""
+    return heading.by_ocr or bool(heading.style and not heading.style.font)
 
 
 def _fix_tagged_levels(headings: list[Summary]) -> None:

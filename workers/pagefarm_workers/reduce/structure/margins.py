@@ -23,7 +23,7 @@ _FIGURE = re.compile(
     rf"|(?:\A|(?<=\s))(?P<last>{_ROMAN})\Z|\A(?P<first>{_ROMAN})(?=\s)",
     re.IGNORECASE,
 )
-NAMED_PAGE = re.compile(
+_NAMED_PAGE = re.compile(
     rf"\b(?:{PAGE_WORD}|sheet|slide):?(?:\s*\d{{1,5}}|\s[ivx]+\b)"
     rf"(?:\s*(?:{OF_WORD})\s*(?:\d{{1,5}}|[ivx]+\b))?|第\s*\d+\s*[页頁]|共\s*\d+\s*[页頁]",
     re.IGNORECASE,
@@ -61,6 +61,12 @@ class EdgeLine:
         signs = set(self.block.band.signs if self.block.band else ())
         is_plain = "display" in signs and signs <= {"display", "ruled", "isolated"}
         return is_plain and could_be_heading(self.block.text)
+
+    @property
+    def is_label(self) -> bool:
+        """Whether it names its page, and is not a sentence that refers to one."""
+        is_sentence = self.block.in_list or self.block.text.endswith(".") or self.block.lines > 2
+        return (self.is_apart or not is_sentence) and bool(_NAMED_PAGE.search(self.block.text))
 
     @property
     def key(self) -> tuple[bool, str]:
@@ -109,7 +115,7 @@ def _take_out_page_numbers(lines: list[EdgeLine], is_prose: bool) -> None:
         figures[line] = {} if is_constant else _figures(line, _OF_ALL.sub("", text), is_prose)
         offsets[page].update(figures[line])
     for line, text in texts.items():
-        page, rest = line.block.page, NAMED_PAGE.sub("", text)
+        page, rest = line.block.page, _NAMED_PAGE.sub("", text) if line.is_label else text
         for offset, without in figures[line].items() if rest == text else ():
             support = sum(offset in offsets.get(page + step, ()) for step in NEAR_PAGES)
             counts_anew = not letters(without) and (offset <= MOST_AHEAD or len(offsets) == 1)

@@ -10,7 +10,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from pagefarm_workers.reduce.structure.margins import NAMED_PAGE, EdgeLine, edge_lines
+from pagefarm_workers.reduce.structure.margins import EdgeLine, edge_lines
 from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Style, Summary
 from pagefarm_workers.reduce.structure.wording import is_caption, is_remark
 
@@ -41,7 +41,7 @@ def mark_running_heads(pages: list[Page], body: Style | None) -> list[EdgeLine]:
             block.kind = "page_number" if is_number else "header" if line.at_top else "footer"
         elif line.is_apart:
             block.kind = edges.kind_as_content(line)
-        block.is_at_edge = line.is_apart or bool(NAMED_PAGE.search(block.text))
+        block.is_at_edge = line.is_apart or line.is_label
         if block.kind not in MARGINS and not edges.is_usual(line):
             content.setdefault((block.page, line.at_top), block)
     for line in lines:
