@@ -5,6 +5,7 @@ from statistics import median
 
 from pagefarm_workers.engines.lite.ocr.crops import fit_crops
 from pagefarm_workers.engines.lite.ocr.detector import Detector
+from pagefarm_workers.engines.lite.ocr.pixels.check_boxes import with_scanned_boxes
 from pagefarm_workers.engines.lite.ocr.pixels.graphics import ScannedGraphics
 from pagefarm_workers.engines.lite.ocr.pixels.ink import Raster
 from pagefarm_workers.engines.lite.ocr.pixels.rules import lift_rules
@@ -84,6 +85,7 @@ class Scanner:
         readings = with_numbers_checked(read_crops(crops, self._recognisers), careful)
         lines = with_digits(with_signs([line_of(*pair) for pair in readings]))
         lines = [line for line in lines if not _is_speck(line) and not _is_shape(line, shown.gray)]
+        lines = with_scanned_boxes(lines, clean_ink, rules)
         legible = [line for line in lines if _is_legible(line)]
         illegible = [line for line in lines if not _is_legible(line)]
         if has_vertical_writing(readings, careful):
