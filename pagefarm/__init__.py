@@ -8,15 +8,24 @@ from pagefarm_core import __version__
 if TYPE_CHECKING:
     from pagefarm.client.asynchronous import AsyncClient
     from pagefarm.client.blocking import Client
-    from pagefarm.local.single import convert
+    from pagefarm.local.single import Converter, convert
     from pagefarm.result import Result
     from pagefarm_core.errors import PagefarmError
 
-__all__ = ["AsyncClient", "Client", "PagefarmError", "Result", "__version__", "convert"]
+__all__ = [
+    "AsyncClient",
+    "Client",
+    "Converter",
+    "PagefarmError",
+    "Result",
+    "__version__",
+    "convert",
+]
 
 _HOMES = {
     "AsyncClient": "pagefarm.client.asynchronous",
     "Client": "pagefarm.client.blocking",
+    "Converter": "pagefarm.local.single",
     "PagefarmError": "pagefarm_core.errors",
     "Result": "pagefarm.result",
     "convert": "pagefarm.local.single",

@@ -1,7 +1,7 @@
 """A converted document, in memory."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -20,11 +20,14 @@ from pagefarm_core.model.manifest import (
     READINGS_FILE,
     Manifest,
 )
+from pagefarm_core.model.options import PASSAGE_CHARS
 from pagefarm_core.model.page_ranges import format_pages
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.requests.job_request import JobRequest
 from pagefarm_core.steps.publishing import copy_result, read_manifest, stored_files
 from pagefarm_core.store import FolderStore
+
+_SMALLEST_PASSAGE = 16  # in the unit of its length
 
 
 def not_a_result(folder: Path, why: str) -> SettingsError:
@@ -90,10 +93,24 @@ class Result:
             return [json.loads(line) for line in self.files[PASSAGES_FILE].splitlines()]
         return self.cut_passages(self.manifest.options.passage_chars)
 
-    def cut_passages(self, passage_chars: int | None = None) -> list[Passage]:
-        """Passages of another size."""
-        JobRequest.checked({"formats": "passages", "passage_chars": passage_chars})
-        return list(cut_passages(self.blocks, self.manifest.source, passage_chars))
+    def cut_passages(
+        self,
+        passage_chars: int | None = None,
+        *,
+        length: Callable[[str], int] = len,
+        overlap: int = 0,
+    ) -> list[Passage]:
+        """Cuts passages of another size. With a `length`, such as a tokenizer's, that measures it.
+
+        A passage that goes on with prose opens with up to `overlap` of the one before.
+        """
+        size = passage_chars or PASSAGE_CHARS
+        if length is len:
+            JobRequest.checked({"formats": "passages", "passage_chars": passage_chars})
+        if not 0 <= 2 * overlap <= size or size < _SMALLEST_PASSAGE:
+            why = f"The size must be at least {_SMALLEST_PASSAGE}, and twice the overlap."
+            raise BadRequest("invalid_options", why, "Correct that option and try again.")
+        return list(cut_passages(self.blocks, self.manifest, size, length, overlap))
 
     @cached_property
     def tables(self) -> list[Table]:

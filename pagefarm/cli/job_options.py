@@ -38,6 +38,9 @@ def _job_fields(
     passage_chars: Annotated[
         int | None, _option("The most characters in a passage; by default 2000.")
     ] = None,
+    metadata: Annotated[
+        str | None, _option("Your own object, for the manifest and each passage.", metavar="JSON")
+    ] = None,
     password: Annotated[str | None, _option("Opens encrypted PDFs.")] = None,
     password_file: Annotated[Path | None, _option("A file with the password, or -.")] = None,
     page_markers: Annotated[

@@ -1,8 +1,8 @@
 """What the clients' methods take."""
 
 import os
-from collections.abc import Iterable
-from typing import TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
 
 from pagefarm_core.model.jobs import Priority
 from pagefarm_core.model.options import Format, OcrMode, Tier
@@ -27,6 +27,7 @@ class JobOptionFields(TypedDict, total=False):
     describe_figures: bool
     formats: str | Iterable[Format]
     passage_chars: int
+    metadata: Mapping[str, Any] | str
     escalate: str
     escalate_doubts: str | Iterable[str]
     escalate_max_pages: int

@@ -6,8 +6,7 @@ from pathlib import Path
 from pagefarm.inputs import WORK_FOLDER, Destinations, Input
 from pagefarm.local.conversion import Conversion, known_versions, unreadable
 from pagefarm.local.runner import Runner
-from pagefarm.report import DocumentReport, Watcher
-from pagefarm_core.engine_specs import queues_of
+from pagefarm.report import DocumentReport
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.jobs import JobState, Source
 from pagefarm_core.model.manifest import MANIFEST_FILE, READINGS_FILE, Manifest
@@ -30,12 +29,11 @@ class Batch:
         request: JobRequest,
         options: JobOptions,
         output: Path,
-        slots: int | None,
-        watcher: Watcher,
+        runner: Runner,
     ) -> None:
         self._request, self._options, self._output = request, options, output
         self._work = FolderStore(output / WORK_FOLDER)
-        self._runner = Runner(settings, queues_of(options), slots, watcher)
+        self._runner = runner
         self._versions = known_versions(options, settings)
         self._folders: dict[Input, Path] = {}
 
@@ -97,8 +95,9 @@ class Batch:
 
 
 def _with_formats(manifest: Manifest, asked: JobOptions) -> JobOptions:
-    """The result's options, with the formats that it lacks."""
+    """The result's options, with the formats that it lacks, and with no other run's metadata."""
     added: dict[str, object] = {"formats": manifest.options.formats + asked.formats}
+    added["metadata"] = asked.metadata
     if "passages" in asked.formats:
         added["passage_chars"] = asked.passage_chars
     return JobOptions.model_validate(dict(manifest.options) | added)

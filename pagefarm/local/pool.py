@@ -52,19 +52,21 @@ class LocalPool:
         self._tasks: list[LocalTask] = []
         self._changed = threading.Condition()
         self._stopped = False
+        self._workloads = {reader: Workload(reader) for reader in self._readers}
         self._given_up: set[str] = set()
         self._failure: BaseException | None = None
         self._threads = [
             threading.Thread(target=self._serve, args=[reader, f"local-{number}"], daemon=True)
             for number, reader in enumerate(self._readers, 1)
         ]
-
-    def __enter__(self) -> "LocalPool":
         for thread in self._threads:
             thread.start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
+    @property
+    def is_closed(self) -> bool:
+        return self._stopped
+
+    def close(self) -> None:
         with self._changed:
             self._stopped = True
             self._changed.notify_all()
@@ -100,7 +102,7 @@ class LocalPool:
 
     def _serve(self, reader: Reader, name: str) -> None:
         """Starts the slot's tasks as it has room for them."""
-        workload = Workload(reader)
+        workload = self._workloads[reader]
 
         def run(task: LocalTask, running: RunningTask) -> None:
             try:
@@ -119,7 +121,12 @@ class LocalPool:
         with self._changed:
             while not self._stopped:
                 task = next((x for x in self._tasks if x.queue in reader.slot.queues), None)
-                if task and workload.has_room and not self._failure:
+                if (
+                    task
+                    and workload.has_room
+                    and not self._failure
+                    and self._is_needed(reader, task)
+                ):
                     self._tasks.remove(task)
                     running = RunningTask(task.pages)
                     workload.start(running, partial(run, task, running))
@@ -128,6 +135,12 @@ class LocalPool:
                     self._changed.wait()
             self._changed.wait_for(lambda: not workload.tasks)
         reader.close()
+
+    def _is_needed(self, reader: Reader, task: LocalTask) -> bool:
+        """A reader's process is started only if those that run are too few for the tasks."""
+        idle = (x for x, load in self._workloads.items() if x.is_running and not load.tasks)
+        able = sum(task.queue in other.slot.queues for other in idle)
+        return reader.is_running or able < sum(other.queue == task.queue for other in self._tasks)
 
     def _run_or_skip(self, task: LocalTask, reader: Reader, name: str) -> None:
         if not (task.skip and task.queue in self._given_up):

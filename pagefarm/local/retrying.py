@@ -1,5 +1,6 @@
 """`retry FOLDER`: reads pages of the results that `convert` wrote again, or adds formats."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -54,7 +55,8 @@ class FolderRetry:
         for queue in queues:
             choose_engine(queue, None, self.settings, watcher.note)
         openers = [partial(self._open, folder, job) for folder, job in jobs.items()]
-        return Runner(self.settings, queues, None, watcher).run(openers, self._work)
+        with closing(Runner(self.settings, queues, None, watcher)) as runner:
+            return runner.run(openers, self._work)
 
     @cached_property
     def _work(self) -> FolderStore:

@@ -28,10 +28,12 @@ Opener = Callable[[Splitter, Path], Conversion | DocumentReport]
 
 
 class Runner:
+    """Its processes stay warm from one run to the next, until it is closed or a run fails."""
+
     def __init__(
         self, settings: Settings, queues: list[str], slots: int | None, watcher: Watcher
     ) -> None:
-        self._watcher = watcher
+        self._watcher, self._queues = watcher, queues
         self._splitter = Splitter(settings)
         self._splitter.start()
         plans = plan_slots(settings, queues, slots, on_fallback=tell_of_fallback(watcher.note))
@@ -39,18 +41,25 @@ class Runner:
         self._reports: list[DocumentReport] = []
         self._claimed: dict[str, Conversion] = {}
 
+    def can_run(self, queues: list[str]) -> bool:
+        return queues == self._queues and not self._pool.is_closed
+
+    def close(self) -> None:
+        self._pool.close()
+        self._splitter.close()
+
     def run(self, documents: Sequence[Opener], work: FolderStore) -> list[DocumentReport]:
         """Splits only a little ahead of the slots, and meanwhile counts the pages still to come."""
         clear_abandoned_scratch()
-        pool, unseen = self._pool, deque(documents)
+        pool, unseen, self._reports = self._pool, deque(documents), []
         opened: deque[tuple[Opener, Conversion]] = deque()
         with contextlib.ExitStack() as stack:
-            stack.callback(self._splitter.close)
             work.check()
             stack.callback(_remove_if_empty, work.root)
             scratch = stack.enter_context(scratch_folder())
             stack.callback(self._release_all)
-            stack.enter_context(pool)
+            # After a fault, the slots must stop before their folders are released.
+            stack.push(lambda failed, *_: self.close() if failed else None)
             while unseen or opened:
                 pool.wait_until(lambda: bool(unseen) or pool.waiting <= 2 * pool.size)
                 if opened and pool.waiting <= 2 * pool.size:

@@ -1,48 +1,123 @@
-"""`pagefarm.convert`."""
+"""`pagefarm.convert` and `pagefarm.Converter`."""
 
+import threading
+from collections.abc import Iterable, Iterator
+from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pagefarm.inputs import check_is_a_file, find_inputs
+from pagefarm.inputs import Input, check_is_a_file, find_inputs
 from pagefarm.local.batch import Batch
 from pagefarm.local.engine_choice import local_options
-from pagefarm.report import Watcher
+from pagefarm.local.runner import Runner
+from pagefarm.report import DocumentReport, Watcher
 from pagefarm.result import Result
-from pagefarm_core.errors import BadRequest, DocumentError
+from pagefarm_core.engine_specs import queues_of
+from pagefarm_core.errors import BadRequest, DocumentError, PagefarmError
 from pagefarm_core.logs import silence_logs
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.requests.job_request import JobRequest
 from pagefarm_core.settings import load_settings
 
+AnyPath = str | PathLike[str]
+
+
+class Converter:
+    """Converts documents on this machine, and keeps its readers warm until it is closed.
+
+    Its options hold for each document, unless a call names others. Threads take turns.
+    """
+
+    def __init__(self, *, slots: int | None = None, **options: Any) -> None:
+        JobRequest.checked(options)
+        silence_logs()
+        self._settings, self._slots, self._options = load_settings(), slots, options
+        self._watcher = Watcher()
+        self._tell_once = cache(self._watcher.note)
+        self._runner: Runner | None = None
+        self._turn = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._turn:
+            if self._runner:
+                self._runner.close()
+
+    def convert(
+        self, path: AnyPath | bytes, output: AnyPath | None = None, **options: Any
+    ) -> Result:
+        """Converts one file, or its bytes. One that can't be converted raises `PagefarmError`."""
+        request = JobRequest.checked(self._options | options)
+        with scratch_folder() as scratch:
+            document = _one_document(path, request.name, scratch)
+            [report] = self._run([document], request, Path(output or scratch / "out"))
+            result = self._result(report)
+        if isinstance(result, PagefarmError):
+            raise result
+        return result
+
+    def convert_many(
+        self, paths: Iterable[AnyPath], output: AnyPath | None = None, **options: Any
+    ) -> Iterator[Result | PagefarmError]:
+        """Converts files and folders side by side. Yields each one's result, or why it failed."""
+        request = JobRequest.checked(self._options | options)
+        documents = find_inputs(map(Path, paths)).documents
+        with scratch_folder() as scratch:
+            reports = self._run(documents, request, Path(output or scratch))
+            yield from map(self._result, sorted(reports, key=lambda report: report.name))
+
+    def _run(
+        self, documents: list[Input], request: JobRequest, folder: Path
+    ) -> list[DocumentReport]:
+        options = local_options(request, self._settings, self._tell_once)
+        with self._turn:
+            if not (self._runner and self._runner.can_run(queues_of(options))):
+                self.close()
+                self._runner = Runner(
+                    self._settings, queues_of(options), self._slots, self._watcher
+                )
+            return Batch(self._settings, request, options, folder, self._runner).run(documents)
+
+    def _result(self, report: DocumentReport) -> Result | PagefarmError:
+        if report.error:
+            return DocumentError(report.error.code, report.error.message, report.error.remedy)
+        if report.replaced:
+            self._watcher.note(str(report.replaced))
+        assert report.folder
+        return Result.load(report.folder)
+
 
 def convert(
-    path: str | PathLike[str],
-    output: str | PathLike[str] | None = None,
+    path: AnyPath | bytes,
+    output: AnyPath | None = None,
     *,
     slots: int | None = None,
     **options: Any,
 ) -> Result:
-    """Convert one document on this machine, with job options such as `engine` and `pages`.
+    """Converts one document on this machine, with job options such as `engine` and `pages`.
 
     With `output`, the result is also kept in `<output>/<name>/`, and is skipped or resumed as by
     `pagefarm convert`. A document that can't be converted raises `PagefarmError`.
     """
-    if Path(path).is_dir():
-        raise BadRequest("not_a_file", f"{path} is a folder.", "Pass one of its files.")
-    check_is_a_file(Path(path))
-    documents = find_inputs([Path(path)]).documents
-    settings, request = load_settings(), JobRequest.checked(options)
-    silence_logs()
-    watcher = Watcher()
-    resolved = local_options(request, settings, watcher.note)
-    with scratch_folder() as scratch:
-        folder = Path(output) if output is not None else scratch
-        batch = Batch(settings, request, resolved, folder, slots, watcher)
-        (report,) = batch.run(documents)
-        if report.error:
-            raise DocumentError(report.error.code, report.error.message, report.error.remedy)
-        if report.replaced:
-            watcher.note(str(report.replaced))
-        assert report.folder
-        return Result.load(report.folder)
+    with Converter(slots=slots) as converter:
+        return converter.convert(path, output, **options)
+
+
+def _one_document(given: object, name: str | None, scratch: Path) -> Input:
+    if isinstance(given, bytes | bytearray | memoryview):
+        (scratch / "document").write_bytes(given)
+        return Input(scratch / "document", name or "document")
+    if not isinstance(given, str | PathLike):
+        what = f"An object of type {type(given).__name__} is no document."
+        raise BadRequest("not_a_file", what, "Pass a file's path, or its bytes.")
+    if Path(given).is_dir():
+        raise BadRequest("not_a_file", f"{given} is a folder.", "Pass one of its files.")
+    check_is_a_file(Path(given))
+    [document] = find_inputs([Path(given)]).documents
+    return Input(document.path, name or document.name)

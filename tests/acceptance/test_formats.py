@@ -10,6 +10,7 @@ import pytest
 from reportlab.platypus import SimpleDocTemplate, Table
 
 import pagefarm
+from pagefarm.integrations.langchain import PagefarmLoader
 from tests.support.buckets import Drop
 from tests.support.documents import page_images, text_pdf
 from tests.support.farm import clean_environment
@@ -76,6 +77,28 @@ def test_a_reused_result_has_its_formats_and_its_passages_name_the_new_document(
     assert set(reused.files) - set(unformatted.files) == set(FORMAT_FILES)
     assert reused.passages == unformatted.passages
     assert {passage["document"] for passage in reused.passages} == {"b.pdf"}
+
+
+def test_metadata_is_never_that_of_the_job_whose_reading_is_reused(farm):
+    document, found = votes_pdf(4), []
+    for metadata in ({"group": "legal"}, {"group": "sales"}, None):
+        result = farm.client.result(
+            farm.client.submit(document, formats="passages", metadata=metadata)
+        )
+        found.append((result.manifest.metadata, result.passages[0]["metadata"]))
+    assert found == [({"group": "legal"},) * 2, ({"group": "sales"},) * 2, (None, {})]
+
+
+def test_export_and_a_loader_take_their_passages_from_the_farm(farm, tmp_path):
+    drop = Drop(farm)
+    (tmp_path / "votes.pdf").write_bytes(votes_pdf(5))
+    job = farm.client.submit(tmp_path / "votes.pdf", output=drop.output, batch="exported")
+    passages = farm.client.result(job).passages
+
+    for source in ([drop.output], ["--batch", "exported"]):
+        assert [*map(json.loads, farm.cli("export", *source).stdout.splitlines())] == passages
+    documents = PagefarmLoader(tmp_path, client=farm.client).load()
+    assert [document.id for document in documents] == [passage["id"] for passage in passages]
 
 
 @pytest.mark.parametrize("way", ["event", "listing", "object"])

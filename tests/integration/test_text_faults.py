@@ -20,7 +20,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_workers.engines.base import ReadRequest
-from pagefarm_workers.layout.order import insets
+from pagefarm_workers.layout.page import lay_out
 from tests.support.lite_pages import HARBOUR, ORCHARD, Sheet
 from tests.support.odd_documents import photograph
 from tests.support.reducing import markdown_of
@@ -493,8 +493,7 @@ def test_without_ocr_a_pasted_scan_is_kept_and_reported(tmp_path):
 
 
 def test_a_line_that_the_layout_loses_is_reported(tmp_path, monkeypatch):
-    lay_out = insets.lay_out
-    monkeypatch.setattr(insets, "lay_out", lambda *page: lay_out(*page)[:-1])
+    monkeypatch.setattr("pagefarm_workers.layout.page.lay_out", lambda *x: lay_out(*x)[:-1])
     [warning] = Reading(tmp_path, prose().pdf()).result.warnings
     assert (warning.code, warning.page) == ("unread_writing", 2)
     assert "62 to 65% down" in warning.message

@@ -1,10 +1,11 @@
 import random
 import re
+from itertools import pairwise
 
 import pytest
 
 from pagefarm_core.content.passages import cut_passages
-from pagefarm_core.model.manifest import ManifestSource
+from pagefarm_core.model.manifest import Manifest, ManifestSource
 from tests.support.random_tables import random_pages
 from tests.support.reducing import (
     heading_block,
@@ -25,26 +26,68 @@ def block(kind, text, page=1, top=0.1, **more):
 
 
 def cut(blocks, size=None, source=SOURCE):
-    return list(cut_passages(blocks, source, size))
+    return list(cut_passages(blocks, Manifest(state="succeeded", source=source, options={}), size))
 
 
 def texts(passages):
     return [passage["text"] for passage in passages]
 
 
-def test_a_passage_has_the_headings_above_it_and_never_crosses_one(tmp_path):
+def test_a_passage_has_the_headings_above_it_and_a_small_one_joins_its_neighbour(tmp_path):
+    rye, stock = (
+        f"{OPENING} up tall, and was cut in August.",
+        f"{OPENING} up as fodder for the few cows.",
+    )
     pages = [
-        [heading_block("1 Crops"), heading_block("1.1 Rye", top=0.2), text_block("Tall.", top=0.3)],
-        [heading_block("1.2 Oats"), heading_block("2 Stock", top=0.2), text_block("Few.", top=0.3)],
+        [heading_block("1 Crops"), heading_block("1.1 Rye", top=0.2), text_block(rye, top=0.3)],
+        [heading_block("1.2 Oats"), heading_block("2 Stock", top=0.2), text_block(stock, top=0.3)],
+        [heading_block("3 Notes"), text_block("None.", top=0.3)],
     ]
-    passages = passages_of(tmp_path, pages)
+    passages = passages_of(tmp_path, pages, metadata={"groups": ["farm"]})
     assert [(p["section"], p["pages"], p["text"]) for p in passages] == [
-        (["1 Crops", "1.1 Rye"], [1], "## 1 Crops\n\n### 1.1 Rye\n\nTall."),
-        (["1 Crops", "1.2 Oats"], [2], "### 1.2 Oats"),
-        (["2 Stock"], [2], "## 2 Stock\n\nFew."),
+        (["1 Crops", "1.1 Rye"], [1], f"## 1 Crops\n\n### 1.1 Rye\n\n{rye}"),
+        (["2 Stock"], [2, 3], f"### 1.2 Oats\n\n## 2 Stock\n\n{stock}\n\n## 3 Notes\n\nNone."),
     ]
     assert [box["bbox"][1] for box in passages[0]["boxes"]] == [0.1, 0.2, 0.3]
     assert {passage["document"] for passage in passages} == {"a.pdf"}
+    assert (passages[1]["types"], passages[1]["metadata"]) == (
+        ["heading", "text"],
+        {"groups": ["farm"]},
+    )
+
+
+def test_a_passage_has_the_doubts_of_its_own_blocks(tmp_path):
+    unsure = text_block(f"{OPENING} up, or so it seems to say.", top=0.5) | {"doubt": "handwriting"}
+    page = [text_block(f"{OPENING} up well and early."), heading_block("Notes", top=0.4), unsure]
+    assert [x["doubts"] for x in passages_of(tmp_path, [page])] == [[], ["handwriting"]]
+
+
+def test_a_title_over_the_columns_stands_once_and_the_years_are_in_every_part(tmp_path):
+    title = "Consolidated results for the year that ended on 31 December"
+    rows = [f'<th></th><th colspan="3">{title}</th>', ["", 2024, 2023, 2022]]
+    rows += [[f"Item {n}", n, n + 1, n + 2] for n in range(40)]
+    parts = texts(passages_of(tmp_path, [[table_block(rows)]], passage_chars=400))
+    assert len(parts) > 2
+    assert all(part.startswith(f"{title}\n\n|  | 2024 | 2023 | 2022 |\n") for part in parts)
+
+
+@pytest.mark.parametrize("size", range(100, 130, 7))
+def test_no_passage_ends_inside_a_formula(size):
+    formula = r"$a + b, \quad c = d; \ e \le f$"
+    parts = texts(cut([block("text", f"It holds that {formula} " * 20)], size))
+    assert sum(part.count(formula) for part in parts) == 20
+
+
+def test_passages_are_cut_by_the_callers_own_length_with_overlap():
+    def words(text):
+        return len(text.split())
+
+    text = " ".join(f"Sentence {n} tells of the barley." for n in range(40))
+    manifest = Manifest(state="succeeded", source=SOURCE, options={})
+    parts = texts(cut_passages([block("text", text)], manifest, 42, words, overlap=6))
+    assert max(map(words, parts)) == 42
+    assert all(b.split()[:6] == a.split()[-6:] for a, b in pairwise(parts))
+    assert [*parts[0].split(), *(x for part in parts[1:] for x in part.split()[6:])] == text.split()
 
 
 def test_a_paragraph_is_whole_over_a_page_with_its_footnote_after_it_and_no_running_head():
@@ -141,7 +184,7 @@ def test_links_and_struck_words_keep_their_meaning(tmp_path):
 
 def test_ids_are_distinct_and_stay_when_other_pages_are_left_out():
     def section(page):
-        return [block("heading", "Notes", page, level=2), block("text", "None.", page)]
+        return [block("heading", "Notes", page, level=2), block("text", OPENING * 2, page)]
 
     def ids(blocks, source=SOURCE):
         return [passage["id"] for passage in cut(blocks, source=source)]

@@ -35,7 +35,7 @@ def result_in(folder, pages=PAGES, **options):
 
 def run_export(capsys, folder, output, **flags):
     with pytest.raises(typer.Exit) as ended:
-        export(folder, output, **flags)
+        export(str(folder), output, **flags)
     lines = [json.loads(line) for line in output.read_text(encoding="utf-8").splitlines()]
     return ended.value.exit_code, lines, capsys.readouterr().err
 
@@ -113,9 +113,9 @@ def test_export_cuts_again_to_another_size(tmp_path, capsys):
 
 def test_export_refuses_a_folder_without_results_and_an_output_that_is_part_of_one(tmp_path):
     with pytest.raises(PagefarmError, match="no result under"):
-        export(tmp_path, tmp_path / "all.jsonl")
+        export(str(tmp_path), tmp_path / "all.jsonl")
     with pytest.raises(PagefarmError, match="part of a result"):
-        export(tmp_path, result_in(tmp_path / "a") / "content.json")
+        export(str(tmp_path), result_in(tmp_path / "a") / "content.json")
     assert not (tmp_path / "all.jsonl").exists()
 
 

@@ -1,7 +1,7 @@
 """Writes blocks as the entries of `content.json`, and reads them back."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypedDict
 
 from pagefarm_core.content.inline import FORMULA, as_markdown, as_text, says_more_than_its_text
@@ -42,6 +42,16 @@ class PageBox(TypedDict):
 
 def box_of(block: Block) -> PageBox:
     return {"page": block.page, "bbox": list(block.bbox)}
+
+
+def type_of(block: Block) -> str:
+    if isinstance(block, ListItem):
+        return "index" if block.role == "contents" else "list"
+    if isinstance(block, Paragraph | Margin):
+        return "text" if block.role in ("caption", "legend") else block.role
+    if isinstance(block, Figure):
+        return "chart" if block.is_chart else "image"
+    return {"note": "footnote", "formula": "equation"}.get(block.type, block.type)
 
 
 class EntryWriter:
@@ -92,10 +102,10 @@ def rows_of(entry: Entry) -> tuple[list[Row], list[Span]]:
     return [[Cell([Span(x)]) for x in re.split(r"\s{2,}", line.strip())] for line in lines], []
 
 
-def _entry(kind: str, text: str, blocks: list[Any], **more: Any) -> Entry:
+def _entry(text: str, blocks: Sequence[Block], **more: Any) -> Entry:
     first = blocks[0]
     entry = {
-        "type": kind,
+        "type": type_of(first),
         "text": text,
         "level": first.level if isinstance(first, Heading) else None,
         "page": first.page,
@@ -108,15 +118,12 @@ def _entry(kind: str, text: str, blocks: list[Any], **more: Any) -> Entry:
 
 def _one(block: Block) -> Entry:
     if isinstance(block, Formula):
-        return _entry("equation", block.latex, [block], image=block.picture)
+        return _entry(block.latex, [block], image=block.picture)
     if not isinstance(block, TextBlock):
         return _float(block)
-    kind: str = "heading" if isinstance(block, Heading) else "footnote"
-    if isinstance(block, Paragraph | Margin):
-        kind = "text" if block.role in ("caption", "legend") else block.role
     markdown = says_more_than_its_text(block.spans) and as_markdown(block.spans, is_plain=True)
     hyphen = isinstance(block, Paragraph) and block.keeps_hyphen
-    return _entry(kind, as_text(block.spans), [block], markdown=markdown, hyphen=hyphen)
+    return _entry(as_text(block.spans), [block], markdown=markdown, hyphen=hyphen)
 
 
 def _list(items: list[ListItem]) -> Entry:
@@ -127,7 +134,7 @@ def _list(items: list[ListItem]) -> Entry:
         for write in (as_text, lambda spans: as_markdown(spans, is_plain=True))
     )
     has_more = any(says_more_than_its_text(item.spans) for item in items)
-    return _entry("index" if is_contents else "list", text, items, markdown=has_more and markdown)
+    return _entry(text, items, markdown=has_more and markdown)
 
 
 def _float(block: Table | Figure | Code) -> Entry:
@@ -136,17 +143,15 @@ def _float(block: Table | Figure | Code) -> Entry:
         for name, role in (("caption", "caption"), ("footnote", "legend"))
     }
     if isinstance(block, Code):
-        return _entry("code", block.text, [block], **around, language=block.language)
+        return _entry(block.text, [block], **around, language=block.language)
     lines = ("\t".join([" ".join(as_text(x.spans).split()) for x in row]) for row in block.rows)
     text, markup = "\n".join(lines), block.rows and html_table(block.rows)
     if isinstance(block, Figure):
-        kind, text = "chart" if block.is_chart else "image", text or block.text
         around["description"] = block.description
-        return _entry(kind, text, [block], html=markup, image=block.picture, **around)
+        return _entry(text or block.text, [block], html=markup, image=block.picture, **around)
     markup = markup or html_table([[Cell([Span(block.picture or "", kind="picture")])]])
     has_confidences = block.confidence is not None
     return _entry(
-        "table",
         text,
         [block],
         html=markup,
@@ -169,8 +174,10 @@ def _blocks(entry: Entry) -> list[Block]:
     if kind == "heading":
         return [Heading(_spans(text), entry["level"] or 1)]
     spans = _spans(markdown or text, bool(markdown))
-    is_note = kind in ("footnote", "aside")
-    return [Note(spans) if is_note else Paragraph(spans, keeps_hyphen=bool(entry.get("hyphen")))]
+    if kind in ("footnote", "aside"):
+        return [Note(spans) if kind == "footnote" else Margin(spans, "aside")]
+    keeps_hyphen = bool(entry.get("hyphen"))
+    return [Paragraph(spans, "reference" if kind == "reference" else "text", keeps_hyphen)]
 
 
 def _read_float(entry: Entry) -> Table | Figure | Code:
@@ -179,9 +186,11 @@ def _read_float(entry: Entry) -> Table | Figure | Code:
     if entry["type"] == "code":
         block = Code(entry["text"], entry.get("language"))
     elif entry["type"] == "table":
-        block = Table(rows, entry.get("image"), bool(entry.get("continues_row")))
+        block = Table(rows, entry.get("image"), continues_row=bool(entry.get("continues_row")))
     else:
-        block = Figure(entry.get("image"), "" if rows else entry["text"], rows=rows)
+        block = Figure(
+            entry.get("image"), "" if rows else entry["text"], entry["type"] == "chart", rows
+        )
         block.description = entry.get("description", "")
     captions = (_spans(entry.get("caption", "")), inner)
     block.above = [Paragraph(spans, "caption") for spans in captions if spans]

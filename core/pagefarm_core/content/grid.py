@@ -69,6 +69,7 @@ def header_rows(rows: list[Row]) -> int:
             names_columns = below and _is_worded(below[0]) and sum(map(bool, texts(below[0]))) > 1
             if is_broad and names_columns and has_numbers(rows[number + 2 :]):
                 count = max(count, number + 2)
+    count += 0 < count < len(rows) - 1 and _names_years(rows[count])
     return count if count < len(rows) else 1
 
 
@@ -101,6 +102,13 @@ def is_same_row(one: Row, other: Row) -> bool:
 
 def _is_marked(row: Row) -> bool:
     return any(cell.is_header for cell in row) and all(x.is_header or not x.spans for x in row)
+
+
+def _names_years(row: Row) -> bool:
+    label, *values = texts(row) or [""]
+    years = [text for text in values if text]
+    is_bare = not label or label.startswith("(") or bool(_YEAR.fullmatch(label))
+    return is_bare and len(years) > 1 and all(map(_YEAR.fullmatch, years))
 
 
 def _is_worded(row: Row) -> bool:

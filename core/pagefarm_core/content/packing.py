@@ -1,11 +1,16 @@
 """Packs Markdown into passages of a given size, and cuts what is too long at the best break."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pagefarm_core.content.entries import PageBox
 from pagefarm_core.content.sections import Sections
+from pagefarm_core.model.blocks import Block, Heading, ListItem, Paragraph
+
+SMALL_BODY = 100  # characters; a passage with less says too little to be found
+MOSTLY_EMPTY = 0.25  # of a passage's size
 
 _BREAKS = [
     re.compile(pattern)
@@ -17,92 +22,152 @@ _BREAKS = [
     )
 ]
 _FORMULA = re.compile(r"(?<!\\)\$[^\s$](?:[^$\n]*[^\s$])?\$")
-_LEAST_ROOM = 40  # characters
+_WORD = re.compile(r"\s*\S+")
+_PICTURE = re.compile(r"!\[[^\]]*\]\([^)]*\)")
 
-BoxesBetween = Callable[[int, int], list[PageBox]]
+BlocksBetween = Callable[[int, int], list[Block]]
 
 
 @dataclass
 class Draft:
     text: str = ""
-    section: list[str] = field(default_factory=list)
-    boxes: list[PageBox] = field(default_factory=list)
-    has_body: bool = False
-    """Whether it has more than headings."""
+    blocks: list[Block] = field(default_factory=list)
+    bodies: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    """For each of its sections, the characters that are neither headings nor pictures."""
     ends_with: object = None
     """What its last text came from, if more of that may follow on the next line."""
 
-
-class Packer:
-    def __init__(self, size: int, sections: Sections) -> None:
-        self.size, self._sections = size, sections
-        self.draft = Draft()
-        self._finished: list[Draft] = []
+    @property
+    def body(self) -> int:
+        return self.bodies.total()
 
     @property
-    def room(self) -> int:
-        """For a new paragraph in the open passage."""
-        return self.size - len(self.draft.text) - 2 * bool(self.draft.text)
+    def section(self) -> list[str]:
+        """The headings above most of its text."""
+        return list(max(reversed(self.bodies), key=self.bodies.__getitem__))
 
-    def take(self) -> Iterator[Draft]:
-        finished, self._finished = self._finished, []
-        return iter(finished)
+
+class Packer:
+    def __init__(self, size: int, length: Callable[[str], int], sections: Sections) -> None:
+        self.size, self.length, self._sections = size, length, sections
+        self.draft = Draft()
+        self._finished: list[Draft] = []
+        self._small = min(SMALL_BODY, size // 4) if length is len else SMALL_BODY
+
+    def fits(self, text: str, separator: str = "\n\n") -> bool:
+        """Whether the open passage has room for it."""
+        return self.fits_alone(self.draft.text + separator + text if self.draft.text else text)
+
+    def fits_alone(self, text: str) -> bool:
+        return self.length(text) <= self.size
+
+    def take(self, is_last: bool = False) -> Iterator[Draft]:
+        """Yields the finished passages. The newest waits, since a small one may yet join it."""
+        if is_last and not self._join_previous():
+            self.finish()
+        while len(self._finished) > (not is_last):
+            yield self._finished.pop(0)
 
     def finish(self) -> None:
         if self.draft.text:
             self._finished.append(self.draft)
         self.draft = Draft()
 
-    def append(self, text: str, boxes: list[PageBox], separator: str = "\n\n") -> None:
+    def end_section(self) -> None:
+        """A small rest joins the passage before it, or else opens the next."""
+        has_heading = any(isinstance(block, Heading) for block in self.draft.blocks)
+        if self.draft.body >= self._small:
+            self.finish()
+        elif not has_heading:
+            self._join_previous()
+
+    def append(self, text: str, blocks: list[Block], separator: str = "\n\n") -> None:
         draft = self.draft
         draft.text += separator + text if draft.text else text
-        draft.section, draft.has_body, draft.ends_with = self._sections.titles, True, None
-        for box in boxes:
-            if box not in draft.boxes[-1:]:
-                draft.boxes.append(box)
+        body = "" if isinstance(blocks[0], Heading) else _PICTURE.sub("", text)
+        draft.bodies[tuple(self._sections.titles)] += len(body)
+        draft.ends_with = None
+        draft.blocks += blocks
 
-    def make_room(self, length: int) -> None:
-        """Starts a new passage for what doesn't fit, unless that would leave a heading alone."""
-        if length > self.room and self.draft.has_body and self.room < self.size * 0.75:
+    def make_room(self, text: str) -> None:
+        """Starts a new passage for what doesn't fit, unless that would leave little in this one."""
+        is_used = self.length(self.draft.text) > MOSTLY_EMPTY * self.size
+        if is_used and self.draft.body >= self._small and not self.fits(text):
             self.finish()
 
-    def add(self, text: str, boxes: BoxesBetween, opening: str = "", closing: str = "") -> None:
+    def add(self, text: str, blocks: BlocksBetween, opening: str = "", closing: str = "") -> None:
         """Each part that is cut from `text` stands between `opening` and `closing`."""
-        if len(opening + closing) > self.size - _LEAST_ROOM:
+        if self.length(opening + closing) > self.size / 2:
             text, opening, closing = opening + text + closing, "", ""
-        frame = len(opening + closing)
-        self.make_room(len(text) + frame)
-        # A formula that fits a passage of its own is not cut for the sake of this one.
-        whole = len(text) if opening.startswith("$$") else _opening_formula(text)
-        if self.room < whole + frame <= self.size:
-            self.finish()
+        whole = opening + text + closing
+        self.make_room(whole)
+        if opening.startswith("$$") and not self.fits(whole) and self.fits_alone(whole):
+            self.finish()  # A formula is not cut for the sake of what stands before it.
+
+        def part(start: int, end: int) -> str:
+            return text[start:end].rstrip().lstrip("\n" if opening else None)
+
         start = 0
         while start < len(text):
-            if self.room - frame < min(_LEAST_ROOM, len(text) - start):
-                self.finish()
-            end = _cut(text, start, start + self.room - frame)
-            if part := text[start:end].rstrip().lstrip("\n" if opening else None):
-                self.append(opening + part + closing, boxes(start, end))
+            end = self._cut(text, start, lambda end: opening + part(start, end) + closing)
+            if part(start, end):
+                self.append(opening + part(start, end) + closing, blocks(start, end))
             if (start := end) < len(text):
                 self.finish()
 
+    def _cut(self, text: str, start: int, part_to: Callable[[int], str]) -> int:
+        """Finds the last of the strongest breaks that leave a part a third as long as it may be.
 
-def _opening_formula(text: str) -> int:
-    formula = _FORMULA.match(text)
-    return formula.end() if formula else 0
+        None lies inside a formula or a word, unless that alone is too long for a passage.
+        """
+        reach = self.size
+        while self.fits(part_to(start + reach)):
+            if start + reach >= len(text):
+                return len(text)
+            reach *= 2
+        ends = range(start + 1, min(start + reach, len(text)) + 1)
+        limit = start + bisect(ends, False, key=lambda end: not self.fits(part_to(end)))
+        if len(text) - limit < self._small < (limit - start) / 2:
+            limit = len(text) - self._small  # The rest is not left too small.
+
+        formulas = [x.span() for x in _FORMULA.finditer(text, start, 2 * (start + reach))]
+        for pattern in _BREAKS:
+            earliest = start if pattern is _BREAKS[-1] else start + (limit - start) // 3
+            for end in reversed([match.end() for match in pattern.finditer(text, earliest, limit)]):
+                if not any(a < end < b for a, b in formulas) and self.fits(part_to(end)):
+                    return end
+        limit = next((a for a, b in formulas if start < a < limit < b), limit)
+        first = _FORMULA.match(text, start) or _WORD.match(text, start)
+        if self.draft.text and first and self.fits_alone(part_to(first.end())):
+            return start
+        return limit if self.draft.text else max(limit, start + 1)
+
+    def _join_previous(self) -> bool:
+        small = self.draft
+        if not (self._finished and small.text and small.body < self._small):
+            return False
+        previous = self._finished[-1]
+        if not self.fits_alone(text := f"{previous.text}\n\n{small.text}"):
+            return False
+        previous.text, previous.blocks, self.draft = text, previous.blocks + small.blocks, Draft()
+        return True
 
 
-def _cut(text: str, start: int, limit: int) -> int:
-    """Finds the last of the strongest breaks that leave a part a third as long as it may be.
-
-    None lies inside a formula, unless the formula alone is too long.
-    """
-    if limit >= len(text):
-        return len(text)
-    formulas = [x.span() for x in _FORMULA.finditer(text, start, 2 * limit - start)]
-    for pattern in _BREAKS:
-        earliest = start if pattern is _BREAKS[-1] else start + (limit - start) // 3
-        ends = (match.end() for match in pattern.finditer(text, earliest, limit))
-        if free := [end for end in ends if not any(a < end < b for a, b in formulas)]:
-            return free[-1]
-    return next((a for a, b in formulas if start < a < limit < b), limit)
+def overlapping(
+    drafts: Iterable[Draft], overlap: int, size: int, length: Callable[[str], int]
+) -> Iterator[Draft]:
+    """Opens each passage that goes on with prose with the last words of the one before."""
+    ending, last = "", None
+    for draft in drafts:
+        text, blocks = draft.text, draft.blocks
+        if isinstance(last, Paragraph | ListItem) and isinstance(blocks[0], Paragraph | ListItem):
+            formulas = [match.span() for match in _FORMULA.finditer(ending)]
+            starts = [0, *(match.end() for match in _BREAKS[-1].finditer(ending))]
+            starts = [at for at in starts if not any(a < at < b for a, b in formulas)]
+            first = bisect(starts, False, key=lambda at: length(ending[at:]) <= overlap)
+            gap = " " if last is blocks[0] else "\n\n"
+            longer = (ending[at:] + gap + text for at in starts[first:])
+            if joined := next((x for x in longer if length(x) <= size), None):
+                draft.text, draft.blocks = joined, [last, *blocks]
+        ending, last = text.rpartition("\n\n")[2], blocks[-1]
+        yield draft

@@ -1,20 +1,24 @@
 """Passages for a retrieval index: a document's text, cut along its structure."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
+from itertools import accumulate, groupby
 from typing import TypedDict
 
+from pydantic import JsonValue
 from pydantic_core import to_json
 
 from pagefarm_core.content import markdown
-from pagefarm_core.content.entries import Entry, PageBox, box_of, read_entries
+from pagefarm_core.content.entries import Entry, PageBox, box_of, read_entries, type_of
+from pagefarm_core.content.grid import cell_text
 from pagefarm_core.content.joins import MOST_PAGES_JOINED, joined
-from pagefarm_core.content.packing import Draft, Packer
+from pagefarm_core.content.packing import Draft, Packer, overlapping
 from pagefarm_core.content.sections import Sections
-from pagefarm_core.content.tables import TableJoiner, TablePiece
+from pagefarm_core.content.tables import TableJoiner, TablePiece, column_names
 from pagefarm_core.model.blocks import (
     Block,
+    Cell,
     Code,
     Figure,
     Formula,
@@ -25,9 +29,11 @@ from pagefarm_core.model.blocks import (
     Span,
     Table,
     TextBlock,
+    boxes_overlap,
     merged,
 )
-from pagefarm_core.model.manifest import ManifestSource
+from pagefarm_core.model.doubts import Doubt
+from pagefarm_core.model.manifest import Manifest, ManifestSource
 from pagefarm_core.model.names import digest
 from pagefarm_core.model.options import PASSAGE_CHARS
 
@@ -41,16 +47,26 @@ class Passage(TypedDict):
     section: list[str]
     pages: list[int]
     boxes: list[PageBox]
+    types: list[str]
+    doubts: list[str]
+    metadata: dict[str, JsonValue]
     format_version: int
 
 
 def cut_passages(
-    entries: Iterable[Entry], source: ManifestSource, size: int | None = None
+    entries: Iterable[Entry],
+    manifest: Manifest,
+    size: int | None = None,
+    length: Callable[[str], int] = len,
+    overlap: int = 0,
 ) -> Iterator[Passage]:
-    """None is longer than `size` characters, and none crosses a heading."""
-    return assign_to(
-        source, map(_passage, _Cutter(size or PASSAGE_CHARS).cut(read_entries(entries)))
-    )
+    """None is longer than `size`, and only one that would be small crosses a heading."""
+    size = size or PASSAGE_CHARS
+    drafts = _Cutter(size - overlap, length).cut(read_entries(entries))
+    drafts = overlapping(drafts, overlap, size, length) if overlap else drafts
+    doubts = {page.page: page.doubt_boxes for page in manifest.pages if page.doubt_boxes}
+    passages = (_passage(draft, doubts, manifest.options.metadata or {}) for draft in drafts)
+    return assign_to(manifest.source, passages)
 
 
 def assign_to(source: ManifestSource, passages: Iterable[Passage]) -> Iterator[Passage]:
@@ -74,29 +90,40 @@ def as_line(passage: Passage) -> bytes:
     return line + b"\n"
 
 
-def _passage(draft: Draft) -> Passage:
+def _passage(
+    draft: Draft, doubts: dict[int, list[Doubt]], metadata: dict[str, JsonValue]
+) -> Passage:
+    codes = {
+        x.code
+        for block in draft.blocks
+        for x in doubts.get(block.page, ())
+        if x.bbox is None or boxes_overlap(x.bbox, block.bbox)
+    }
     return Passage(
         id="",
         document="",
         text=draft.text,
         section=draft.section,
-        pages=sorted({box["page"] for box in draft.boxes}),
-        boxes=draft.boxes,
+        pages=sorted({block.page for block in draft.blocks}),
+        boxes=[box for box, _ in groupby(map(box_of, draft.blocks))],
+        types=list(dict.fromkeys(map(type_of, draft.blocks))),
+        doubts=sorted(codes),
+        metadata=deepcopy(metadata),
         format_version=FORMAT_VERSION,
     )
 
 
 class _Cutter:
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, length: Callable[[str], int]) -> None:
         self._sections, self._tables = Sections(), TableJoiner()
-        self._packer = Packer(size, self._sections)
+        self._packer = Packer(size, length, self._sections)
 
     def cut(self, blocks: Iterable[Block]) -> Iterator[Draft]:
         for pieces in joined(blocks):
             if isinstance(block := pieces[0], Heading):
                 self._heading(block)
             elif isinstance(block, TextBlock):
-                self._text([piece for piece in pieces if isinstance(piece, TextBlock)])
+                self._text(pieces)
             elif isinstance(block, Table) and not block.picture:
                 self._table(self._tables.add(block, self._sections.titles), block)
             elif isinstance(block, Figure) and block.rows:
@@ -105,32 +132,27 @@ class _Cutter:
             else:
                 self._other(block)
             yield from self._packer.take()
-        self._packer.finish()
-        yield from self._packer.take()
+        yield from self._packer.take(is_last=True)
 
     def _add(self, text: str, block: Block, opening: str = "", closing: str = "") -> None:
-        self._packer.add(text, lambda *_: [box_of(block)], opening, closing)
+        self._packer.add(text, lambda *_: [block], opening, closing)
 
-    def _text(self, pieces: list[TextBlock]) -> None:
-        texts = list(markdown.text_pieces(pieces, is_plain=True))
+    def _text(self, pieces: list[Block]) -> None:
+        texts = list(markdown.text_pieces([x for x in pieces if isinstance(x, TextBlock)], True))
         edges = list(accumulate(map(len, texts), initial=0))
 
-        def boxes(start: int, end: int) -> list[PageBox]:
+        def between(start: int, end: int) -> list[Block]:
             placed = zip(pieces, edges, edges[1:], strict=False)
-            return [box_of(piece) for piece, first, last in placed if first < end and last > start]
+            return [piece for piece, first, last in placed if first < end and last > start]
 
-        self._packer.add("".join(texts), boxes)
+        self._packer.add("".join(texts), between)
 
     def _heading(self, block: Heading) -> None:
-        """A heading with no text of its own stays with the first section under it."""
-        if self._packer.draft.has_body or block.level <= self._sections.level:
-            self._packer.finish()
-        text = _plain([block])
-        if len(text) > self._packer.room:
+        self._packer.end_section()
+        if not self._packer.fits(text := _plain([block])):
             self._packer.finish()
         self._sections.enter(block)
         self._add(text, block)
-        self._packer.draft.has_body = False
 
     def _other(self, block: Formula | Table | Figure | Code) -> None:
         if isinstance(block, Formula):
@@ -150,34 +172,48 @@ class _Cutter:
     def _table(self, piece: TablePiece, block: Table | Figure) -> None:
         """Every passage of a table opens with its header, and with its caption if that is short."""
         packer, table = self._packer, piece.table
-        names = _once_each(piece.names) or [[]] * table.columns
+        titles, header = _without_titles(piece.header)
+        names = _once_each(column_names(header)) or [[]] * table.columns
         head = f"{markdown.pipe_row(names, True)}\n{markdown.pipe_rule(table.columns)}"
-        caption = whole_caption = markdown.paragraph(table.caption)
+        caption = whole_caption = markdown.paragraph(
+            "\n".join(filter(None, [table.caption, *titles]))
+        )
         lines = [markdown.pipe_row(_once_each(row), True) for row in piece.rows]
-        if caption and len(caption) + len(head) < packer.size / 2:
+        if caption and packer.length(caption + head) < packer.size / 2:
             head, caption = f"{caption}\n\n{head}", ""
         if len(table.boxes) == 1:
-            packer.make_room(sum(len(text) + 1 for text in (caption, head, *lines)) + 1)
+            packer.make_room("\n".join([caption, head, *lines]))
             self._add(caption, block)
-            if all(len(head) + len(line) >= packer.size for line in lines):
+            if not any(packer.fits_alone(f"{head}\n{line}") for line in lines):
                 self._add(f"{'' if caption else whole_caption}\n\n{_listed(names)}", block)
 
         for row, line in zip(piece.rows, lines, strict=True):
-            if len(head) + len(line) >= packer.size:  # A line for each cell can be cut.
+            if packer.draft.ends_with is table and packer.fits(line, "\n"):
+                packer.append(line, [block], "\n")
+            elif packer.fits_alone(text := f"{head}\n{line}"):
+                if not packer.fits(text):
+                    packer.finish()
+                packer.append(text, [block])
+            else:  # The row is too long, but a line for each cell can be cut.
                 self._add(_listed(_once_each(row), names), block)
                 continue
-            if packer.draft.ends_with is table and len(line) <= packer.room + 1:
-                packer.append(line, [box_of(block)], "\n")
-            else:
-                if len(head) + len(line) >= packer.room:
-                    packer.finish()
-                packer.append(f"{head}\n{line}", [box_of(block)])
             packer.draft.ends_with = table
         self._add(_plain(block.below) if piece.footnote else "", block)
 
 
 def _plain(blocks: Iterable[Heading | Paragraph]) -> str:
     return "\n\n".join("".join(markdown.text_pieces([block], is_plain=True)) for block in blocks)
+
+
+def _without_titles(header: list[Row]) -> tuple[list[str], list[Row]]:
+    """Takes out what spans all the columns of values, so that it is not in each one's name."""
+    titles = []
+    header = [list(row) for row in header]
+    for row in header if len(header) > 1 and len(header[0]) > 2 else []:
+        if row[1].spans and all(cell is row[1] for cell in row[2:]):
+            titles.append(cell_text(title := row[1]))
+            row[:] = [Cell([]) if cell is title else cell for cell in row]
+    return list(dict.fromkeys(titles)), header
 
 
 def _once_each(row: Row) -> list[list[Span]]:

@@ -264,6 +264,10 @@ def valid_box(value: Any) -> Bbox:
     return left, top, right, bottom
 
 
+def boxes_overlap(one: Bbox, other: Bbox) -> bool:
+    return all(max(one[i], other[i]) < min(one[i + 2], other[i + 2]) for i in (0, 1))
+
+
 def enclosing(boxes: Iterable[Bbox]) -> Bbox:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)

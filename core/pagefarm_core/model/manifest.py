@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, computed_field
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.doubts import Doubt
@@ -88,6 +88,11 @@ class Manifest(BaseModel):
     chunks: list[ChunkRecord] = []
     files: dict[str, str] | None = Field(None, exclude_if=lambda files: files is None)
     """The SHA-256 of each other file of the result, by its path. Earlier releases wrote none."""
+
+    @computed_field(exclude_if=lambda metadata: metadata is None)  # type: ignore[prop-decorator]
+    @property
+    def metadata(self) -> dict[str, JsonValue] | None:
+        return self.options.metadata
 
     def outranks(self, other: "Manifest") -> bool:
         """Whether this stays when `other` comes to its place: it is newer, or `other` is a

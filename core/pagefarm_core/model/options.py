@@ -1,9 +1,19 @@
 """The options that decide what a job's result holds."""
 
+import json
 from collections.abc import Iterable
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import from_json
 
 from pagefarm_core.model.doubts import DoubtCode, checked_doubts
 from pagefarm_core.model.page_ranges import pages_as_text, parse_ranges
@@ -14,7 +24,8 @@ Format = Literal["passages", "tables", "pdf"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 PASSAGE_CHARS = 2000
 LIST_OPTIONS = ("formats", "escalate_doubts")
-FORMAT_OPTIONS = ("formats", "passage_chars")
+FORMAT_OPTIONS = ("formats", "passage_chars", "metadata")
+MOST_METADATA = 8192  # bytes of JSON; every passage has a copy
 
 
 class JobOptions(BaseModel):
@@ -62,10 +73,27 @@ class JobOptions(BaseModel):
         exclude_if=lambda pages: pages is None,
         description="The most pages to send to it; never more than the farm allows.",
     )
+    metadata: dict[str, JsonValue] | None = Field(
+        None,
+        exclude_if=lambda metadata: metadata is None,
+        description="Your own JSON object, copied to the manifest and to every passage.",
+    )
 
     def without_formats(self) -> Self:
         """What decides the readings. The formats are made from those."""
-        return self.model_copy(update={"formats": (), "passage_chars": None})
+        return self.model_copy(update={"formats": (), "passage_chars": None, "metadata": None})
+
+    @field_validator("metadata", mode="before", json_schema_input_type=str | dict[str, Any] | None)
+    @classmethod
+    def _read_metadata(cls, given: object) -> object:
+        """A form or a flag gives it as JSON text."""
+        text = metadata_as_text(given)
+        if len(text.encode(errors="replace")) > MOST_METADATA:
+            raise ValueError(f"it may have at most {MOST_METADATA} bytes of JSON")
+        metadata = from_json(text.strip() or "null", allow_inf_nan=False)
+        if not isinstance(metadata, dict | None):
+            raise ValueError('it must be a JSON object, such as {"group": "legal"}')
+        return metadata or None
 
     @field_validator("escalate_doubts", mode="before", json_schema_input_type=str | list[DoubtCode])
     @classmethod
@@ -106,6 +134,13 @@ def list_as_text(items: object) -> str:
     if isinstance(items, Iterable) and not isinstance(items, str):
         return ",".join(map(str, items))
     return str(items)
+
+
+def metadata_as_text(metadata: object) -> str:
+    try:
+        return metadata if isinstance(metadata, str) else json.dumps(metadata, ensure_ascii=False)
+    except TypeError as error:
+        raise ValueError(str(error)) from None
 
 
 def describe_invalid(error: ValidationError, prefix: str = "") -> str:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, SecretStr, ValidationError
 
 from pagefarm_core.engine_specs import engine_and_tier, has_tiers, queue_name, spec_for
 from pagefarm_core.errors import BadRequest
+from pagefarm_core.model.doubts import DOUBT_CODES
 from pagefarm_core.model.jobs import Priority
 from pagefarm_core.model.options import (
     LIST_OPTIONS,
@@ -15,6 +16,7 @@ from pagefarm_core.model.options import (
     Tier,
     describe_invalid,
     list_as_text,
+    metadata_as_text,
 )
 from pagefarm_core.model.page_ranges import pages_as_text
 from pagefarm_core.settings import Settings
@@ -59,11 +61,12 @@ def request_fields(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in LIST_OPTIONS:
         if text := list_as_text(fields.pop(name, "")):
             fields[name] = text
-    if "pages" in fields:
-        try:
-            fields["pages"] = pages_as_text(fields["pages"])
-        except ValueError as error:
-            raise BadRequest("invalid_options", f"pages: {error}.", _CORRECT_IT) from None
+    for name, as_text in (("pages", pages_as_text), ("metadata", metadata_as_text)):
+        if name in fields:
+            try:
+                fields[name] = as_text(fields[name])
+            except ValueError as error:
+                raise BadRequest("invalid_options", f"{name}: {error}.", _CORRECT_IT) from None
     return fields
 
 
@@ -135,9 +138,11 @@ def resolved_options(request: FarmOptions, default_engine: str, settings: Settin
         )
     if second != "none":
         cap = settings.escalate_max_pages
+        doubts = request.escalate_doubts or (*sorted(settings.escalate_doubts),)
         escalation = {
             "escalate": second,
-            "escalate_doubts": request.escalate_doubts or (*sorted(settings.escalate_doubts),),
+            # All are not spelled out, since an earlier client refuses a name that it doesn't know.
+            "escalate_doubts": () if set(doubts) == set(DOUBT_CODES) else doubts,
             "escalate_max_pages": min(request.escalate_max_pages or cap, cap),
         }
         request = request.model_copy(update=escalation)

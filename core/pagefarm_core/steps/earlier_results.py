@@ -64,7 +64,7 @@ def _difference(present: Manifest, coming: Manifest) -> str | None:
         return None
     if not present.source.has_same_bytes(coming.source):
         return "made from another document"
-    was = present.options
+    was = present.options.model_copy(update={"metadata": coming.options.metadata})
     if {*was.formats} < {*coming.options.formats}:  # adding a format loses nothing
         was = was.model_copy(update={"formats": coming.options.formats})
     if options := [name for name, value in was if value != getattr(coming.options, name)]:

@@ -6,6 +6,7 @@ however the document was cut into chunks.
 
 from typing import NamedTuple
 
+from pagefarm_core.model.doubts import DOUBT_CODES
 from pagefarm_core.model.jobs import Job
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import PageResult, Part
@@ -26,7 +27,9 @@ def escalating_doubts(reading: PageResult, options: JobOptions) -> list[str]:
     """Nothing if the second engine is the one that has just read the page's picture."""
     if (reading.engine, reading.route) == (options.escalate, "ocr"):
         return []
-    return sorted({doubt.code for doubt in reading.doubts} & {*options.escalate_doubts})
+    return sorted(
+        {doubt.code for doubt in reading.doubts} & {*(options.escalate_doubts or DOUBT_CODES)}
+    )
 
 
 def choose_pages(parts: list[Part], options: JobOptions) -> Choice:

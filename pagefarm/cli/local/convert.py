@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -61,14 +61,20 @@ def convert(
     from pagefarm.cli.display import BatchDisplay, tell
     from pagefarm.local.batch import Batch
     from pagefarm.local.engine_choice import advice_on_speed, local_options
+    from pagefarm.local.runner import Runner
+    from pagefarm_core.engine_specs import queues_of
     from pagefarm_core.requests.job_request import JobRequest
     from pagefarm_core.settings import load_settings
 
     settings, request = load_settings(), JobRequest.checked(fields)
     documents = documents_in(inputs)
     options = local_options(request, settings, tell)
-    with BatchDisplay() as display, running_locally(settings, display):
-        reports = Batch(settings, request, options, output, slots, display).run(documents)
+    with (
+        BatchDisplay() as display,
+        running_locally(settings, display),
+        closing(Runner(settings, queues_of(options), slots, display)) as runner,
+    ):
+        reports = Batch(settings, request, options, output, runner).run(documents)
     status = display.summarise(str(output))
     if advice := advice_on_speed(settings, reports):
         tell(advice)

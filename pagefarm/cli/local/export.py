@@ -1,16 +1,21 @@
 """`pagefarm export`."""
 
 import sys
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Annotated
 
 import typer
 
+from pagefarm.cli.farm.remote import Batch, Url, misses_jobs
+
 
 def export(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder with results under it.")],
+    folder: Annotated[
+        str | None, typer.Argument(metavar="DIR", help="A folder or an s3:// prefix with results.")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="By default, standard output."),
@@ -18,27 +23,45 @@ def export(
     passage_chars: Annotated[
         int | None, typer.Option(help="Cut the passages again, to at most so many characters.")
     ] = None,
+    batch: Batch = None,
+    url: Url = None,
 ) -> None:
-    """Join the passages of every result under a folder, as JSON Lines.
+    """Join the passages of a folder's, a prefix's or a batch's results, as JSON Lines.
 
     A result made without `--formats passages` is cut now. Exits 1 if one had to be left out.
     """
-    from pagefarm.export import export_passages, find_results
+    from pagefarm import export
     from pagefarm_core.model.names import printable
     from pagefarm_core.requests.job_request import JobRequest
+    from pagefarm_core.store.uri import is_s3_uri
 
     def tell(message: str) -> None:
         typer.echo(printable(message), err=True)
 
     JobRequest.checked({"formats": "passages", "passage_chars": passage_chars})
-    folders = find_results(folder.expanduser())
-    with _opened(output) as file:
-        totals = export_passages(folders, file, passage_chars, tell)
+    if bool(folder) == bool(batch):
+        raise typer.BadParameter("give either a folder, an s3:// prefix or --batch NAME")
+    with ExitStack() as stack:
+        is_incomplete = False
+        if batch:
+            from pagefarm.client import Client
+
+            client = stack.enter_context(Client(url))
+            is_incomplete = misses_jobs(client, batch)
+            with warnings.catch_warnings(action="ignore"):
+                found = export.results_of_jobs(client, [*client.jobs(batch=batch)][::-1])
+        elif is_s3_uri(place := str(folder)):
+            found = export.results_in_bucket(place)
+        else:
+            found = export.results_in_folder(Path(place).expanduser())
+        totals = export.export_passages(
+            found, stack.enter_context(_opened(output)), passage_chars, tell
+        )
     results = f"{totals.results:,} result{'s' * (totals.results != 1)}"
     passages = f"{totals.passages:,} passage{'s' * (totals.passages != 1)}"
     left_out = f"; {totals.left_out:,} left out" if totals.left_out else ""
     tell(f"{passages} of {results}{left_out}")
-    raise typer.Exit(1 if totals.left_out else 0)
+    raise typer.Exit(1 if totals.left_out or is_incomplete else 0)
 
 
 @contextmanager

@@ -50,7 +50,18 @@ def build_result(
     folder.mkdir(parents=True, exist_ok=True)
     with closing(PartSet(parts, options)) as part_set:
         results = _write_files(plan, part_set, options, folder)
-        notices = write_formats(FormatInput(folder, plan, options, source, part_set, document))
+        manifest = _manifest(plan, results, part_set, options, source)
+        manifest.warnings += write_formats(FormatInput(folder, plan, manifest, part_set, document))
+    return manifest
+
+
+def _manifest(
+    plan: Plan,
+    results: list[PageResult],
+    part_set: PartSet,
+    options: JobOptions,
+    source: ManifestSource,
+) -> Manifest:
     pages = [_manifest_page(*pair) for pair in zip(plan.pages, results, strict=True)]
     versions = {name: number for part in part_set.parts for name, number in part.versions.items()}
     chunks = [chunk for part in part_set.parts for chunk in (*part.earlier_chunks, part.chunk)]
@@ -66,7 +77,7 @@ def build_result(
         source=source.model_copy(update={"pages": plan.source_pages, "repaired": plan.repaired}),
         options=options,
         versions=versions | reducer_versions(),
-        warnings=[*planned, *(n for page in results for n in _warnings(page)), *notices],
+        warnings=[*planned, *(n for page in results for n in _warnings(page))],
         pages=pages,
         chunks=sorted(filter(None, chunks), key=lambda chunk: chunk.first_page),
     )

@@ -7,8 +7,7 @@ from pathlib import Path
 from pagefarm_core.content.entries import Entry
 from pagefarm_core.content.json_lines import JsonListReader
 from pagefarm_core.errors import Notice
-from pagefarm_core.model.manifest import CONTENT_FILE, ManifestSource
-from pagefarm_core.model.options import JobOptions
+from pagefarm_core.model.manifest import CONTENT_FILE, Manifest
 from pagefarm_core.model.plan import Plan
 from pagefarm_workers.reduce.readings.parts import PartSet
 
@@ -18,8 +17,7 @@ class FormatInput:
     folder: Path
     """Holds the result's standard files but its manifest. A writer adds its own here."""
     plan: Plan
-    options: JobOptions
-    source: ManifestSource
+    manifest: Manifest
     parts: PartSet
     """`parts.page(planned)` loads a page as its engine read it."""
     document: Path | None = None

@@ -7,7 +7,7 @@ from pagefarm_workers.reduce.formats.base import FormatInput
 
 
 def write_passages(given: FormatInput) -> list[Notice]:
-    passages = cut_passages(given.entries(), given.source, given.options.passage_chars)
+    passages = cut_passages(given.entries(), given.manifest, given.manifest.options.passage_chars)
     with (given.folder / PASSAGES_FILE).open("wb") as file:
         file.writelines(map(as_line, passages))
     return []

@@ -24,4 +24,4 @@ WRITERS: dict[Format, FormatWriter] = {
 
 
 def write_formats(given: FormatInput) -> list[Notice]:
-    return [notice for name in given.options.formats for notice in WRITERS[name](given)]
+    return [notice for name in given.manifest.options.formats for notice in WRITERS[name](given)]

@@ -4,9 +4,9 @@ import re
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from pagefarm_core.model.blocks import Block, Figure, Formula, Margin, Span, text_of
+from pagefarm_core.model.blocks import Block, Figure, Formula, Margin, Span, boxes_overlap, text_of
 from pagefarm_core.model.parts import PageResult
 
 _SURE = 0.9
@@ -61,13 +61,9 @@ def _is_trusted(block: Block, page: PageResult) -> bool:
     for doubt in page.doubts:
         if doubt.code == "low_confidence" and block.confidence is not None:
             continue  # The block's own figure says more.
-        if doubt.code in _OF_CHARACTERS and (doubt.bbox is None or _overlap(doubt.bbox, box)):
+        if doubt.code in _OF_CHARACTERS and (doubt.bbox is None or boxes_overlap(doubt.bbox, box)):
             return False
     return next(x for x in (block.confidence, page.confidence, 1) if x is not None) >= _SURE
-
-
-def _overlap(one: Sequence[float], other: Sequence[float]) -> bool:
-    return all(max(one[i], other[i]) < min(one[i + 2], other[i + 2]) for i in (0, 1))
 
 
 def _text(blocks: Iterable[Block], with_formulas: bool = True) -> str:

@@ -163,6 +163,10 @@ class Reader:
             log.info("reader_recycled", megabytes=self._child.memory_bytes // 1024**2)
             self.close()
 
+    @property
+    def is_running(self) -> bool:
+        return self._child.running
+
     def is_warm(self, queue: str) -> bool:
         return queue in self._shared.warm and self._child.running
 

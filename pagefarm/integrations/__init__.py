@@ -1,0 +1,1 @@
+"""Loaders for other frameworks. Each needs that framework installed."""
