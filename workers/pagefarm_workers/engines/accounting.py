@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -62,14 +63,16 @@ def is_badly_garbled(pages: list[Page]) -> bool:
 def unread_lines(page: Page, blocks: list[Block]) -> list[Box]:
     """The lines, typed or drawn, that lie in no block or have words that no block has."""
     spaced = " ".join(map(text_of, blocks)).replace("\N{SOFT HYPHEN}", "")
-    said, words = spaced.replace(" ", ""), set(_LETTERS.findall(spaced))
+    said, tokens = spaced.replace(" ", ""), set(spaced.split())
+    words = cache(lambda: set(_LETTERS.findall(spaced)))
     placed = [(page.frame.placed(x.bbox).grown(4, 4), x) for x in blocks]
     boxes = index_of_boxes(box for box, _ in placed)
     formulas = index_of_boxes(box for box, block in placed if isinstance(block, Formula))
 
     def is_said(text: str) -> bool:
-        # Nearly all are whole words, which spares a search of the page's text.
-        return all(word in words or word in said for word in _LETTERS.findall(text))
+        # Nearly all are whole tokens or words, which spares a search of the page's text.
+        parts = _LETTERS.findall(" ".join(set(text.split()) - tokens))
+        return all(part in words() or part in said for part in parts)
 
     lost = {
         line

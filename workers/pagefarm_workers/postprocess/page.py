@@ -118,9 +118,19 @@ def _guess_language(code: str) -> str:
 
 @cache
 def _language_model() -> "Magika":
+    import onnxruntime
     from magika import Magika
 
-    return Magika()
+    class OnOneThread(Magika):
+        """The idle threads of its own session spin for several times as long as a guess takes."""
+
+        def _init_onnx_session(self) -> onnxruntime.InferenceSession:
+            onnxruntime.disable_telemetry_events()
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1
+            return onnxruntime.InferenceSession(self._model_path, options, ["CPUExecutionProvider"])
+
+    return OnOneThread()
 
 
 def _distinct(doubts: list[Doubt]) -> list[Doubt]:

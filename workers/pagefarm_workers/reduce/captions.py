@@ -60,6 +60,6 @@ def _leads(caption: Paragraph, upper: Float, lower: Float) -> bool:
     return _distance(caption, lower) < _distance(caption, upper)
 
 
-def _distance(one: Block, other: Block) -> float:
+def _distance(one: Paragraph, other: Float) -> float:
     (x0, y0, x1, y1), (left, top, right, bottom) = one.bbox, other.bbox
     return max(left - x1, x0 - right, 0) + max(top - y1, y0 - bottom, 0)

@@ -1,6 +1,7 @@
 """What runs inside a reader process. It sees local files only."""
 
 import atexit
+import gc
 import importlib
 import pkgutil
 from collections.abc import Generator
@@ -34,11 +35,13 @@ def engine_class(name: str) -> type[Engine]:
 
 
 def warm_up(name: str, settings: dict[str, Any], slot: SlotPlan) -> EngineStatus:
-    if name not in _engines:
+    if is_new := name not in _engines:
         _prepare_process()
         _engines[name] = engine_class(name)(name, Settings(**settings), slot)
         atexit.register(_engines[name].close)
     _engines[name].warm_up()
+    if is_new:
+        gc.freeze()  # or each full collection walks all the imported modules
     return _engines[name].status()
 
 
