@@ -9,6 +9,7 @@ from PIL import Image
 from pypdf.generic import NameObject, NumberObject
 
 from pagefarm_core.model.parts import PlacedLine, PlacedWord
+from tests.integration.test_hidden_content import CLOSING, HIDDEN, OPENING
 from tests.integration.test_searchable_pdf import READ, Searchable, rewritten, says
 from tests.support.documents import image_pdf
 from tests.support.odd_documents import PROSE, assembled, sheet_objects, stream
@@ -118,51 +119,44 @@ def test_an_annotation_that_does_not_show_is_left_out(tmp_path, hiding):
 
 
 SECRET = "BT /F 12 Tf 72 {y} Td (Pay Quillfeather in full) Tj ET"
-HIDINGS = {
-    "layer that is off": "/OC /Off BDC {} EMC",
-    "form in such a layer": "/Layered Do",
-    "alpha 0": "q /Clear gs {} Q",
-    "stroked at alpha 0": "q /Clear gs 1 Tr {} Q",
-    "stroked in white": "q 1 G 1 Tr {} Q",
-    "soft mask": "q /Masked gs {} Q",
-}
 
 
 def hiding_pdf(hiding, y=300, annotation=""):
     """One page with a line that shows, a picture, and a line that doesn't show."""
-    secret, form = SECRET.format(y=y), "/Subtype/Form/BBox[0 0 400 500]"
     shown = f"BT /F 10 Tf 40 400 Td ({PROSE[0]}) Tj ET q 20 0 0 20 9 9 cm /Dot Do Q"
     objects = sheet_objects(1) | {
         4: "<</Type/OCG/Name(Draft)>>",
-        5: stream(secret, f"{form}/OC 4 0 R/Resources<</Font<</F 3 0 R>>>>"),
-        6: stream("0 g 0 0 400 500 re f", f"{form}/Group<</S/Transparency/CS/DeviceGray>>"),
         7: stream("\0", "/Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8"),
-        11: stream(f"{shown} {hiding.format(secret)}"),
+        11: stream(f"{shown} {hiding.format(SECRET.format(y=y))}"),
     }
-    resources = (
-        "/Properties<</Off 4 0 R>>/XObject<</Layered 5 0 R/Dot 7 0 R>>"
-        "/ExtGState<</Clear<</ca 0/CA 0>>/Masked<</SMask<</S/Luminosity/G 6 0 R>>>>>>"
-    )
+    resources = "/Properties<</Off 4 0 R>>/XObject<</Dot 7 0 R>>"
     objects[2] = objects[2].replace("/Font<<", f"{resources}/Font<<")
     objects[10] = objects[10].replace("/Contents", f"/Annots[{annotation}]/Contents")
     return with_catalog(objects, "/OCProperties<</OCGs[4 0 R]/D<</OFF[4 0 R]>>>>")
 
 
 @pytest.mark.parametrize("ocr", ["auto", "always"])
-@pytest.mark.parametrize("kind", HIDINGS)
+@pytest.mark.parametrize("kind", HIDDEN)
 def test_hidden_text_is_nowhere_in_the_file_and_the_page_is_still_a_copy(tmp_path, kind, ocr):
-    source = hiding_pdf(HIDINGS[kind])
-    result = Searchable(tmp_path, source, says(), ocr=ocr)
+    result = Searchable(tmp_path, HIDDEN[kind], says(), ocr=ocr)
 
-    assert by_poppler(result) == result.words() == (PROSE[0] if ocr == "auto" else READ).split()
-    assert not result.holds("Quillfeather")
-    assert result.looks_like(source)
+    shown = f"{OPENING} {CLOSING}" if ocr == "auto" else READ
+    assert by_poppler(result) == result.words() == shown.split()
+    assert not result.holds("73918")
+    assert result.looks_like(HIDDEN[kind])
     assert ("pdf_page_as_picture", 1) not in result.warnings
 
 
-@pytest.mark.parametrize("kind", ["layer that is off", "alpha 0"])
-def test_hidden_text_in_the_place_of_text_that_shows_is_left_out_too(tmp_path, kind):
-    result = Searchable(tmp_path, hiding_pdf(HIDINGS[kind], y=400))
+def test_a_picture_stays_on_a_page_that_loses_hidden_text_and_is_read_by_ocr(tmp_path):
+    source = hiding_pdf("/OC /Off BDC {} EMC")
+    result = Searchable(tmp_path, source, says(), ocr="always")
+
+    assert not result.holds("Quillfeather")
+    assert result.looks_like(source)
+
+
+def test_hidden_text_in_the_place_of_text_that_shows_is_left_out_too(tmp_path):
+    result = Searchable(tmp_path, hiding_pdf("/OC /Off BDC {} EMC", y=400))
 
     assert by_poppler(result) == result.words() == PROSE[0].split()
     assert not result.holds("Quillfeather")
