@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
-from pypdf import PdfWriter
-from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from pagefarm_core.model.blocks import text_of
 from pagefarm_core.model.parts import PageResult
+from pagefarm_core.pdf.writing.output import Output
 
 _TITLE = "Harvest report"
 _PARAGRAPH = (
@@ -19,6 +18,7 @@ _PARAGRAPH = (
     "Rain kept everyone indoors for most of the following week.",
 )
 _TABLE = (("Fruit", "Baskets"), ("Pears", "40"), ("Plums", "75"))
+_RESOURCES = "/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
 _SHARE_TO_READ = 0.8
 
 
@@ -30,18 +30,11 @@ def write_test_page(target: Path) -> None:
         for column, cell in enumerate(cells):
             left, bottom = 72 + 150 * column, 510 - 26 * row
             drawing += [f"{left} {bottom} 150 26 re S", _text(cell, left + 8, bottom + 9, 12)]
-    content = ContentStream(None, None)
-    content.set_data("\n".join(drawing).encode())
-    names = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-    font = DictionaryObject({NameObject(key): NameObject(name) for key, name in names.items()})
-
-    writer = PdfWriter()
-    page = writer.add_blank_page(612, 792)
-    page[NameObject("/Resources")] = DictionaryObject(
-        {NameObject("/Font"): DictionaryObject({NameObject("/F1"): font})}
-    )
-    page.replace_contents(content)
-    writer.write(target)
+    with target.open("w+b") as file:
+        output = Output(file, [1])
+        content = output.add_deflated("\n".join(drawing).encode())
+        output.add_page(1, f"/MediaBox[0 0 612 792]/Contents {content} 0 R{_RESOURCES}")
+        output.finish()
 
 
 def check_reading(result: PageResult) -> None:
