@@ -110,16 +110,18 @@ def _bands(
         after = slice(group[-1] + 1, group[-1] + 2)
         gap = min((-box.shared_height(other) for other in boxes[after] + others), default=page.y)
         near = (x for x in rules.horizontal if -x.shared_height(box) < min(gap, RULE_GAP * em))
+        # Further in, a text with a number at its end is rather an entry of the contents.
+        may_be_numbered = not found or (len(lines) == 1 and not any(map(_is_page_number, found)))
         signs: dict[Sign, bool] = {
-            "numbered": _has_page_number(lines) and not any(map(_is_page_number, found)),
+            "numbered": may_be_numbered and _has_page_number(lines),
             "imprint": any(_IMPRINT.search(x.text) for x in lines)
             and not any(map(_is_entry, lines)),
             "interrupts": not edge and any(_resumes(row[0], prose) for row in rows[after]),
             "spread": any(b.box.left - a.box.right > PIECE_GAP * em for a, b in pairwise(lines)),
             "ruled": any(rule.width > page.x for rule in near),
             "isolated": gap > WIDE_GAP * em,
-            "small": _size(lines, prose) < SMALL,
-            "display": all(is_display_type(line, prose) for line in lines),
+            "small": all(line.size < SMALL * em for line in lines),
+            "display": all(is_display_type(x, prose) and not _is_link(x) for x in lines),
         }
         depth = abs(box.y - edge) / min(page.height, 2 * page.width)
         band = EdgeBand(depth, tuple(sign for sign, holds in signs.items() if holds))
@@ -183,6 +185,11 @@ def _has_page_number(lines: list[Line]) -> bool:
 def _is_entry(line: Line) -> bool:
     """Whether it opens a footnote, a reference or another item."""
     return is_wordy(line) and bool(wording.opens_item(line.text) or _NOTE.match(line.text))
+
+
+def _is_link(line: Line) -> bool:
+    style = line.words[0].style
+    return bool(style.link or (style.underlined and style.colour))
 
 
 def _resumes(line: Line, prose: Prose) -> bool:

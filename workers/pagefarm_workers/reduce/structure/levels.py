@@ -12,6 +12,8 @@ TITLE_PAGES = 3  # the title stands on one of the first so many
 PAGES_FOR_A_COVER, LONGEST_COVER = 10, 4  # pages of the document for each of its cover; pages
 LEAST_BOOKMARKED = 0.6  # the share of a type's headings
 
+_Look = tuple[Rank, bool]
+
 
 @dataclass
 class _Section:
@@ -69,7 +71,7 @@ def _assign(headings: list[Summary], pages: list[Page], unseen: set[int]) -> Non
     last_counted: dict[tuple[str, int], tuple[Number, int]] = {}
     for heading in headings:
         rank, number = ranks[heading], number_of(heading.heading)
-        level = heading.level if heading.bookmarked else marked_levels.get(rank)
+        level = heading.level if heading.bookmarked else marked_levels.get(_look(heading, rank))
         if not level and number and number.scheme in ("1.1", "section", *DIVISIONS):
             last, its_level = last_counted.get((number.scheme, len(number.parts)), (number, None))
             level = its_level if number.follows(last) else None
@@ -124,15 +126,21 @@ def _front_matter(headings: list[Summary], ranks: dict[Summary, Rank], pages: in
     }
 
 
-def _levels_of_bookmarked(headings: list[Summary], ranks: dict[Summary, Rank]) -> dict[Rank, int]:
+def _look(heading: Summary, rank: Rank) -> _Look:
+    """Lettered headings count on a level of their own, also in the type of numbered ones."""
+    number = number_of(heading.heading)
+    return rank, bool(number and number.scheme == "(a)")
+
+
+def _levels_of_bookmarked(headings: list[Summary], ranks: dict[Summary, Rank]) -> dict[_Look, int]:
     """For the types whose headings mostly have bookmarks of one level."""
-    levels: dict[Rank, Counter[int]] = defaultdict(Counter)
+    levels: dict[_Look, Counter[int]] = defaultdict(Counter)
     # Authors set many a heading by hand, without its tag, in the type of those that have one.
     tagged = {ranks[heading] for heading in headings if heading.is_tagged and heading.bookmarked}
-    counts = Counter(ranks[x] for x in headings if x.bookmarked or ranks[x] not in tagged)
+    counts = Counter(_look(x, ranks[x]) for x in headings if x.bookmarked or ranks[x] not in tagged)
     for heading in headings:
         if heading.bookmarked and heading.style and heading.level:
-            levels[ranks[heading]][heading.level] += 1
+            levels[_look(heading, ranks[heading])][heading.level] += 1
     usual = {rank: found.most_common(1)[0] for rank, found in levels.items()}
     return {
         rank: level

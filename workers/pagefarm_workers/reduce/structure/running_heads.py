@@ -21,7 +21,7 @@ LONG = 100  # characters of a paragraph
 # As shares: of the pages, of the lines in one place, and of a page's height.
 NEARLY_ALL, LEAST_RUNNING_SEAMS = 0.8, 0.08
 MOST, SOME = 0.6, 0.25
-TALL_TABLE, OUTERMOST = 0.3, 0.045
+TALL_TABLE = 0.3
 
 _FIGURES = re.compile(r"\W*\d[\d\W]*")
 
@@ -128,7 +128,7 @@ class _Edges:
             return line.block.is_tagged and not is_figure
         if not band or band.is_sure:
             return True
-        is_set_off = "isolated" in band.signs and (band.depth < OUTERMOST or "ruled" in band.signs)
+        is_set_off = "isolated" in band.signs and "ruled" in band.signs
         return self._count == 1 and (is_set_off or not line.may_be_heading)
 
     def is_usual(self, line: EdgeLine) -> bool:
