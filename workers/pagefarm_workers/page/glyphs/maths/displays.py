@@ -18,10 +18,12 @@ TAG = re.compile(r"\(([A-Z]?[\d.\u2013\u2212-]{1,7}[A-Za-z]?['\u2032]?)\)$")
 # In ems.
 _SET_IN = 1.9  # of a displayed formula from the prose's left edge, at least
 _WIDEST_GAP = 4.5  # within a displayed formula
-_LINE_GAP = 1.0  # the widest between the ink of two lines of one formula
+_LINE_GAP = 1.25  # the widest between the ink of two lines of one formula
+_LINE_PITCH = 1.35  # the most between the baselines of a paragraph
 _IN_COLUMN = 0.06
 _TABLE_REACH = 3.5
-_PROSE_REACH = 30
+_TAG_REACH = 1.3  # above or below a formula, of a number on a line of its own
+_PROSE_REACH = 40
 _SENTENCE = 4  # words, at least
 _IN_TURN = 12  # glyphs
 
@@ -49,7 +51,11 @@ class Formula:
         if len(self.lines) == 1:
             return latex_of(self.lines[0], em) + tag
         x = _shared_relation(self.lines, em)
-        cuts = [sum(item.left < x - _IN_COLUMN * em for item in line) for line in self.lines]
+        at_x = (
+            [n for n, item in enumerate(line) if abs(item.left - x) < _IN_COLUMN * em]
+            for line in self.lines
+        )
+        cuts = [places[0] if places else 0 for places in at_x]
         halves = zip(self.lines, cuts, strict=True)
         cells = ([latex_of(line[:cut], em), latex_of(line[cut:], em)] for line, cut in halves)
         return environment("aligned", cells) + tag
@@ -66,9 +72,13 @@ class _Phrase:
         self.words = sum(x.kind == "word" and len(x.text) > 1 and not x.has_scripts for x in tokens)
         self.is_tag = len(self.nodes) < 12 and bool(TAG.match("".join(x.text for x in self.nodes)))
         self.gaps = [
-            (a.right, b.left) for a, b in pairwise(tokens) if b.left - a.right > QUAD * main.size
+            (a.right, b.left)
+            for a, b in pairwise(tokens)
+            if b.left - a.right > QUAD * main.size * (1 + ("operator" in (a.kind, b.kind)))
         ]
         self.has_neighbours = False
+        """Others that are not numbers of formulas were drawn with it, in its row."""
+        self.is_alone = False
 
 
 def find_formulas(rows: list[Row], pool: Pool) -> list[Formula]:
@@ -87,7 +97,12 @@ def find_formulas(rows: list[Row], pool: Pool) -> list[Formula]:
         tag = [] if is_cell else _tag_of(phrase, index)
         own = None
         if not is_cell and _is_mostly_maths(phrase, found, bool(tag)):
-            own = Formula([phrase.items], phrase.main, bool(tag) or _is_set_in(phrase, index), tag)
+            own = Formula(
+                [phrase.items],
+                phrase.main,
+                bool(tag) or (bool(found) and _is_set_in(phrase, index)),
+                tag,
+            )
             if line and _take_line(line, own):
                 continue
         formulas += [line] if line and line.is_displayed else inline
@@ -111,6 +126,7 @@ def _phrases(row: Row) -> Iterator[_Phrase]:
             phrases.append(_Phrase(tokens, row.main))
     for phrase in phrases:
         phrase.has_neighbours = sum(not x.is_tag for x in phrases) > 1
+        phrase.is_alone = len(phrases) == 1
         yield phrase
 
 
@@ -118,11 +134,14 @@ def _is_in_table(phrase: _Phrase, index: BoxIndex[_Phrase], pool: Pool) -> bool:
     """Whether it has wide gaps in common with the rows around it, or a table's rule is near."""
     em = phrase.main.size
     around = phrase.box.grown(0, _TABLE_REACH * em)
-    if any(
-        rule.width > phrase.box.width + em
-        for rule in pool.rules_near(phrase.box.grown(0, 1.2 * em))
-    ):
-        return True
+    for rule in pool.rules_near(phrase.box.grown(0, 1.2 * em)):
+        level = phrase.box._replace(left=rule.left, right=rule.right)
+        has_cells = phrase.gaps or any(
+            x is not phrase and not x.is_tag and x.tokens[0].node.role != "punctuation"
+            for x in index.held_by(level)
+        )
+        if rule.width > phrase.box.width + em and has_cells:
+            return True
     gaps = (phrase.box._replace(left=left, right=right) for left, right in phrase.gaps)
     if any(map(pool.has_upright_rule, gaps)):
         return True
@@ -141,13 +160,17 @@ def _is_in_table(phrase: _Phrase, index: BoxIndex[_Phrase], pool: Pool) -> bool:
 
 def _tag_of(phrase: _Phrase, index: BoxIndex[_Phrase]) -> list[Node]:
     """Takes the number that stands beside a formula, with nothing between the two."""
-    box = phrase.box.grown(0, 0.6 * phrase.main.size)
+    em, box = phrase.main.size, phrase.box
+    right = Box(box.right, box.top, box.right + _PROSE_REACH * em, box.bottom).grown(
+        0, _TAG_REACH * em
+    )
     beside = [
-        x for x in index.near(box.grown(_PROSE_REACH * phrase.main.size, 0)) if x is not phrase
+        x
+        for x in index.held_by(right)
+        if x.box.left > box.right and (x.box.shared_height(box) > 0 or (x.is_tag and x.is_alone))
     ]
-    beside = [x for x in beside if x.box.shared_height(box) > 0 > x.box.shared_width(box)]
-    right = [x for x in beside if x.box.left > box.right]
-    nearest = min(right, key=lambda x: x.box.left + abs(x.box.y - box.y), default=None)
+    beside = [x for x in beside if x.is_tag or len(x.nodes) > 1]
+    nearest = min(beside, key=lambda x: x.box.left + abs(x.box.y - box.y), default=None)
     return nearest.nodes if nearest and nearest.is_tag else []
 
 
@@ -158,19 +181,28 @@ def _is_mostly_maths(phrase: _Phrase, found: list[list[Token]], has_tag: bool) -
     is_word = first.kind == "word" and len(first.text) > 1 and not first.has_scripts
     if has_tag and prose < phrase.box.width / 3 and not (is_word and first.text[1:].islower()):
         return True
+    if first.node.role == "relation" and tokens[1:] and phrase.words < 2 and not found:
+        return True  # it may be the last line of the formula above
     if not found or prose > own or phrase.words > 2 * _SENTENCE:
         return False
     # A lone symbol is a label, and symbols with figures beside them are a table's row.
     has_relation = any(x.node.role in ("relation", "built", "large") for x in tokens)
-    if not has_relation and (len(phrase.nodes) < 3 or (phrase.gaps and len(found) < 2)):
+    if not has_relation and (len(tokens) < 3 or (phrase.gaps and len(found) < 2)):
         return False
-    return first is found[0][0] or (first.kind == "word" and not is_word)
+    is_marker = any(x.text == ")" for x in tokens[1:3]) and tokens[first.text == "("].kind in (
+        "word",
+        "number",
+    )
+    return not is_marker and (first is found[0][0] or (first.kind == "word" and not is_word))
 
 
 def _is_set_in(phrase: _Phrase, index: BoxIndex[_Phrase]) -> bool:
     em = phrase.main.size
     around = phrase.box.grown(0, _PROSE_REACH * em)
     lines = [x for x in index.near(around) if x.words >= _SENTENCE and around.touches(x.box)]
+    pitches = (abs(x.main.baseline - phrase.main.baseline) / em for x in lines if x is not phrase)
+    if min(pitches, default=math.inf) < _LINE_PITCH:
+        return False
     lines.sort(key=lambda line: abs(line.box.y - around.y))
     edges = [line.box.left for line in lines if line is not phrase][:4]
     if not edges or phrase.box.left > min(edges) + _SET_IN * em:

@@ -34,6 +34,8 @@ _LARGE = (
     "()[]⌊⌋⌈⌉{}⟨⟩|‖/\\()()[]⌊⌋⌈⌉{}⟨⟩/\\()[]⌊⌋⌈⌉{}⟨⟩/\\/\\⎛⎞⎡⎤⎣⎦⎢⎥⎧⎫⎩⎭⎨⎬⎪ "
     "⎝⎠⎜⎟⟨⟩⨆⨆∮∮⨀⨀⨁⨁⨂⨂∑∏∫⋃⋂⨄⋀⋁∑∏∫⋃⋂⨄⋀⋁∐∐ˆˆˆ˜˜˜[]⌊⌋⌈⌉{}√√√√⎷⎷⎷‖  ⏞⏞⏟⏟  "
 )
+# Publishers' Greek fonts go by the keyboard, on which they agree for these letters.
+_GREEK_KEYS = " " * ord("a") + "αβ δε γηι κλμν π ρστ     ζ"
 
 
 class Font(NamedTuple):
@@ -59,6 +61,7 @@ _FONTS = [
     (r"^msam|^n?[tp]xb?(sy[ac]|exa)|-M-(Sy[a-z]|Exa)|^lasy|^stmary|^esint", Font(True, "rm")),
     (r"^(cm|n?[tp]x|mt|lm)b?-?sy|math.*symbol|-M-Sy", Font(True, "cal", _SIGNS)),
     (r"^(cm|r?(n|new)?[tp]x|r?mt|lm)b?-?mi|^eur[mb]|math.*italic|-M-", Font(True, "it", _LETTERS)),
+    (r"^pi_|greek.*pi|mathematicalpi-?(one|four)", Font(True, "it", _GREEK_KEYS)),
     (r"math(?!ias|ilde)|^mt-?extra|^tex_cm", Font(True, "rm")),
 ]
 _SANS = re.compile(r"(?i)sans|^(cm|sf|ec)ss|sanl|helvet|arial|^sf-|sfm")
@@ -117,6 +120,8 @@ def has_signs(style: Style) -> bool:
 
 def is_misnamed(character: str, font: Font) -> bool:
     """Whether a font with one of TeX's encodings gives a glyph's code in place of its character."""
+    if font.encoding is _GREEK_KEYS:
+        return character.isascii() and character.isalpha()
     known = font.encoding + ("()-" if font.encoding is _LETTERS else "()[]+=-*:!")
     return bool(font.encoding) and character.isascii() and character not in known
 

@@ -14,21 +14,21 @@ from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.characters import GUESSED_SPACE, Glyphs
 from pagefarm_workers.page.glyphs.maths.displays import Formula, find_formulas
 from pagefarm_workers.page.glyphs.maths.fonts import as_text, font_of, has_signs
+from pagefarm_workers.page.glyphs.maths.inks import Source
 from pagefarm_workers.page.glyphs.maths.nodes import Node, Pool, joined
 from pagefarm_workers.page.glyphs.maths.pieces import join_pieces
 from pagefarm_workers.page.glyphs.maths.rows import Row, rows_of
 from pagefarm_workers.page.glyphs.maths.structures import build_structures
-from pagefarm_workers.page.glyphs.maths.symbols import Source, read_symbols
-from pagefarm_workers.page.glyphs.maths.verification import is_sound, strays
+from pagefarm_workers.page.glyphs.maths.symbols import read_symbols
+from pagefarm_workers.page.glyphs.maths.verification import is_sound, loose_nodes, strays
 from pagefarm_workers.page.lines import Line, Style, Word
 
 _FIRST_STAND_IN = 0xF0000  # a plane of private codes
 _WIDEST_SPACE, _WIDEST_GAP_IN_TURN = 0.95, 30  # ems, as is the next
 _THICKEST_BAR = 0.3
-_SHORTEST_LINE = 12  # glyphs
 # What prose takes from a font of signs.
 _MARKS = np.array([*map(ord, "•·◦∗*†‡§¶©®™°±×−-→■□♦◊✓")])
-_SIGNS = np.array([*map(ord, "=+∑∏∫∂√∈≡≠")])
+_SIGNS = np.array([*map(ord, "=+∑∏∫∂√∈≡≠≅")])
 
 
 class StandIn(NamedTuple):
@@ -56,7 +56,7 @@ def with_stand_ins(
 ) -> tuple[Glyphs, list[Box], list[StandIn]]:
     """The glyphs with one in the place of each formula's, and the strokes that are in none."""
     em = float(np.median(glyphs.sizes))
-    pool = Pool(read_symbols(glyphs, source), strokes)
+    pool = Pool(read_symbols(glyphs, source, em), strokes)
     join_pieces(pool)
     build_structures(
         pool, [x for x in strokes if x.height < min(x.width / 2, _THICKEST_BAR * em)], em
@@ -115,20 +115,17 @@ def _verified(
 
     One with strays takes them along, even if they read as formulas by themselves.
     """
-    short = (row.nodes for row in rows if len(row.items) < _SHORTEST_LINE)
-    loose = {
-        x for nodes in short if sum(len(x.text) for x in nodes) < _SHORTEST_LINE for x in nodes
-    }
-    used: set[Node] = set()
+    loose, used = loose_nodes(rows, pool), set[Node]()
     for formula in sorted(formulas, key=lambda formula: -len(formula.nodes)):
         own = formula.nodes
-        if not used.issuperset(own):
-            faults = strays(own + formula.tag, formula.main.size, pool, loose)
-            is_read = not faults and used.isdisjoint(own) and all(map(is_sound, formula.lines))
-            taken = [x for x in faults if isinstance(x, Node) and x in loose]
-            nodes = [x for x in (*own, *taken, *formula.tag) if x not in used]
-            used.update(nodes)
-            yield formula, nodes, is_read
+        if used.issuperset(own):
+            continue
+        faults = [x for x in strays(own, formula.main, pool, loose) if x not in formula.tag]
+        is_read = not faults and used.isdisjoint(own) and all(map(is_sound, formula.lines))
+        taken = [x for x in faults if isinstance(x, Node) and x in loose]
+        nodes = [x for x in (*own, *taken, *formula.tag) if x not in used]
+        used.update(nodes)
+        yield formula, nodes, is_read
 
 
 def _text(nodes: list[Node], em: float) -> str:

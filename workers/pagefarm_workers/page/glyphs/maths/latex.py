@@ -11,9 +11,11 @@ from pagefarm_workers.page.glyphs.maths.symbols import TOUCHING
 
 # Gaps, in ems.
 THIN_SPACE, WORD_SPACE, QUAD, TWO_QUADS = 0.13, 0.19, 0.85, 1.7
+_THICK_SPACE = 0.33
 _BIG = [(2.7, r"\Bigg"), (2.1, r"\bigg"), (1.5, r"\Big"), (TALL, r"\big")]  # least heights, in ems
 _OPERATORS = ("relation", "binary")
 _ENDS_IN_COMMAND = re.compile(r"\\[a-zA-Z]+$")
+_NEEDS_BRACES = re.compile(r"\\(binom|frac|sqrt)|\\[a-z]+[_^]")  # before it takes a script
 _TIDYING = [
     (re.compile(r"\\cdot *\\cdot *\\cdot(?![a-z])"), r"\\cdots "),
     (re.compile(r"\. *\. *\."), r"\\ldots "),
@@ -43,31 +45,34 @@ def latex_of(items: Sequence[Item], em: float) -> str:
         is_after_space = WORD_SPACE < before < QUAD and last not in _OPERATORS
         is_before_space = WORD_SPACE < after < QUAD and following not in _OPERATORS
         base = _base([x.node for x in group if x.node], is_after_space, is_before_space)
-        base = (
-            base.replace(r"\mathrm", r"\text")
-            if min(before, after) > QUAD and role == "letter"
-            else base
-        )
+        if min(before, after) > QUAD and role == "letter":
+            base = base.replace(r"\mathrm", r"\text")
         if base == "|" and not sizes[n] and is_after_space and is_before_space:
             base, role = r"\mid", "relation"
-        space = r"\qquad " if before > TWO_QUADS else r"\quad " if before > QUAD else ""
-        is_name = any(x.startswith(r"\mathrm") for x in (parts[-1], base))
-        if is_name and before > THIN_SPACE and last == role == "letter":
-            space = space or r"\,"
-        if group[-1].scripts and base.startswith((r"\binom", r"\frac", r"\sqrt")):
+        if group[-1].scripts and _NEEDS_BRACES.match(base):
             base = f"{{{base}}}"
         base = concatenated([sizes[n], base]) + _scripts(group[-1])
-        if (
-            role in _OPERATORS
-            and last not in _OPERATORS
-            and (before > THIN_SPACE or (role == "relation" and not n))
-        ):
-            base = f" {base}" + " " * (following != "relation")
+        is_infix = last not in ("open", "punctuation", *_OPERATORS) and before > THIN_SPACE
+        if (role == "relation" and after > THIN_SPACE) or (role in _OPERATORS and is_infix):
+            base = " " * (last != "relation") + base + " " * (following != "relation")
+        space = _space(before, parts[-1], base, {last, role})
         parts += [space, base + " " * (role == "punctuation" and after > THIN_SPACE)]
     latex = concatenated(parts)
     for pattern, replacement in _TIDYING:
         latex = pattern.sub(replacement, latex)
     return latex.strip()
+
+
+def _space(gap: float, before: str, after: str, roles: set[str]) -> str:
+    """The space that TeX would not put between the two by itself."""
+    if gap > QUAD:
+        return r"\qquad " if gap > TWO_QUADS else r"\quad "
+    is_name = any(x.startswith(r"\mathrm") for x in (before, after))
+    if before.endswith(" }") or after.startswith(r"\text{ "):
+        return ""
+    if is_name and gap > THIN_SPACE and roles == {"letter"}:
+        return r"\,"
+    return r"\;" if gap > _THICK_SPACE and roles <= {"letter", "digit", "close", "other"} else ""
 
 
 def words_of(items: Sequence[Item], em: float) -> list[list[Item]]:
@@ -116,6 +121,7 @@ def _base(nodes: list[Node], is_after_space: bool, is_before_space: bool) -> str
     if text == "mod" and is_after_space:
         return r"\bmod"
     is_word = alphabet == "rm" and len(text) > 1 and (is_after_space or is_before_space)
+    is_word |= alphabet == "rm" and len(text) > 3 and text.islower()
     if is_word or not text.isascii():
         return rf"\text{{{' ' * is_after_space}{text}{' ' * is_before_space}}}"
     if alphabet == "it":

@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
-from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.glyphs.maths.latex import latex_of
 from pagefarm_workers.page.glyphs.maths.nodes import SMALLER, Node, Pool, glyphs_between, joined
 from pagefarm_workers.page.glyphs.maths.rows import Item, Row, rows_of
 from pagefarm_workers.page.glyphs.maths.signs import ARROWS, WITH_LIMITS
 from pagefarm_workers.page.glyphs.maths.verification import whole
 
-_LIMIT_GAP = 0.5  # ems, as is the next
+_LIMIT_GAP = 0.5  # ems, as are the next two
 _OFF_CENTRE = 0.17
+_OVERLAP = 0.12
+_INTEGRALS = set("∫∮∬∭")
 _NEARLY_IN_TURN = 25  # glyphs drawn between a sign and its limit, at most
 
 
@@ -19,41 +21,59 @@ def limit_at(pool: Pool, host: Node, edge: Box, side: int, largest: float) -> Ro
     em = host.size
     y = edge.bottom if side > 0 else edge.top
     window = Box(edge.left, y, edge.right, y).grown(0, _LIMIT_GAP * em)
-    is_displayed = host.role == "large" and host.box.height > 1.3 * em
+    is_displayed = host.role == "large" and (host.box.height > 1.3 * em or not host.is_maths)
 
     def fits(node: Node) -> bool:
         is_own = is_displayed or glyphs_between(host, node) <= 3 * _NEARLY_IN_TURN
-        return is_own and node.size < largest and side * (node.box.y - y) > 0 and node is not host
+        is_own &= node.box.height < em or node.role == "built"
+        return (
+            is_own
+            and node.size < largest
+            and side * ((node.box.top if side > 0 else node.box.bottom) - y) > -_OVERLAP * em
+            and node is not host
+            and not edge.holds(node.box)
+        )
 
     firsts = [x for x in pool.near(window) if fits(x)]
     if not any(is_displayed or glyphs_between(host, x) <= _NEARLY_IN_TURN for x in firsts):
         return None
     rows = rows_of(filter(fits, pool.near(window.grown(8 * em, 0.6 * em))), 1)
-    slack = (2 if host.text in "∫∮∬∭" else 1) * _OFF_CENTRE * em
+    slack = (2 if host.text in _INTEGRALS else 1) * _OFF_CENTRE * em
     for row in sorted(
         (x for x in rows if {*x.nodes} & {*firsts}), key=lambda x: -x.box.shared_height(edge)
     ):
         # A script may come just before it, and the limit of the next operator just after it.
-        for start, first in enumerate(row.items):
-            if start and first.left - row.items[start - 1].right < _OFF_CENTRE * em:
-                continue
-            rest = row.items[start:]
-            off, end = min(
-                (abs((first.left + x.right) / 2 - host.x), n) for n, x in enumerate(rest)
-            )
-            if off < slack and not _is_script(pool, first, host):
-                return Row(row.main, rest[: end + 1], rest[end].right)
+        parts = runs(row.items, lambda a, b: b.left - a.right < _OVERLAP * em)
+        for start, (first, *_) in enumerate(parts):
+            ends = enumerate(parts[start:], start + 1)
+            off, end = min((abs((first.left + x[-1].right) / 2 - host.x), n) for n, x in ends)
+            items = [item for part in parts[start:end] for item in part]
+            if off < slack and not _is_taken(pool, items, host):
+                return Row(row.main, items, items[-1].right)
     return None
 
 
-def _is_script(pool: Pool, item: Item, host: Node) -> bool:
-    """Whether a small item hangs on a letter of the next line, or of the line before."""
-    first = item.nodes[0]
-    return any(
-        x is not host and SMALLER * x.size > first.size and glyphs_between(x, first) <= 1
-        and abs(first.left - x.right) < 0.15 * x.size and abs(x.axis - host.axis) > 0.6 * x.size
-        for x in pool.near(first.box.grown(0.4 * first.size, 0))
-    )  # fmt: skip
+def _is_taken(pool: Pool, items: list[Item], host: Node) -> bool:
+    """Whether the items are only a part of a script, of the host or of a letter on another line."""
+    nodes = [node for item in items for node in item.nodes]
+    first, end = nodes[0], items[-1].right
+    for x in pool.near(union(node.box for node in nodes).grown(0.5 * first.size, 0)):
+        if x is host or x in nodes:
+            continue
+        if x.baseline == first.baseline and abs(x.left - end) < _OVERLAP * host.size / 2:
+            return True
+        is_base = SMALLER * x.size > first.size and abs(x.axis - host.axis) > 0.6 * x.size
+        if x.text in _INTEGRALS:
+            is_base &= x.left < first.left and glyphs_between(x, first) < glyphs_between(
+                host, first
+            )
+        else:
+            is_base &= (
+                glyphs_between(x, first) <= 1 and abs(first.left - x.right) < _OFF_CENTRE * x.size
+            )
+        if is_base:
+            return True
+    return False
 
 
 def add_limits(pool: Pool, host: Node) -> None:

@@ -15,7 +15,7 @@ from pagefarm_workers.page.glyphs.maths.verification import whole
 # In ems.
 _COLUMN_GAP = 0.48
 _MATRIX_PITCH = 1.3  # the rows of a binomial lie farther apart
-_WIDEST_CASES, _WIDEST_GAP_IN_CASES = 40, 12
+_WIDEST_CASES, _WIDEST_GAP_IN_CASES = 40, 25
 _IN_TURN = 8  # glyphs
 _ENVIRONMENTS = {
     "()": "pmatrix",

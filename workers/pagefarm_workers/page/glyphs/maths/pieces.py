@@ -9,7 +9,7 @@ from dataclasses import replace
 from pagefarm_workers.page.box_index import ENDLESS
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.maths.fonts import HOOK, MAPS_TO, NOT, ROOT_PART, SHAFT
-from pagefarm_workers.page.glyphs.maths.nodes import Node, Pool, glyphs_between, joined
+from pagefarm_workers.page.glyphs.maths.nodes import SMALLER, Node, Pool, glyphs_between, joined
 from pagefarm_workers.page.glyphs.maths.signs import WITH_LIMITS, is_known, role_of
 
 # In ems.
@@ -33,7 +33,7 @@ _OVERLAID = {
     "=⇒": "⟹", "⇐=": "⟸", "⇐⇒": "⟺", "|=": "⊨", "▷◁": "⋈", "∼=": "≅", "=∼": "≅", "→→": "↠",
     MAPS_TO + "→": "↦", MAPS_TO + "−": MAPS_TO, HOOK + "→": "↪", "←" + HOOK: "↩", "∈/": "∉",
     "/∈": "∉", "=/": "≠", "/=": "≠", "=.": "≐", "∫∫": "∬", "∬∫": "∭", "⇀↽": "⇌", "↽⇀": "⇌",
-    "¯h": "ℏ", "h¯": "ℏ", "ℏh": "ℏ", "hℏ": "ℏ", "◯c": "©",
+    "¯h": "ℏ", "h¯": "ℏ", "ℏh": "ℏ", "hℏ": "ℏ", "◯c": "©", "==": "═", "═=": "═", "═⇒": "⟹",
 }  # fmt: skip
 _FIRSTS = {pair[0] for pair in _OVERLAID} - set("h/")
 _DIACRITICS = {
@@ -51,6 +51,7 @@ def join_pieces(pool: Pool) -> None:
         ({NOT}, _strike),
         ({"."}, _dots),
         (set(_DIACRITICS), _diacritic),
+        (set("([{⟨|‖⌊⌈"), _centre),
     ]
     nodes = sorted(pool.nodes, key=lambda node: node.left)
     for texts, step in steps:
@@ -162,3 +163,22 @@ def _diacritic(pool: Pool, mark: Node) -> None:
                 joined(base, [mark, *word]), text=plain if plain in WITH_LIMITS else text
             )
             pool.put(replace(node, is_plain=True, is_corrected=False), [mark, *word])
+
+
+def _centre(pool: Pool, left: Node) -> None:
+    """Brackets of the usual size count as tall ones if they hold smaller type."""
+    em = left.size
+    first = pool.near(left.box._replace(left=left.right, right=left.right + _DOT_PITCH * em))
+    first = [
+        x for x in first if x is not left and x.left > left.box.x and x.left < left.right + 0.3 * em
+    ]
+    if left.is_centred or not first or any(x.size > SMALLER * em for x in first):
+        return
+    for node in sorted(
+        pool.near(left.box._replace(right=left.right + 15 * em)), key=lambda x: x.left
+    ):
+        if node.left > left.left and node.size > SMALLER * em:
+            if node.role in ("close", "bar") and node.baseline == left.baseline:
+                pool.put(left.centred_on(left.box.y), [left])
+                pool.put(node.centred_on(node.box.y), [node])
+            return

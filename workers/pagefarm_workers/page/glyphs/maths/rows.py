@@ -11,13 +11,14 @@ from pagefarm_workers.page.glyphs.maths.nodes import AXIS, SMALLER, Node, glyphs
 
 # In ems of the row.
 _LEVEL = 0.07  # the most that two baselines of a row differ
+_NEARLY_LEVEL = 0.17  # equation editors shift their signs, and whole formulas
 _EXACTLY_LEVEL = 0.015
 _ON_AXIS = 0.13
 _WORD_SPACE = 0.6
 _WIDEST_SCRIPT_GAP = 0.9
 _ATTACHED = 0.17  # the widest gap between a base and its script
-_LEAST_RISE, _USUAL_RISE = 0.1, 0.4
-_LEAST_DROP, _USUAL_DROP = 0.04, 0.2
+_LEAST_RISE, _USUAL_RISE, _HIGHEST_RISE = 0.1, 0.4, 0.65
+_LEAST_DROP, _USUAL_DROP, _DEEPEST_DROP = 0.04, 0.2, 0.42
 _DEEPEST_KERN = 0.75  # that of an integral's lower limit
 _CAP_HEIGHT = 0.7
 _SCRIPT_SIZE = 0.7
@@ -175,16 +176,21 @@ def _off_row(row: Row, node: Node, is_script: bool) -> float | None:
         # A fraction's type is never larger than that of its row.
         is_large = node.role == "built" and not main.is_centred and SMALLER * node.size > main.size
         is_small = main.role == "built" and not node.is_centred and node.size < SMALLER * main.size
-        return off if off < _ON_AXIS and not is_large and not is_small else None
+        # Equation editors centre a bracket on what it holds.
+        is_free = any(x.is_centred and x.role != "built" and not x.is_maths for x in (main, node))
+        return (
+            off
+            if off < _ON_AXIS * (1 + (is_free and not is_script)) and not is_large and not is_small
+            else None
+        )
     small, large = sorted((main.size, node.size))
     off = abs(main.baseline - node.baseline) / large
     if small > 0.85 * large:
-        return off if off < _LEVEL else None
-    if (
-        node.role in ("open", "close")
-        and abs(node.box.y - main.axis) < _LEVEL * main.size < node.size - main.size
-    ):
-        return _SCRIPT_COST  # a script's bracket that grew into the next size of type
+        return (
+            off
+            if off < (_LEVEL if is_script or large < _SMALLEST_TYPE else _NEARLY_LEVEL)
+            else None
+        )
     is_level = off < _EXACTLY_LEVEL and small > large / 2 and not is_script
     return _SCRIPT_COST + 0.15 if is_level else None
 
@@ -197,9 +203,13 @@ def _side(row: Row, base: Node | None, node: Node) -> tuple[float, Literal["sub"
     ink = base.box if base else row.main.box
     top, bottom = min(ink.top, level - _CAP_HEIGHT * em), max(ink.bottom, level)
     is_tall = bottom - top > 1.1 * em
-    if rise > _LEAST_RISE and max(baseline, node.box.bottom) > top - 0.08 * em:
+    # So far from the baseline, small type is more likely to belong to the next line.
+    is_far = not is_tall and not -_DEEPEST_DROP < rise < _HIGHEST_RISE
+    if is_far and glyphs_between(row.last or row.main, node) > 2 * _IN_TURN:
+        return None
+    if rise > _LEAST_RISE and (node.box.bottom if node.is_centred else baseline) > top - 0.08 * em:
         return 0 if is_tall else abs(rise - _USUAL_RISE), "sup"
-    if rise < -_LEAST_DROP and min(baseline - 0.6 * node.size, node.box.top) < bottom + 0.08 * em:
+    if rise < -_LEAST_DROP and min(baseline - 0.6 * node.size, node.box.top) < bottom + 0.25 * em:
         return 0 if is_tall else abs(rise + _USUAL_DROP), "sub"
     return None
 
@@ -209,8 +219,12 @@ def _as_script(row: Row, node: Node, is_script: bool) -> tuple[float, Slot] | No
     base = item.node
     gap = (node.left - (base.right if base else item.left)) / em
     # From the third level on, scripts get no smaller. Nor do some fonts' brackets and operators.
-    keeps_size = is_script or em < _SMALLEST_TYPE or (node.is_centred and node.role != "built")
-    if node.size > (1.02 if keeps_size and gap < _ATTACHED else SMALLER) * em:
+    keeps_size = (
+        is_script
+        or em < _SMALLEST_TYPE
+        or (node.is_centred and node.is_maths and node.role != "built")
+    )
+    if node.size > (1.02 if keeps_size and abs(gap) < _ATTACHED else SMALLER) * em:
         return None
     after = (node.left - row.right) / em
     if after > _WIDEST_SCRIPT_GAP or gap < -_DEEPEST_KERN or not (found := _side(row, base, node)):
@@ -220,6 +234,8 @@ def _as_script(row: Row, node: Node, is_script: bool) -> tuple[float, Slot] | No
     reach = 2 * _ATTACHED if base and base.is_centred else _ATTACHED
     if getattr(item, side) is None and (gap < reach or after < -_LEVEL):
         return cost + 0.5 * max(gap, 0), side
+    if node.role == "punctuation":
+        return None
     return cost + _LOOSE_COST + 0.5 * abs(after), "loose sub" if side == "sub" else "loose sup"
 
 
@@ -228,6 +244,7 @@ def _take_prescripts(row: Row, others: list[Row]) -> list[Row]:
     item, em = Item(None), row.main.size
     for other in others:
         is_before = abs(row.main.left - other.right) < 2 * _ATTACHED * em and len(other.items) < 8
+        is_before &= glyphs_between(other.last or other.main, row.main) <= 2 * _IN_TURN
         may_be = is_before and other.main.size < SMALLER * em and not row.main.is_centred
         if may_be and (found := _side(row, None, other.main)) and not getattr(item, found[1]):
             setattr(item, found[1], other)

@@ -50,8 +50,8 @@ _PREFERRED: dict[Role, dict[str, str]] = {
     "other": {
         "′": "'", "″": "''", "‴": "'''", "'": "'", "!": "!", "/": "/", "∅": r"\emptyset",
         "ℏ": r"\hbar", "□": r"\square", "■": r"\blacksquare", "°": r"^{\circ}", "-": "-",
-        "†": r"\dagger", "‡": r"\ddagger", "⋯": r"\cdots", "⋮": r"\vdots", "⋱": r"\ddots",
-        "?": "?", "~": r"\sim", "’": "'", "§": r"\S", "¶": r"\P", "ı": r"\imath", "ȷ": r"\jmath",
+        "†": r"\dagger", "‡": r"\ddagger", "⋯": r"\cdots", "⨌": r"\iint\!\!\iint", "⋮": r"\vdots", "⋱": r"\ddots",
+        "?": "?", "~": r"\sim", "’": "'", "§": r"\S", "¶": r"\text{¶}", "ı": r"\imath", "ȷ": r"\jmath",
     },
 }  # fmt: skip
 

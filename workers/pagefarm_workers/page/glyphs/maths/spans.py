@@ -5,6 +5,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
 from typing import Literal
 
 from pagefarm_workers.page.geometry import runs
@@ -13,10 +15,12 @@ from pagefarm_workers.page.glyphs.maths.latex import QUAD, THIN_SPACE, WORD_SPAC
 from pagefarm_workers.page.glyphs.maths.nodes import Node
 from pagefarm_workers.page.glyphs.maths.rows import Item
 from pagefarm_workers.page.glyphs.maths.signs import FUNCTIONS
+from pagefarm_workers.page.glyphs.maths.symbols import TOUCHING
 
 _LONGEST_PRODUCTS = {"it": 3, "bf": 2, "bm": 2}  # letters that may be variables, and not a word
 _PROSE_SIGNS, _MARKS = set('-’‘“”"—?$%&@_'), set("§¶©®™◯✓")
 _LONGEST_SYMBOL = 3  # letters and digits, with those of its script
+_SQUEEZE = 0.06  # ems by which a space may be thinner than the others in its line
 _NOTE_MARKS = re.compile(r"[*†‡§¶⋆•,\d]*")
 
 Kind = Literal["maths", "variable", "function", "word", "number", "operator", "sign", "prose sign"]
@@ -43,6 +47,10 @@ def tokens_of(items: Sequence[Item], em: float) -> list[Token]:
     for group in words_of(items, em):
         text = "".join(item.node.text for item in group if item.node)
         node, kind = group[0].nodes[0], _kind(group, text)
+        if text == ":" and tokens and node.left - tokens[-1].right > TOUCHING * em:
+            kind = "operator"  # prose has no space before a colon, or a word there
+        elif text in ("•", "∘") and not tokens:
+            kind = "prose sign"
         tokens.append(Token(group, kind, text, node, group[0].left, group[-1].right))
     return tokens
 
@@ -79,7 +87,12 @@ def _kind(group: list[Item], text: str) -> Kind:
 def _is_maths(node: Node) -> bool:
     """Upright Latin letters don't count, since publishers' fonts give them for Greek ones."""
     is_variable = node.role == "letter" and (node.alphabet != "rm" or not node.text.isascii())
-    return node.role in ("built", "large") or (node.is_maths and (is_variable or bool(node.latex)))
+    has_limits = bool(node.latex) and node.text in FUNCTIONS
+    return (
+        has_limits
+        or node.role in ("built", "large")
+        or (node.is_maths and (is_variable or bool(node.latex)))
+    )
 
 
 def formulas_in(tokens: list[Token], em: float) -> Iterator[list[Token]]:
@@ -89,17 +102,22 @@ def formulas_in(tokens: list[Token], em: float) -> Iterator[list[Token]]:
         for token in tokens
     ):
         return
-    links = {id(b): _is_linked(tokens, n, em) for n, b in enumerate(tokens) if n}
+    # Justified lines squeeze their spaces, until they are as thin as those in a formula.
+    spaces = [b.left - a.right for a, b in pairwise(tokens) if a.kind == b.kind == "word"]
+    thinnest = min(WORD_SPACE, median(spaces) / em - _SQUEEZE) if spaces else WORD_SPACE
+    links = {id(b): _is_linked(tokens, n, em, thinnest) for n, b in enumerate(tokens) if n}
     for run in runs(tokens, lambda _, b: links[id(b)]):
         if (span := _trimmed(run)) and is_formula(span):
             yield span
 
 
-def _is_linked(tokens: list[Token], n: int, em: float) -> bool:
-    """Whether token `n` would be in one formula with the token before it."""
+def _is_linked(tokens: list[Token], n: int, em: float, space: float) -> bool:
+    """Whether token `n` would be in one formula with the one before. `space` parts words."""
     a, b = tokens[n - 1 : n + 1]
     gap, kinds = (b.left - a.right) / em, {a.kind, b.kind}
     if gap > QUAD or "prose sign" in kinds:
+        return False
+    if gap > max(space, TOUCHING) and any(_is_prose(tokens, x, em) for x in (n - 1, n)):
         return False
     if gap < THIN_SPACE:
         return True
@@ -109,6 +127,8 @@ def _is_linked(tokens: list[Token], n: int, em: float) -> bool:
         return kinds != {"word"}
     if _ends_clause(a) or any(x.kind == "word" and not x.node.is_maths for x in (a, b)):
         return False
+    if (a.node.role == "open" and a.node.is_maths) or (b.node.role == "close" and b.node.is_maths):
+        return True
     if "function" in kinds:
         return a.kind == "function" or a.kind != "sign" or a.node.role == "close"
     return all(x.kind == "maths" or x.node.is_maths or x.node.is_centred for x in (a, b))
@@ -133,7 +153,11 @@ def _trimmed(span: list[Token]) -> list[Token]:
     while span:
         first, last = span[0], span[-1]
         depth = sum((x.node.role == "open") - (x.node.role == "close") for x in span)
-        is_ending = last.kind == "word" and span[1:] and span[-2].kind in ("maths", "variable")
+        is_ending = (
+            last.kind == "word"
+            and span[1:]
+            and (span[-2].kind in ("maths", "variable") or span[-2].text == "(")
+        )
         if not (last.node.is_maths or last.has_scripts or last.node.is_centred) and (
             last.node.role in ("punctuation", "open")
             or last.text == ":"
@@ -157,7 +181,9 @@ def is_formula(span: list[Token]) -> bool:
     if any(node.role in ("built", "large") for node in nodes):
         return True
     if len(span) == 1 and len(nodes) <= _LONGEST_SYMBOL and reads_as_text(span):
-        return len(span[0].items[-1].scripts) > 1 or any(x.alphabet in ORNATE for x in nodes)
+        return len(span[0].items[-1].scripts) > 1 or any(
+            x.alphabet in ORNATE or x.text == "′" for x in nodes
+        )
     if "maths" in kinds:
         letter = span[kinds.index("maths")]
         is_lone = kinds.count("maths") == 1 and is_sign(letter.text) and not letter.has_scripts
@@ -181,9 +207,10 @@ def _has_index(token: Token) -> bool:
 
 
 def reads_as_text(span: list[Token]) -> bool:
-    """Whether plain characters say it all, with one level of scripts."""
+    """Whether plain characters say it all, with one level of scripts, drawn in turn."""
     items = [item for token in span for item in token.items]
-    return all(
+    drawn = [index for item in items for index in sorted(x.indices[0] for x in item.nodes)]
+    return drawn == sorted(drawn) and all(
         all(node.is_plain and node.role != "large" for node in item.nodes)
         and not any(inner.scripts for row in item.scripts for inner in row.items)
         for item in items

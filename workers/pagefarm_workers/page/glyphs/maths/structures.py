@@ -22,8 +22,8 @@ _OFF_CENTRE = 0.17
 _FRACTION_GAP = 0.85  # the widest between a bar and the ink of its rows, as are the next two
 _BAR_GAP = 0.33
 _ACCENT_GAP = 0.4
+_BESIDE = 1.4  # from a fraction to the next symbol of its row, past that one's script
 _CELL_GAP = 1.1  # gaps so wide both above and below a rule are those of a table
-_NULL_DELIMITER = 0.1  # the room on each side of a fraction
 _IN_TURN = 4  # glyphs drawn between two parts of a structure, at most
 _LONGEST_NAME = 4  # letters of a text's font under a bar
 
@@ -43,9 +43,9 @@ def build_structures(pool: Pool, bars: list[Box], em: float) -> None:
             steps.append((1.3 * em, node.left, partial(add_limits, pool, node)))
         elif node.role == "relation":
             steps.append((node.box.width, node.left, partial(_relation, pool, node)))
-    # Of two bars of one width, the fraction's has the other above or below it.
-    steps += [(round(bar.width) + 1, 1, partial(_bar, pool, bar, em, False)) for bar in bars]
-    steps += [(round(bar.width) + 1, 2, partial(_bar, pool, bar, em, True)) for bar in bars]
+    # A bar may have to wait for another of its width: an overline under a root, for example.
+    steps += [(bar.width + 1, 0, partial(_bar, pool, bar, em, False)) for bar in bars]
+    steps += [(bar.width + 3, 0, partial(_bar, pool, bar, em, True)) for bar in bars]
     for left, right in bracket_pairs(pool.nodes):
         width = right.left - left.left if right else math.inf
         steps.append((width, 0, partial(build_matrix, pool, left, right)))
@@ -59,7 +59,10 @@ def _written(row: Row) -> str:
 
 def _enclosed(pool: Pool, row: Row, command: str, marks: list[Node], *rules: Box) -> Node:
     """Puts a row, with what is drawn over or under it, in the place of both."""
-    node = joined(whole(row), marks, rules)
+    inner = whole(row)
+    node = joined(inner, marks, rules)
+    if not marks:  # the box of a stroked rule reaches past its ends
+        node.left, node.right = inner.left, inner.right
     node.latex = rf"\{command}{{{_written(row)}}}"
     return pool.put(node, [*row.nodes, *marks])
 
@@ -76,7 +79,14 @@ def _accent(pool: Pool, mark: Node) -> None:
         if row and len(row.nodes) > 1:
             _enclosed(pool, row, wide[0], [mark])
             return
-    base = min(bases, key=lambda x: abs(x.box.x + 0.05 * em - ink.x) + (x.size < SMALLER * em) * em)
+    base = min(
+        bases,
+        key=lambda x: (
+            abs(x.box.x + 0.05 * em - ink.x)
+            + (x.size < SMALLER * em) * em
+            + (x.role in ("open", "close")) * em
+        ),
+    )
     node = _enclosed(pool, Row(base).add(base), narrow, [mark])
     node.left, node.right, node.role = base.left, base.right, "letter"
 
@@ -92,11 +102,16 @@ def _beside(pool: Pool, bar: Box, em: float, side: int, widest_gap: float) -> Ro
         and wide.left < x.box.left
         and x.box.right < wide.right
         and side * ((x.box.top if side > 0 else x.box.bottom) - bar.y) > -0.1 * em
+        and x.role != "accent"
         and x.box != bar
     ]
     rows = [(_gap(row.box, bar), row) for row in rows_of(nodes, math.inf)]
     gap, row = min(rows, key=lambda pair: pair[0], default=(math.inf, None))
-    return row if gap < widest_gap * em else None
+    if not row or gap > widest_gap * em:
+        return None
+    top, bottom = sorted((bar.y, row.box.y))
+    between = pool.rules_near(bar._replace(top=top, bottom=bottom))
+    return None if any(x.y != bar.y for x in between) else row
 
 
 def _gap(one: Box, other: Box) -> float:
@@ -105,38 +120,45 @@ def _gap(one: Box, other: Box) -> float:
 
 def _slack(row: Row, bar: Box) -> float:
     """How far the bar goes on past the row, in ems."""
-    return max(row.left - bar.left, bar.right - row.right) / row.main.size
+    return max(min(row.left, row.box.left) - bar.left, bar.right - row.right) / row.main.size
 
 
-def _bar(pool: Pool, bar: Box, em: float, may_be_fraction: bool) -> None:
+def _bar(pool: Pool, bar: Box, em: float, is_last_try: bool) -> None:
     if bar not in pool or _root(pool, bar, em):
         return
     above, below = (_beside(pool, bar, em, side, _FRACTION_GAP) for side in (-1, 1))
     if above and below and _is_fraction(pool, above, below, bar):
-        rivals = pool.rules_near(bar.grown(0, 1.2 * em))
-        if may_be_fraction or not any(x != bar and abs(x.width - bar.width) < 2 for x in rivals):
-            _fraction(pool, above, below, bar)
-            return
-    if may_be_fraction:
+        _fraction(pool, above, below, bar)
         return
-    lines = [
-        (gap, command, row)
-        for row, command in ((below, "overline"), (above, "underline"))
-        if row and _slack(row, bar) < _OVERHANG and (gap := _gap(row.box, bar) / em) < _BAR_GAP
-    ]
-    if lines and not (above and below and _on_axis(pool, bar, em)):
-        _, command, row = min(lines, key=lambda line: line[0])
-        letters = [len(x.text) for x in row.nodes if x.role == "letter" and not x.is_maths]
-        is_symbol = command == "overline" and sum(letters) <= _LONGEST_NAME and len(row.nodes) < 8
-        is_maths = any(x.is_maths for x in row.nodes) and max(letters, default=0) <= _LONGEST_NAME
-        if row.widest_gap < QUAD and (is_symbol or is_maths):
-            _enclosed(pool, row, command, [], bar)
+    beside = _on_axis(pool, bar, em)
+    if above and any(x.role == "relation" for x in beside):
+        return  # a fraction that can't be read, which verification will notice
+    if below and _is_line_for(below, bar, em):
+        _enclosed(pool, below, "overline", [], bar)
+    elif (
+        is_last_try
+        and above
+        and not beside
+        and _is_line_for(above, bar, em)
+        and whole(above).is_maths
+    ):
+        _enclosed(pool, above, "underline", [], bar)
+
+
+def _is_line_for(row: Row, bar: Box, em: float) -> bool:
+    """Whether the bar is the row's own, unlike a table's rule or the one above the footnotes."""
+    if _slack(row, bar) > 1.5 * _OVERHANG or _gap(row.box, bar) > _BAR_GAP * em:
+        return False
+    letters = [len(x.text) for x in row.nodes if x.role == "letter" and not x.is_maths]
+    is_short = sum(letters) <= _LONGEST_NAME and len(row.nodes) < 2 * _LONGEST_NAME
+    is_maths = any(x.is_maths for x in row.nodes) and max(letters, default=0) <= _LONGEST_NAME
+    return row.widest_gap < QUAD and (is_short or is_maths)
 
 
 def _on_axis(pool: Pool, bar: Box, em: float) -> list[Node]:
     """The nodes beside the bar that have it on their axis."""
-    beside = pool.near(bar.grown(0.8 * em, 0))
-    return [x for x in beside if abs(x.axis - bar.y) < 0.08 * em and x.box.shared_width(bar) < 0]
+    beside = pool.near(bar.grown(_BESIDE * em, 0))
+    return [x for x in beside if abs(x.axis - bar.y) < 0.1 * em and x.box.shared_width(bar) < 0]
 
 
 def _is_fraction(pool: Pool, above: Row, below: Row, bar: Box) -> bool:
@@ -145,12 +167,17 @@ def _is_fraction(pool: Pool, above: Row, below: Row, bar: Box) -> bool:
         return False
     if min(_slack(above, bar), _slack(below, bar)) > _MOST_SLACK:
         return False
+    small = min(above.main.size, below.main.size)
+    if small < SMALLER * em and not (above.main.is_centred or below.main.is_centred):
+        return False
     if min(above.widest_gap, below.widest_gap) > _CELL_GAP:
         return False
     is_in_turn = glyphs_between(whole(above), whole(below)) <= _IN_TURN
     nodes = above.nodes + below.nodes
     letters = sum(len(x.text) for x in nodes if x.role == "letter")
-    is_prose = letters > _LONGEST_NAME and not any(x.is_maths for x in nodes)
+    has_scripts = any(item.scripts for item in above.items + below.items)
+    has_maths = has_scripts or any(x.is_maths or x.role == "binary" for x in nodes)
+    is_prose = letters > _LONGEST_NAME and not has_maths
     if any(x.role not in ("letter", "digit") or not is_prose for x in _on_axis(pool, bar, em)):
         return is_in_turn or not any(_goes_on(pool, row, bar) for row in (above, below))
     # A rule by itself may be a table's, which has others of its length.
@@ -173,7 +200,7 @@ def _goes_on(pool: Pool, row: Row, bar: Box) -> bool:
 def _fraction(pool: Pool, above: Row, below: Row, bar: Box) -> None:
     node = joined(whole(above), [whole(below)], [bar])
     node.size, node.role = max(above.main.size, below.main.size), "built"
-    node.left, _, node.right, _ = bar.grown(_NULL_DELIMITER * node.size, 0)
+    node.left, _, node.right, _ = bar
     node.text = f"({whole(above).text})/({whole(below).text})"
     node.latex = rf"\frac{{{_written(above)}}}{{{_written(below)}}}"
     pool.put(node.centred_on(bar.y), above.nodes + below.nodes)
@@ -186,15 +213,26 @@ def _root(pool: Pool, bar: Box, em: float) -> bool:
         return False
     sign = min(signs, key=lambda x: abs(x.box.right - bar.left))
     inside = bar._replace(bottom=sign.box.bottom)
+    others = [
+        x for x in pool.rules_near(inside.grown(-1, 0.2 * em)) if x != bar and x.left > bar.left - 2
+    ]
+    if any(abs(x.y - sign.box.top) < abs(bar.y - sign.box.top) for x in others):
+        return False
+    if any(bar.y < x.y < inside.bottom and x.width < bar.width + 2 for x in others):
+        return True
     rows = rows_of((x for x in pool.near(inside) if inside.holds(x.box)), math.inf)
     if len(rows) == 1:
         left, top, right, bottom = sign.box
         crook = Box(left + 0.1 * em, top, (left + 3 * right) / 4, bottom - 0.4 * sign.box.height)
-        near = [
-            x for x in pool.near(crook.grown(em, 0.3 * em)) if x.size < 0.75 * rows[0].main.size
-        ]
+        near = [x for x in pool.near(crook.grown(em, 0.3 * em)) if x.size < 0.75 * sign.size]
         small = (x for x in near if x.box.x < right and glyphs_between(x, sign) <= 2 * _IN_TURN)
-        degrees = [row for row in rows_of(small, 0.3) if crook.left < row.right < right][:1]
+        degrees = [
+            row
+            for row in rows_of(
+                (x for x in small if x.size < 0.62 * sign.size or x.left > left), 0.3
+            )
+            if crook.left < row.right < right
+        ][:1]
         command = "sqrt" + "".join(f"[{_written(degree)}]" for degree in degrees)
         marks = [sign, *(node for degree in degrees for node in degree.nodes)]
         node = _enclosed(pool, rows[0], command, marks, bar)

@@ -9,7 +9,8 @@ from pagefarm_workers.page.glyphs.maths.rows import Item, Row
 from pagefarm_workers.page.glyphs.maths.signs import is_known
 
 _MOST_OVERLAP = 0.6  # of the narrower one's ink, between neighbours in a row
-_NEAR = 0.45  # ems
+_SHORTEST_LINE = 12  # characters
+_NEAR, _ON_AXIS = 0.45, 0.12  # ems
 _OVERHANG = 0.5  # ems by which a rule that is not the formula's goes on past it
 
 
@@ -30,29 +31,45 @@ def _collide(one: Item, other: Item) -> bool:
     return first.shared_width(second) > max(_MOST_OVERLAP * narrower, 0.3 * em)
 
 
-def strays(nodes: list[Node], em: float, pool: Pool, loose: set[Node]) -> list[Node | Box]:
-    """What lies among a formula's nodes and is none of them.
+def loose_nodes(rows: list[Row], pool: Pool) -> set[Node]:
+    """Those of the rows that are no lines of text: short ones, and those centred on a bar."""
+    loose: set[Node] = set()
+    for row in rows:
+        em, nodes = row.main.size, row.nodes
+        ends = Box(row.left, row.main.axis, row.right, row.main.axis)
+        if sum(len(node.text) for node in nodes) < _SHORTEST_LINE or any(
+            abs(bar.x - ends.x) < em / 2 and bar.width < 3 * ends.width
+            for bar in pool.rules_near(ends.grown(0, em))
+        ):
+            loose.update(nodes)
+    return loose
 
-    `loose` has the nodes of rows that are too short to be lines of text.
-    """
-    own, box = set(nodes), union(node.box for node in nodes)
+
+def strays(nodes: list[Node], main: Node, pool: Pool, loose: set[Node]) -> list[Node | Box]:
+    """What lies among a formula's nodes, or goes on with them, and is none of them."""
+    own, box, em = set(nodes), union(node.box for node in nodes), main.size
     first, last = min(x.indices[0] for x in nodes), max(x.indices[-1] for x in nodes)
 
     def is_stray(node: Node) -> bool:
-        if any(x.box.holds(node.box) for x in nodes if x.role == "built" or x.latex):
+        if any(x.box.holds(node.box) for x in nodes if x.latex):
             return True
-        is_among = first < node.indices[0] < last
-        is_small = node.size < SMALLER * em or node.role == "accent"
-        is_next = is_small and min(glyphs_between(node, x) for x in nodes) <= 2
-        return node in loose and (is_among or is_next or box.holds(node.box))
+        if node not in loose or node.role == "punctuation":
+            return node in loose and box.holds(node.box)
+        is_part = node.size < SMALLER * em or node.role == "accent"
+        is_part |= node.role == "open" and abs(node.axis - main.axis) > _ON_AXIS * em
+        is_next = is_part and min(glyphs_between(node, x) for x in nodes) <= 2
+        return is_next or first < node.indices[0] < last or box.holds(node.box)
+
+    def is_bar(rule: Box) -> bool:
+        is_inside = abs(rule.x - box.x) + rule.width / 2 < box.width / 2 + _OVERHANG * em
+        if is_inside and rule.shared_width(box) > 0:
+            return True
+        sides = {x.box.y < rule.y for x in pool.near(rule.grown(0, em)) if x in loose}
+        return abs(rule.y - main.axis) < _ON_AXIS * em and len(sides) == 2
 
     near = pool.near(box.grown(_NEAR * em, _NEAR * em))
-    wide = box.grown(_OVERHANG * em, 0)
-    rules = pool.rules_near(box.grown(0, 0.1 * em))
-    return [
-        *(node for node in near if node not in own and is_stray(node)),
-        *(rule for rule in rules if wide.left < rule.left and rule.right < wide.right),
-    ]
+    rules = pool.rules_near(box.grown(2 * _NEAR * em, 0.1 * em))
+    return [*(node for node in near if node not in own and is_stray(node)), *filter(is_bar, rules)]
 
 
 def whole(row: Row) -> Node:

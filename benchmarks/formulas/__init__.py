@@ -1,0 +1,1 @@
+"""Random formulas, typeset in several families of fonts, with exact truth."""

@@ -1,0 +1,169 @@
+"""Gives each glyph the box of its ink, and finds the glyphs of formulas that the text lacks."""
+
+import ctypes
+import math
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pagefarm_workers.page.geometry import Box, union
+from pagefarm_workers.page.glyphs.characters import Glyphs
+from pagefarm_workers.page.glyphs.maths.fonts import font_of, has_signs
+from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
+from pagefarm_workers.page.lines import Style
+
+UNICODE = bind("FPDFText_GetUnicode", "ipi")
+_MATRIX = bind("FPDFText_GetMatrix", "ipip")
+FONT = bind("FPDFTextObj_GetFont", "pp")
+_COUNT = bind("FPDFText_CountChars", "ip")
+_IS_GENERATED = bind("FPDFText_IsGenerated", "ipi")
+_OBJECT = bind("FPDFText_GetTextObject", "api")
+_INK_BOX = bind("FPDFText_GetCharBox", "ipipppp")
+_ORIGIN = bind("FPDFText_GetCharOrigin", "ipipp")
+_SIZE = bind("FPDFText_GetFontSize", "dpi")
+_COLOUR = bind("FPDFText_GetFillColor", "ipipppp")
+_RENDER_MODE = bind("FPDFTextObj_GetTextRenderMode", "ip")
+_OBJECTS = bind("FPDFPage_CountObjects", "ip")
+_PAGE_OBJECT = bind("FPDFPage_GetObject", "api")
+_BOUNDS = bind("FPDFPageObj_GetBounds", "ippppp")
+_FONT_NAME = bind("FPDFFont_GetBaseFontName", "ippi")
+_LAST_PAINTED_MODE = 2
+
+LEAST_INK = 0.02  # ems, as is the next
+_BEARING = 0.05  # beside the ink of a glyph whose advance is not known
+LOST_PARENTHESIS = ord("\N{FULLWIDTH LEFT PARENTHESIS}")
+
+
+class Source(NamedTuple):
+    """Where the glyphs came from."""
+
+    page: int
+    text_page: int
+    matrix: np.ndarray
+    """From the PDF's coordinates to those of the glyphs."""
+    judged: np.ndarray
+    """The indices of all glyphs that were tested for whether they show."""
+
+
+class Glyph(NamedTuple):
+    place: int
+    """Its index in pdfium's text page."""
+    code: int
+    handle: int
+    """That of its text object."""
+    style: Style
+    x: float
+    y: float
+    right: float
+    size: float
+    ink: Box
+
+
+def inked(glyphs: Glyphs, source: Source) -> list[Glyph]:
+    """In the order of the text page."""
+    columns = (glyphs.indices, glyphs.codes, glyphs.objects, glyphs.styles, *glyphs.origins.T)
+    columns += (glyphs.boxes[:, 2], glyphs.sizes)
+    found = [*map(Glyph, *(x.tolist() for x in columns), _inks(glyphs.indices.tolist(), source))]
+    found += _left_out(glyphs, source)
+    return sorted(
+        _with_unlisted(sorted(found, key=lambda x: x.place), source), key=lambda x: x.place
+    )
+
+
+def _left_out(glyphs: Glyphs, source: Source) -> Iterator[Glyph]:
+    """The glyphs of maths fonts that were dropped as spaces or as unreadable: mostly brackets.
+
+    No one has judged whether they show, so they count only between glyphs that do, in their colour.
+    """
+    page, judged = source.text_page, np.sort(source.judged)
+    others = np.setdiff1d(np.arange(_COUNT(page)), judged, assume_unique=True)
+    others = others[results(_IS_GENERATED, page, others.tolist()) == 0]
+    colours = dict(zip(glyphs.indices.tolist(), glyphs.colours.tolist(), strict=True))
+    name_of = cache(_name)
+    for index in others.tolist():
+        handle = _OBJECT(page, index)
+        style = Style(name := name_of(FONT(handle)) if handle else "")
+        if not (font_of(name).is_maths or has_signs(style)):
+            continue
+        place = int(np.searchsorted(judged, index))
+        beside = [colours.get(x) for x in judged[max(place - 1, 0) : place + 1].tolist()]
+        red, green, blue, alpha = gather(_COLOUR, page, [index], np.uint32, 4)[0].tolist()
+        is_painted = alpha and _RENDER_MODE(handle) <= _LAST_PAINTED_MODE
+        if is_painted and None not in beside and red << 16 | green << 8 | blue in beside:
+            [ink] = _inks([index], source)
+            x, y = (source.matrix @ [*gather(_ORIGIN, page, [index], np.float64, 2)[0], 1]).tolist()
+            a, b, *_ = gather(_MATRIX, page, [index], np.float32, 6)[0].tolist()
+            size = abs(_SIZE(page, index)) * math.hypot(*source.matrix[:, :2] @ [a, b])
+            code = ord(" ") if font_of(name).is_maths else UNICODE(page, index)
+            if ink.height > LEAST_INK * size > 0:
+                yield Glyph(
+                    index, code, handle, style, x, y, ink.right + _BEARING * size, size, ink
+                )
+
+
+def _with_unlisted(found: list[Glyph], source: Source) -> list[Glyph]:
+    """Adds what the page's objects draw and pdfium's text page doesn't list.
+
+    A sign that OpenType assembles from pieces is listed with its first piece only.
+    """
+    ends = {glyph.handle: n for n, glyph in enumerate(found)}
+    names = {glyph.style.font or "" for glyph in found}
+    has_extension = any(font_of(name).is_extension for name in names)
+    tall = [x for x in found if x.ink.height > 2 * x.size] if has_extension else []
+    partners = [x for x in tall if UNICODE(source.text_page, x.place) == ord("!")]
+    name_of, last = cache(_name), 0
+    for handle in results(_PAGE_OBJECT, source.page, range(_OBJECTS(source.page))).tolist():
+        last = ends.get(handle, last)
+        glyph, font = found[last], (partners or handle not in ends) and FONT(handle)
+        if font and font_of(name_of(font)).is_extension:
+            lost = _lost_parentheses(_bounds(handle, source), partners, tall)
+            found += [x._replace(place=glyph.place + 1) for x in lost]
+        elif (
+            font
+            and handle not in ends
+            and font == FONT(glyph.handle)
+            and font_of(name_of(font)).is_maths
+        ):
+            box = _bounds(handle, source)
+            if box.touches(glyph.ink.grown(1, 1)) and not chr(glyph.code).isalnum():
+                ink = union([box, glyph.ink])
+                found[last] = glyph._replace(ink=ink, right=max(glyph.right, ink.right))
+    return found
+
+
+def _lost_parentheses(box: Box, partners: list[Glyph], tall: list[Glyph]) -> Iterator[Glyph]:
+    """TeX's tallest "(" has the code of a space, and pdfium drops a space that follows another.
+
+    It is known by its partner, and by an object that is as tall and has ink where no glyph is.
+    """
+    for partner in (x for x in partners if abs(x.ink.top - box.top) < 1 < x.x - box.left):
+        _, top, _, bottom = partner.ink
+        for left in (box.left, box.right - partner.ink.width):
+            ink = Box(left, top, left + partner.ink.width, bottom)
+            if box.holds(ink) and not any(ink.holds(x.ink) for x in tall):
+                tall.append(
+                    partner._replace(code=LOST_PARENTHESIS, x=left, right=ink.right, ink=ink)
+                )
+                yield tall[-1]
+
+
+def _inks(indices: list[int], source: Source) -> list[Box]:
+    left, right, bottom, top = gather(_INK_BOX, source.text_page, indices, np.float64, 4).T
+    ones = np.ones(len(indices))
+    one, other = source.matrix @ [left, top, ones], source.matrix @ [right, bottom, ones]
+    return [*map(Box, *np.minimum(one, other).tolist(), *np.maximum(one, other).tolist())]
+
+
+def _bounds(handle: int, source: Source) -> Box:
+    sides = np.zeros(4, np.float32)
+    _BOUNDS(handle, *(sides.ctypes.data + n * sides.itemsize for n in range(4)))
+    corners = source.matrix @ [sides[::2], sides[1::2], (1, 1)]
+    return Box(*corners.min(axis=1).tolist(), *corners.max(axis=1).tolist())
+
+
+def _name(font: int) -> str:
+    buffer = ctypes.create_string_buffer(256)
+    _FONT_NAME(font, buffer, len(buffer))
+    return buffer.value.decode("utf-8", "replace").split("+")[-1]
