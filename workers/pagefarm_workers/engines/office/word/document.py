@@ -87,7 +87,7 @@ class _Document:
         for paragraph, page in zip(root.iter(f"{W}p"), pages.of_paragraphs, strict=True):
             paragraph.set(_PAGE, str(min(page, pages.count)))
         choose_alternatives(root)
-        return find(settle(root), "w:body"), pages.count
+        return next(find_all(settle(root), "w:body"), root), pages.count
 
     def _story(self, part: Part) -> Story:
         return Story(part, self._styles, self._numbering, self._notes)

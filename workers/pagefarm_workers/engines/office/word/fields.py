@@ -1,4 +1,4 @@
-"""Follows Word's fields, each of which is a code and a result that may span paragraphs."""
+"""Follows Word's fields, each of which is an instruction and a result that may span paragraphs."""
 
 import re
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _DEEPEST = 20  # fields within each other, as in Word
 
 @dataclass
 class Field:
-    code: str = ""
+    instruction: str = ""
     has_result: bool = False
     link: str | None = None
     is_replaced: bool = False
@@ -35,20 +35,20 @@ class Field:
 
     @property
     def kind(self) -> str:
-        return "".join(self.code.split(maxsplit=1)[:1]).upper()
+        return "".join(self.instruction.split(maxsplit=1)[:1]).upper()
 
     def start_result(self) -> None:
         self.has_result = True
-        if found := _LINK.match(self.code):
+        if found := _LINK.match(self.instruction):
             self.link = "#".join(filter(None, found.groups()))
 
-    def shown_code(self) -> str:
+    def shown_instruction(self) -> str:
         """Returns what the field shows if it has no result."""
-        if found := _SYMBOL.match(self.code):
+        if found := _SYMBOL.match(self.instruction):
             return in_font(chr(int(found[1])), found[2])
-        if found := _RUBY.match(self.code):
+        if found := _RUBY.match(self.instruction):
             return found[2] + ruby_reading(found[1])
-        found = _BUTTON.match(self.code)
+        found = _BUTTON.match(self.instruction)
         return found[1].strip() if found else ""
 
 
@@ -72,7 +72,7 @@ class OpenFields:
 
     @property
     def hides_text(self) -> bool:
-        """The result of a field within another's code is a part of that code."""
+        """The result of a field within another's instruction is a part of that."""
         if self._fields and self._fields[-1].is_replaced and self._fields[-1].has_result:
             return True
         return any(not field.has_result for field in self._fields[:-1])

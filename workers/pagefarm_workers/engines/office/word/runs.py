@@ -68,7 +68,7 @@ class Runs:
             if tag == f"{W}t":
                 self._add(in_font(node.text or "", form.font), form, link)
             elif tag == f"{W}instrText":
-                self._story.fields.innermost.code += node.text or ""
+                self._story.fields.innermost.instruction += node.text or ""
             elif tag == f"{W}fldChar":
                 self._field_mark(node, form, link)
             elif tag == f"{W}commentReference":
@@ -128,7 +128,7 @@ class Runs:
         elif kind == "end":
             self.field_kinds.add((field := fields.end()).kind)
             if not field.has_result:
-                self._add(field.shown_code(), form, link)
+                self._add(field.shown_instruction(), form, link)
 
     def _graphic(self, graphic: Element) -> None:
         blocks = graphic_blocks(self._story.part, graphic, self._story.text_box)
