@@ -32,6 +32,7 @@ def converted(source, **given):
         while pages:
             page = finish_page(pages.pop(0), options, work / "images")
             part.writestr(f"pages/{page.page}.json", page.model_dump_json())
+        del page  # a farm's reducer doesn't hold it either
         for image in work.glob("images/*"):
             part.write(image, f"images/{image.name}")
     folder, named = work / "result", ManifestSource(name=source.name)

@@ -105,7 +105,7 @@ class Cells:
     def _values(self, row: Element, number: int) -> Iterator[tuple[int, Value]]:
         column = 0
         for cell in row.iterchildren(f"{S}c"):
-            letters = cell.get("r", "").rstrip("0123456789")
+            letters = cell.get("r", "").strip("$0123456789")
             column = column_index_from_string(letters) if letters else column + 1
             if len(cell) and (value := self._value(cell, number, column)).spans:
                 yield column, value

@@ -34,6 +34,7 @@ _COMPARISONS = {
     "=": operator.eq,
     "<>": operator.ne,
 }
+_COMMON = re.compile(r"(#,##)?0(\.0+)?")
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)  # room for the largest float
 
 
@@ -59,12 +60,27 @@ class _Section:
         kinds = {token.kind for token in self.tokens}
         return "date" in kinds and not kinds & {"digit", "general"}
 
+    @cached_property
+    def common_form(self) -> tuple[str, str, Decimal, str] | None:
+        """For formats such as `$#,##0.00`: the text around, Python's format, and the last place."""
+        kinds = [token.kind for token in self.tokens]
+        places = [at for at, kind in enumerate(kinds) if kind != "text"]
+        texts = [token.text for token in self.tokens]
+        if not places or "text" in kinds[places[0] : places[-1]]:
+            return None
+        if not (found := _COMMON.fullmatch("".join(texts[places[0] : places[-1] + 1]))):
+            return None
+        before, after = "".join(texts[: places[0]]), "".join(texts[places[-1] + 1 :])
+        return before, ",f" if found[1] else "f", Decimal(f"0{found[2] or ''}"), after
+
 
 def shown_text(value: float, code: str, is_1904: bool = False) -> str:
     """A value that its format can't show comes out plain, where Excel would show ####.
 
     A date is a number of days, which a workbook counts from 1900 or from 1904.
     """
+    if code == "General" and isinstance(value, int):
+        return str(value)
     try:
         return _number(value, _sections(code), is_1904).strip()
     except (ArithmeticError, ValueError):
@@ -113,6 +129,9 @@ def _number(value: float, sections: list[_Section], is_1904: bool) -> str:
 
 
 def _magnitude(value: float, section: _Section) -> str:
+    if section.common_form:  # most cells of a large sheet take this short way
+        before, form, last_place, after = section.common_form
+        return f"{before}{_EXACT.quantize(Decimal(f'{value:.15g}'), last_place):{form}}{after}"
     tokens = section.tokens
     places = [at for at, token in enumerate(tokens) if token.kind == "digit"]
     shown = [token.text for token in tokens]
