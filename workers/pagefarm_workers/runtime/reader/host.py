@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from pagefarm_core.engine_specs import engine_specs
+from pagefarm_core.engine_specs import TEXT_QUEUE, engine_specs
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import IMAGES_FOLDER, PAGES_FOLDER, PageResult
@@ -92,6 +92,7 @@ def _save_results(
     attempt: Attempt, request: ReadRequest, results: list[PageResult], folder: Path
 ) -> ReadReply:
     from pagefarm_workers.engines.accounting import check_against_ink
+    from pagefarm_workers.engines.comments import add_comments_of
     from pagefarm_workers.postprocess.page import finish_page
 
     engine = _engines[attempt.engine]
@@ -99,6 +100,8 @@ def _save_results(
         raise ValueError(f"it returned other pages than the {len(request.pages)} it was given")
     if engine.checks_boxes_against_ink:
         check_against_ink(request.pdf, results)
+    if request.pdf.suffix == ".pdf" and attempt.engine != TEXT_QUEUE:  # it has added its own
+        add_comments_of(request.pdf, results)
     unread = []
     for result in results:
         if result.route == "failed":
