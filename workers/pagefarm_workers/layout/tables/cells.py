@@ -6,6 +6,7 @@ from pagefarm_workers.layout.tables.phrases import box_of
 from pagefarm_workers.layout.tables.values import is_amount, is_value
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, share
+from pagefarm_workers.page.wording import starts_mid_sentence
 
 BOLD_SHARE = 0.8  # of the characters
 
@@ -33,6 +34,11 @@ class Cell:
     def is_amount(self) -> bool:
         return all(is_amount(phrase.text) for phrase in self.phrases)
 
+    @property
+    def starts_afresh(self) -> bool:
+        first = self.phrases[0]
+        return not starts_mid_sentence(first.text) or "@" in first.words[0].text
+
     def shares_column(self, other: "Cell") -> bool:
         return self.first <= other.last and other.first <= self.last
 
@@ -46,6 +52,7 @@ class TextRow:
 
     def __post_init__(self) -> None:
         self.numbers = {cell.first for cell in self.cells if cell.is_number}
+        self.has_amounts = bool(self.numbers - {0})
 
     @property
     def label(self) -> Cell | None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from pagefarm_workers.layout.prose import Prose, is_wordy
-from pagefarm_workers.layout.tables.growth import FreeLines
+from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import box_of, phrases_of
 from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount, is_value
 from pagefarm_workers.page.geometry import Box, union

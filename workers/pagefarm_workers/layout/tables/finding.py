@@ -7,12 +7,13 @@ row with wide gaps. It is widened to its labels and grown to its header and tota
 from pagefarm_workers.layout.elements import Table
 from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.layout.tables.cores import stacks_of_amounts, widened
-from pagefarm_workers.layout.tables.grid import build_grid
-from pagefarm_workers.layout.tables.growth import FreeLines, Growth
+from pagefarm_workers.layout.tables.free_lines import FreeLines
+from pagefarm_workers.layout.tables.grid import Grid, build_grid
+from pagefarm_workers.layout.tables.growth import Growth
+from pagefarm_workers.layout.tables.headed import headers, is_headed_table
 from pagefarm_workers.layout.tables.look_alikes import Drawings, is_aligned, is_other_text
 from pagefarm_workers.layout.tables.phrases import box_of, phrases_of
 from pagefarm_workers.layout.tables.ruled import (
-    headed_regions,
     is_closed,
     ruled_regions,
 )
@@ -22,6 +23,8 @@ from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of
 from pagefarm_workers.page.model import Page
 
+FEWEST_LINES = 3
+
 
 def find_tables(lines: list[Line], page: Page, prose: Prose) -> tuple[list[Table], list[Line]]:
     """The page's tables, and the lines that are in none."""
@@ -30,8 +33,8 @@ def find_tables(lines: list[Line], page: Page, prose: Prose) -> tuple[list[Table
         finder.try_ruled(region)
     for stack in stacks_of_amounts(finder.rest(), prose.size):
         finder.try_stack(stack)
-    for region in headed_regions(finder.free, page.rules, prose):
-        finder.try_headed(region)
+    for header, lane in headers(lines, finder.free, page.rules, prose):
+        finder.try_header(header, lane)
     return finder.tables, finder.rest()
 
 
@@ -40,6 +43,8 @@ class _Finder:
         self._lines, self._rules, self._prose = lines, page.rules, prose
         self._drawings = Drawings(page, prose)
         self._tried: set[Line] = set()
+        self._headed: set[Line] = set()
+        """The lines that growth from amounts, and from a header, has already reached."""
         self.free = FreeLines(lines)
         self.tables: list[Table] = []
 
@@ -69,9 +74,21 @@ class _Finder:
             self._keep_if_aligned(box)
             stack = [line for line in stack if not box.top <= line.box.y <= box.bottom]
 
-    def try_headed(self, region: Box) -> None:
-        if (inside := self.free.held_by(region)) and not self.free.has_taken(region):
-            self._keep_if_aligned(Growth(inside, region, self.free, self._rules).grown(), True)
+    def try_header(self, header: list[Line], lane: Box) -> None:
+        if self._headed.issuperset(header):
+            return
+        box = Growth(header, lane, self.free, self._rules).grown()
+        inside = self.free.held_by(box)
+        self._headed.update(inside)
+        if len(inside) < 2 * len(header) or self.free.has_taken(box):
+            return
+        if len(side_by_side(inside, self._rules)) > 1 or self._drawings.is_drawing(
+            box, inside, is_ruled=False
+        ):
+            return
+        grid = build_grid(inside, box, self._rules)
+        if is_headed_table(grid, header, self._prose.size):
+            self._keep(box, inside, grid)
 
     def _grown(self, seed: Box, lane: Box, is_ruled: bool, closed: bool) -> Box:
         """More rows may show more columns, so it is widened and grown once more."""
@@ -86,22 +103,19 @@ class _Finder:
             return box
         return Growth(self.free.held_by(wider), wider, self.free, self._rules).grown()
 
-    def _keep_if_aligned(self, box: Box, is_headed: bool = False) -> None:
+    def _keep_if_aligned(self, box: Box) -> None:
         inside = self.free.held_by(box)
         self._tried.update(inside)
-        if len(inside) < 4 or self.free.has_taken(box):
+        if len(inside) < FEWEST_LINES or self.free.has_taken(box):
             return
         for part in side_by_side(inside, self._rules):
-            rows = [phrases_of(row, self._rules) for row in rows_of(part)]
-            place = box_of(part)
-            if is_aligned(rows, self._prose) and (
-                is_headed or not is_other_text(rows, self._prose)
-            ):
-                if not self._drawings.is_drawing(place, part, is_ruled=False):
-                    self._keep(place, part)
+            rows, place = [phrases_of(row, self._rules) for row in rows_of(part)], box_of(part)
+            is_table = is_aligned(rows, self._prose) and not is_other_text(rows, self._prose)
+            if is_table and not self._drawings.is_drawing(place, part, is_ruled=False):
+                self._keep(place, part)
 
-    def _keep(self, box: Box, inside: list[Line]) -> None:
-        grid = build_grid(inside, box, self._rules)
+    def _keep(self, box: Box, inside: list[Line], grid: Grid | None = None) -> None:
+        grid = grid or build_grid(inside, box, self._rules)
         if grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2):
             self.tables.append(grid.table(box))
             self.free.taken.update(inside)

@@ -1,11 +1,11 @@
 """Grows a table from some of its rows: down to its totals, and up to its header."""
 
-from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise, takewhile
 
 from pagefarm_workers.layout.prose import is_wordy
 from pagefarm_workers.layout.tables.alignment import Alignment, Fit
+from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import Row, box_of, phrases_of
 from pagefarm_workers.layout.tables.values import UNITS, is_period
 from pagefarm_workers.page.geometry import Box, union
@@ -14,8 +14,8 @@ from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import CAPTION, is_marker, starts_mid_sentence
 
 # In ems of the table's type.
-SAME_ROW = 0.45  # between the middles of two lines
 LINE_GAP = 0.7  # between the lines of one cell
+RULED_GAP = 1.2  # between two rows with a rule between them, if they have no amounts
 HEADER_GAP = 1.5  # between two rows of a header
 WORDS_GAP = 1.9  # between two rows that have no amounts to prove their kinship
 WIDEST_GAP = 3.4  # between any two rows
@@ -23,52 +23,9 @@ OVERHANG = 3  # of a row beyond the table's side
 OFF_CENTRE = 1.5  # of a title that counts as centred
 LARGEST_TYPE = 1.22  # times the table's; larger type is a heading of the page
 MOST_LOOSE_ROWS = 7  # of sections' names and wrapped labels, between two rows of cells
+SENTENCE = 6  # words
 LOOK_AHEAD = 4  # rows
 FULL_RULE = 0.85  # of the table's width
-
-
-class FreeLines:
-    """The lines of a page or a column from top to bottom, and which of them are in a table."""
-
-    def __init__(self, lines: list[Line]) -> None:
-        self._lines = sorted(lines, key=lambda line: line.box.y)
-        self._levels = [line.box.y for line in self._lines]
-        self.taken: set[Line] = set()
-
-    def level_with(self, box: Box) -> list[Line]:
-        found = self._lines[bisect_left(self._levels, box.top) : bisect(self._levels, box.bottom)]
-        return [line for line in found if line not in self.taken]
-
-    def held_by(self, box: Box) -> list[Line]:
-        return [line for line in self.level_with(box) if box.left <= line.box.x <= box.right]
-
-    def has_taken(self, box: Box) -> bool:
-        """Whether a line of another table lies in the box."""
-        found = self._lines[bisect_left(self._levels, box.top) : bisect(self._levels, box.bottom)]
-        return any(line in self.taken and box.holds(line.box) for line in found)
-
-    def rows_from(self, y: float, step: int, lane: Box, size: float) -> Iterator[Row]:
-        """The rows that reach into the lane, below `y` or above it, as far as another table."""
-        row: Row = []
-        first = bisect(self._levels, y) if step > 0 else bisect_left(self._levels, y) - 1
-        for number in range(first, len(self._lines) if step > 0 else -1, step):
-            line = self._lines[number]
-            if row and abs(line.box.y - y) > SAME_ROW * size:
-                yield sorted(row, key=lambda line: line.box.left)
-                row = []
-            if abs(line.box.y - y) > 2 * WIDEST_GAP * size:
-                return
-            if line.box.shared_width(lane) > 0 and not line.vertical and not is_speck(line):
-                if line in self.taken:
-                    return
-                y = y if row else line.box.y
-                row.append(line)
-        if row:
-            yield sorted(row, key=lambda line: line.box.left)
-
-
-def is_speck(line: Line) -> bool:
-    return line.undetected and line.text in "-•.,'"
 
 
 def _adds_headings(headings: Row, below: Row) -> bool:
@@ -179,8 +136,8 @@ class Growth:
         box, room = box_of(row), self._lane.grown(OVERHANG * self._size, 0)
         sticks_out = box.left < room.left or box.right > room.right
         fit = self.alignment.fit(row)
-        is_sentence = sticks_out and any(is_wordy(phrase, 6) for phrase in row)
-        return Fit.OTHER if is_sentence and fit is not Fit.AMOUNTS else fit
+        is_sentence = sticks_out and fit is Fit.HEADINGS and any(is_wordy(x, SENTENCE) for x in row)
+        return Fit.OTHER if is_sentence and not self._has_words_for_amounts(row) else fit
 
     def _gap(self, one: Row, other: Row) -> float:
         return -box_of(one).shared_height(box_of(other)) / self._size
@@ -200,8 +157,11 @@ class Growth:
             and gap < HEADER_GAP
             and self._fit(last) is not Fit.LABEL
         ):
-            is_below = row[0].box.y > last[0].box.y and not self._is_ruled_off(last, row)
+            is_close = gap < RULED_GAP or not self._is_ruled_off(last, row)
+            is_below = row[0].box.y > last[0].box.y and is_close
             return is_below and len(row) == len(last) and self._has_words_for_amounts(row)
+        if fit is Fit.LABEL and gap < 0 and self.alignment.amounts_left is None:
+            return True  # the cells of this row are centred on each other
         if fit is not Fit.CELLS or is_closed or gap > WORDS_GAP:
             return False
         if self.alignment.amounts_left is not None or (len(row) == 2 and is_marker(row[0].text)):
@@ -231,14 +191,15 @@ class Growth:
         if under.start > 0 and goes_on and len(self._rows) == 1:
             return gap < HEADER_GAP  # below a repeated header, a row goes on from the page before
         is_tight = gap < LINE_GAP and not self._is_ruled_off(above, row)
-        return is_tight and (under.start > 0 or goes_on)
+        return is_tight and (under.start > 0 or goes_on or gap < 0)
 
     def _has_words_for_amounts(self, row: Row) -> bool:
         """Whether it may be a row that says "Free" or "Pending" where others have amounts."""
         places = [self.alignment.under(phrase) for phrase in row]
         if len(row) < 2 or places[0].start or any(len(at) != 1 for at in places):
             return False
-        return not any(is_period(x.words[-1].text) or x.words[0].style.bold for x in row[1:])
+        has_periods = len(row) > 2 and any(is_period(x.words[-1].text) for x in row[1:])
+        return not has_periods and not any(x.words[0].style.bold for x in row[1:])
 
     def _is_amid_records(self, row: Row, below: Row) -> bool:
         """Whether a row of words is a record and no header, to judge by the rows above it."""
@@ -249,6 +210,8 @@ class Growth:
             a for b, a in takewhile(lambda x: self._gap(*x) < HEADER_GAP, pairwise([row, *above]))
         ]
         if close and self._fit(close[0]) is Fit.AMOUNTS and len(close[0]) > 1:
+            return True
+        if close and len(close[0]) >= len(row) and all(x.words[0].style.bold for x in close[0]):
             return True
         is_close = self._gap(row, below) < HEADER_GAP and not self._is_ruled_off(row, below)
         return is_close and sum(map(self._has_words_for_amounts, close)) > 1
@@ -263,7 +226,7 @@ class Growth:
 
     def _is_running_head(self, row: Row, gap: float) -> bool:
         """Whether it is one long title and a page's number, over many columns."""
-        is_long = any(is_wordy(x, 6) and len(self.alignment.under(x)) > 2 for x in row)
+        is_long = any(is_wordy(x, SENTENCE) and len(self.alignment.under(x)) > 2 for x in row)
         return len(row) == 2 and gap > LINE_GAP and is_long
 
     def _is_title(self, row: Row, below: Row) -> bool:

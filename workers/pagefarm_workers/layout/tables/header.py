@@ -56,11 +56,25 @@ def _length_over_amounts(rows: list[TextRow], numeric: list[bool], ruled: list[i
         return int(len(rows[0].cells) > 1 and (is_set_off or ruled == [1]))
     rule = next(filter(heads_most_columns, ruled), None)
     if rule is None:
-        return length
+        return _without_records(rows[:length])
     if rule < length:  # below it stand more headings, a section's name, or words for amounts
         more = (n + 1 for n in range(rule, length) if _has_headings(rows[n], n + 1 in ruled[-1:]))
         return max(more, default=rule)
     return rule if rule <= body or (rule == body + 1 and not rows[body].label) else length
+
+
+def _without_records(rows: list[TextRow]) -> int:
+    """The header's length less its last rows, if they are records that have words for amounts."""
+    records = [
+        number
+        for number, row in enumerate(rows)
+        if row.label and row.label.starts_afresh and len(row.cells) > 1 and not is_bold(row.cells)
+        if len(row.cells) == 2 or not row.numbers
+    ]
+    if records and is_bold(rows[0].cells) and records[0] and rows[records[0] - 1].label:
+        return records[0]
+    is_list = len(records) > 2 or (len(records) > 1 and len(rows[records[0]].cells) == 2)
+    return records[0] if is_list else len(rows)
 
 
 def _has_headings(row: TextRow, is_above_last_rule: bool) -> bool:

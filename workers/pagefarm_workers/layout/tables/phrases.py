@@ -19,7 +19,7 @@ USUAL_SPACE = 0.36  # ems, at most
 UNEVEN = 1.5  # times the narrowest space of a few words, from which a space is wide too
 MOST_HEADING_WORDS = 8
 NUMBER_SPACE = 0.5  # ems; numbers further apart are never one
-CLOSER_REACH = 1.6  # ems from a number to a bracket or a per cent sign that is set in its own cell
+CLOSER_REACH = 0.95  # ems from a number to a bracket or a per cent sign that is set in its own cell
 
 _CLOSER = re.compile(r"\)?%\)?|\)|\)?(?:bps|pts?|ppts?|pp)\.?")
 _MONTH = re.compile(r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?")

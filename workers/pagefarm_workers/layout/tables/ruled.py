@@ -3,12 +3,10 @@
 import math
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import groupby, pairwise, product
 
 from pagefarm_workers.layout.prose import Prose, is_wordy
-from pagefarm_workers.layout.tables.growth import FreeLines
 from pagefarm_workers.layout.tables.phrases import crossing_xs
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
@@ -54,21 +52,6 @@ def is_closed(region: Box, rules: Rules, size: float) -> bool:
     xs = [v.x for v in verticals if v.shared_height(region) > UNBROKEN * region.height]
     is_framed = bool(xs) and min(xs) < region.left + size and max(xs) > region.right - size
     return is_framed and region.height > LOWEST_FRAME * size
-
-
-def headed_regions(free: FreeLines, rules: Rules, prose: Prose) -> Iterator[Box]:
-    """Finds a rule with headings above it, and cells that start where they do below it."""
-    size = prose.size
-    for rule in (rule for rule in rules.horizontal if rule.width > 15 * size):
-        above, below = (next(free.rows_from(rule.y, step, rule, size), []) for step in (-1, 1))
-        if len(above) < 2 or len(below) < 2 or any(is_wordy(line, 5) for line in above):
-            continue
-        lefts = [line.box.left for line in above]
-        starts = sum(any(abs(x.box.left - left) < 0.2 * size for left in lefts) for x in below)
-        box = union([rule, *(line.box for line in above + below)])
-        is_one_row = box.height < 5 * size and box.width < rule.width + 2 * size
-        if is_one_row and starts == len(below) and (starts > 2 or not is_wordy(below[0], 5)):
-            yield box
 
 
 def _same_length(rules: list[Box], size: float) -> list[list[Box]]:

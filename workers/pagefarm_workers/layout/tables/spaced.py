@@ -3,8 +3,9 @@
 from pagefarm_workers.layout.elements import Table
 from pagefarm_workers.layout.forms import is_form
 from pagefarm_workers.layout.prose import Prose
+from pagefarm_workers.layout.tables.free_lines import FreeLines, is_speck
 from pagefarm_workers.layout.tables.grid import build_grid
-from pagefarm_workers.layout.tables.growth import FreeLines, Growth, is_speck
+from pagefarm_workers.layout.tables.growth import Growth
 from pagefarm_workers.layout.tables.look_alikes import has_cell_gaps, is_aligned
 from pagefarm_workers.layout.tables.phrases import Row, box_of, phrases_of
 from pagefarm_workers.layout.tables.sides import side_by_side

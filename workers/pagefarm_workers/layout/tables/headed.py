@@ -1,0 +1,66 @@
+"""Finds tables of words by their headers. Their wrapped cells look like columns of prose."""
+
+from collections.abc import Iterator
+
+from pagefarm_workers.layout.prose import Prose
+from pagefarm_workers.layout.tables.free_lines import FreeLines
+from pagefarm_workers.layout.tables.grid import Grid
+from pagefarm_workers.layout.tables.phrases import Row, box_of
+from pagefarm_workers.page.geometry import Box, runs, union
+from pagefarm_workers.page.lines import Line
+from pagefarm_workers.page.model import Rules
+from pagefarm_workers.page.wording import is_marker, word_count
+
+# In ems.
+SHORTEST_RULE = 12
+RULE_REACH = 1.5  # from a header down to its rule
+LEVEL = 0.25  # between the middles of two headings
+SAME_EDGE = 0.5  # between a heading and its cells
+HEADING_WORDS = 5  # at most
+LABEL_WORDS = 8  # at most
+LEAST_RECORDS = 2
+MOST = 0.75  # as a share
+
+
+def headers(
+    lines: list[Line], free: FreeLines, rules: Rules, prose: Prose
+) -> Iterator[tuple[Row, Box]]:
+    """Rows of short phrases that stand on a rule or are bold, each with its table's sides."""
+    size = prose.size
+    for rule in (rule for rule in rules.horizontal if rule.width > SHORTEST_RULE * size):
+        row = next(free.rows_from(rule.y, -1, rule, size), [])
+        if len(row) > 1 and all(map(_is_heading, row)):
+            box = box_of(row)
+            if rule.y - box.bottom < RULE_REACH * size and box.width < rule.width + size:
+                yield row, union([rule, box])
+    bold = [line for line in lines if line.words[0].style.bold and line.words[-1].style.bold]
+    bold = sorted(filter(_is_heading, bold), key=lambda line: line.box.y)
+    for level in runs(bold, lambda a, b: b.box.y - a.box.y < LEVEL * size):
+        row = sorted((x for x in level if x not in free.taken), key=lambda line: line.box.left)
+        if len(row) > 1 and len(free.held_by(box_of(row))) == len(row):
+            yield row, box_of(row)
+
+
+def _is_heading(line: Line) -> bool:
+    return len(line.words) <= HEADING_WORDS and not line.vertical and line.text[-1] not in ".:,"
+
+
+def is_headed_table(grid: Grid, header: Row, size: float) -> bool:
+    """Whether each heading has its column, and the rows have short labels and other cells."""
+    body = grid.rows[max(grid.header, 1) :]
+    records = [row for row in body if len(row) > 1 and row[0].first == 0]
+    labels = [" ".join(phrase.text for phrase in row[0].phrases) for row in records]
+    short = sum(word_count(label) <= LABEL_WORDS for label in labels)
+    if len(grid.numeric) != len(header) or short < max(LEAST_RECORDS, MOST * len(body)):
+        return False
+    if len(header) == 2 and (len(records) == LEAST_RECORDS or all(map(is_marker, labels))):
+        return False
+    for column, heading in enumerate(line.box for line in header):
+        boxes = [cell.box for row in body for cell in row if cell.first == cell.last == column]
+        own = union(boxes or [heading])
+        is_flush = (
+            min(abs(own.left - heading.left), abs(own.right - heading.right)) < SAME_EDGE * size
+        )
+        if not is_flush and not own.left < heading.x < own.right:
+            return False
+    return True
