@@ -71,6 +71,16 @@ def browser(canvas, x, y, is_on):
         tick(canvas, x, y)
 
 
+def disabled(canvas, x, y, is_on):
+    canvas.setStrokeGray(0.82)
+    canvas.setFillGray(0.82 if is_on else 0.97)
+    canvas.roundRect(x, y, 10, 10, 1.5, fill=1)
+    canvas.setStrokeGray(0.93)
+    canvas.setLineWidth(1.5)
+    if is_on:
+        tick(canvas, x, y)
+
+
 def radio(canvas, x, y, is_on):
     canvas.circle(x + 5, y + 5, 5)
     if is_on:
@@ -110,6 +120,7 @@ BOXES = {
     "inked in": square(lambda canvas, x, y: canvas.rect(x, y, 10, 10, fill=1)),
     "four lines": four_lines,
     "browser": browser,
+    "disabled": disabled,
     "radio button": radio,
     "picture": picture,
     "dingbat": dingbat,
@@ -265,13 +276,20 @@ def test_other_small_shapes_are_no_boxes_or_icons(tmp_path, paint):
     assert not {"[", "✓", "✗"} & set(texts)
 
 
+def crossed_ring(canvas, x, y, is_on):
+    radio(canvas, x, y, False)
+    if is_on:
+        canvas.line(x, y, x + 10, y + 10)
+        canvas.line(x, y + 10, x + 10, y)
+
+
 @pytest.mark.parametrize("skew", [0, 1.5])
 def test_a_scans_boxes_stand_before_their_labels(tmp_path, skew):
-    kinds = ["cross", "tick that sticks out", "radio button"]
+    kinds = [BOXES["cross"], BOXES["tick that sticks out"], crossed_ring]
 
     def paint(canvas):
         for number, kind in enumerate(kinds):
-            listed(BOXES[kind], top=670 - 85 * number)(canvas)
+            listed(kind, top=670 - 85 * number)(canvas)
 
     [scan] = page_images(page(paint), 200)
     scan = scan.convert("L").rotate(skew, Image.Resampling.BICUBIC, fillcolor=255)

@@ -48,7 +48,7 @@ def add_comments(page: pypdfium2.PdfPage, result: PageResult) -> None:
             comments.append(Margin([Span(text)], role="comment", bbox=_bbox(annotation, page)))
     if comments:
         result.blocks = [*result.blocks, *comments]
-        result.warnings = [*result.warnings, _comments_notice(result.page, len(comments))]
+        result.warnings = [*result.warnings, comments_notice(result.page, len(comments))]
     if files:
         notice = attachment_notice(f"Page {result.page}", files, result.page)
         result.warnings = [*result.warnings, notice]
@@ -71,7 +71,7 @@ def _bbox(annotation: Annotation, page: pypdfium2.PdfPage) -> Bbox:
     return left, top, right, bottom
 
 
-def _comments_notice(number: int, count: int) -> Notice:
+def comments_notice(number: int, count: int) -> Notice:
     what = "a comment, which is" if count == 1 else f"{count} comments, which are"
     return Notice(
         code="comments",

@@ -9,22 +9,25 @@ import pypdfium2.raw as pdfium
 
 from pagefarm_core.model.parts import PlacedLine
 from pagefarm_core.pdf.forms.annotations import shown_annotations
+from pagefarm_workers.layout.elements import Figure
 from pagefarm_workers.layout.order.words import corrected_words, placed_lines
+from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.painting.objects import moved_box
 from pagefarm_workers.page.glyphs.painting.pictured_writing import find_pictured_writing
 from pagefarm_workers.page.glyphs.source import view_of
 from pagefarm_workers.page.glyphs.view import View
-from pagefarm_workers.page.lines import Line
+from pagefarm_workers.page.lines import Line, typical_size
 from pagefarm_workers.page.model import Page, Rules
 
 if TYPE_CHECKING:
     from pagefarm_workers.engines.spot_ocr import SpotOcr
 
-_SURROUNDINGS = 2.5  # heights of a row of outlines
+_SURROUNDINGS = 2  # heights of a row of outlines
 _FIGURE_INK = 0.25  # of the row's area, in its surroundings
-_FIGURE_RULES = 4
+_LARGE = 1.4  # ems of the body text, as the height of a row
+_WITHIN = 0.9  # of a rule
 _LONG_ROW = 6  # of its heights: it has too many letters to be anything but writing
 
 
@@ -82,35 +85,35 @@ def _pictured_stamps(view: View) -> list[Box]:
 
 
 def _outside_figures(page: Page) -> list[Box]:
-    """Returns the rows of outlines that are no labels of a chart or a drawing."""
-    others = page.graphics.edited([], page.outlines)
-    rows = index_of_boxes(page.outlines)
+    """Returns the rows of outlines that are no labels or parts of a chart or a drawing."""
+    bare, size = _without_drawings_in(page.outlines, page), typical_size(page.lines)
+    figures = index_of_boxes(x.box for x in lay_out(bare, False) if isinstance(x, Figure))
 
-    def is_clear(row: Box) -> bool:
+    def is_outside(row: Box) -> bool:
         around = row.grown(_SURROUNDINGS * row.height, _SURROUNDINGS * row.height)
-        near = page.rules.within(around)
-        rules = [x for x in (*near.horizontal, *near.vertical) if not rows.any_holds(x)]
-        return len(rules) <= _FIGURE_RULES and others.ink_in(around) < _FIGURE_INK * row.area
+        if row.height > _LARGE * size:  # it may stand over a photograph
+            return bare.graphics.ink_in(around) < _FIGURE_INK * row.area
+        return not any(map(around.touches, figures.near(around)))
 
-    return [*filter(is_clear, page.outlines)]
+    return [*filter(is_outside, page.outlines)]
+
+
+def _without_drawings_in(rows: list[Box], page: Page) -> Page:
+    """Straight letters were taken for rules, so those go too."""
+    gone = index_of_boxes(row.grown(2, 2) for row in rows)
+
+    def kept(rules: list[Box]) -> list[Box]:
+        return [x for x in rules if all(x.share_in(y) < _WITHIN for y in gone.near(x))]
+
+    rules = Rules(kept(page.rules.horizontal), kept(page.rules.vertical))
+    return replace(page, rules=rules, graphics=page.graphics.edited([], rows))
 
 
 def _with_outlines_as(read: dict[Box, Line], page: Page) -> Page:
-    """Returns a copy that has those lines in place of their shapes and straight strokes."""
-    lines, gone = [*page.lines], index_of_boxes(read)
+    lines = [*page.lines]
     for box, line in read.items():
         below = (n for n, x in enumerate(lines) if x.box.y > box.y and x.box.shared_width(box) > 0)
         lines.insert(next(below, len(lines)), line)
-
-    def kept(rules: list[Box]) -> list[Box]:
-        return [x for x in rules if not any(x.share_in(y.grown(2, 2)) > 0.9 for y in gone.near(x))]
-
     # OCR has found no writing in the short ones.
     outlines = [x for x in page.outlines if x not in read and x.width > _LONG_ROW * x.height]
-    return replace(
-        page,
-        lines=lines,
-        rules=Rules(kept(page.rules.horizontal), kept(page.rules.vertical)),
-        graphics=page.graphics.edited([], [*read]),
-        outlines=outlines,
-    )
+    return replace(_without_drawings_in([*read], page), lines=lines, outlines=outlines)

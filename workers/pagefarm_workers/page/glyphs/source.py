@@ -200,7 +200,7 @@ def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame, source: Source) -> P
     lines = set_lines(as_drawn(horizontal)) + turned
     lines = [in_reading_order(line, box.width if frame.mirrored else None) for line in lines]
     lines = spelled_out(lines, formulas) if formulas else lines
-    lines, drawings = with_marks(lines, drawings, rules)
+    lines, drawings, rules = with_marks(lines, drawings, rules)
     graphics = graphics_of(drawings, box)
     drawn = drawings.pictures, outlined_rows(drawings, box, lines)
     return Page(frame, 1 / SCALE, lines, rules, graphics, True, *drawn)

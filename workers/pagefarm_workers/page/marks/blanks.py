@@ -20,7 +20,8 @@ def with_blanks_filled(lines: list[Line]) -> list[Line]:
     for host in (line for line in hosts if not line.vertical):
         near = index.near(host.box.grown(0, host.size))
         level = [x for x in near if -_LOWEST < (host.box.y - x.box.y) / host.size < _HIGHEST]
-        if words := _filled(host, level, taken):
+        is_leader = "__" not in host.text and sum(map(host.box.touches, (x.box for x in level))) < 2
+        if not is_leader and (words := _filled(host, level, taken)):
             filled[host] = words
     if not filled:
         return lines

@@ -88,7 +88,10 @@ class Surroundings:
 
     def _walls(self, place: Box, box: Box) -> list[Box]:
         """Returns the vertical rules at the place, but for the sides of boxes like this one."""
-        return [x for x in self._rules.vertical_at(place) if x.height > box.height + _SLACK]
+        rules = (
+            x for x in self._rules.vertical_at(place) if not box.left - 2 < x.x < box.right + 2
+        )
+        return [x for x in rules if x.height > box.height + _SLACK]
 
 
 def with_check_boxes(lines: list[Line], boxes: list[CheckBox], rules: Rules) -> list[Line]:

@@ -18,6 +18,8 @@ _THICK = 7  # the same, for a thick frame
 _ARM = 7  # from a cross's diagonals to its farthest ink
 INK = 28  # of 255, from the paper
 _CONTRAST = 55  # of 255, between a sign and its ground
+_FAINT = 20  # of 255, for a sign of a clear shape
+_SOLID = 40  # of 255, between a ground and the paper
 _WHITE = 245  # of 255
 _SPECK = 0.035  # of a frame's inside
 _MOST_PIECES = 6  # of a sign and its holes. Hatching has more
@@ -53,11 +55,16 @@ def look_of(gray: Pixels, paper: int) -> Look | None:
     if abs(_shade_at(square, depths, _THICK) - paper) < _CONTRAST < abs(ground - paper):
         inset, ground = _THICK, paper  # the frame is thick, and not solid
     is_inside = depths > inset
-    inner = is_inside & (abs(square - ground) > _CONTRAST)
+    differences = abs(square - ground) * is_inside
+    inner = differences > _CONTRAST
     share = inner.sum() / is_inside.sum()
-    is_solid = abs(ground - paper) > _CONTRAST and ground < _WHITE
+    is_solid = abs(ground - paper) > _SOLID and ground < _WHITE
     if share > _SPECK:
         return Look(frame, _sign(inner), ground if is_solid else None)
+    # A disabled box has a faint tick. Anything else that is so faint is shading.
+    most = differences.max()
+    if most > _FAINT and (sign := _sign(differences > most / 2)) in ("tick", "cross"):
+        return Look(frame, sign, ground if is_solid else None)
     has_border = np.percentile(square[(depths > 0) & (depths < _RIM)], 15) < ground - INK / 2
     return Look(frame, None, None if ground >= _WHITE or (has_border and not is_solid) else ground)
 

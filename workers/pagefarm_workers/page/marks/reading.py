@@ -36,6 +36,12 @@ class Mark(NamedTuple):
 def read_marks(marks: list[Mark], around: Surroundings) -> tuple[list[CheckBox], list[Word]]:
     """Returns the check boxes, and the ticks and crosses that stand for themselves."""
     boxes: list[CheckBox] = []
+    placed = _placed(marks, around)
+
+    def if_placed(group: list[Mark]) -> list[Mark]:
+        own = [mark for mark in group if mark in placed]
+        return own if len(own) >= _MOSTLY * len(group) else []
+
     icons = [mark for mark in marks if not mark.look.frame]
     framed = sorted((x for x in marks if x.look.frame), key=lambda x: (x.look.frame, x.box.height))
     for _, of_frame in groupby(framed, lambda mark: mark.look.frame):
@@ -43,8 +49,8 @@ def read_marks(marks: list[Mark], around: Surroundings) -> tuple[list[CheckBox],
             if _are_icons(group, around):
                 icons += (mark for mark in group if mark.look.sign in _ICONS)
             else:
-                boxes += _check_boxes(_placed(group, around), around)
-    icons = _placed(icons, around)
+                boxes += _check_boxes(if_placed(group), around)
+    icons = if_placed(icons)
     # A lone cross may be a button that closes something, or a sign of multiplication.
     if len(icons) == 1 and icons[0].look.sign == "cross":
         icons = []
@@ -61,17 +67,18 @@ def _are_icons(group: list[Mark], around: Surroundings) -> bool:
     return any(x.look.sign == "cross" or not around.has_label_on_right(x.box) for x in solid)
 
 
-def _placed(group: list[Mark], around: Surroundings) -> list[Mark]:
-    """Returns the marks that have a label or stand in a column, if most of the group do."""
-    columns = Counter(round(mark.box.x / _COLUMN) for mark in group)
+def _placed(marks: list[Mark], around: Surroundings) -> set[Mark]:
+    """Returns the marks that have a label or a cell, or line up with another."""
+    columns = Counter(round(mark.box.x / _COLUMN) for mark in marks)
+    rows = Counter(round(2 * mark.box.y) for mark in marks)
 
     def is_placed(box: Box) -> bool:
         column = round(box.x / _COLUMN)
         is_in_column = columns[column - 1] + columns[column] + columns[column + 1] > 1
-        return is_in_column or around.has_label(box) or around.is_in_a_cell(box)
+        is_in_line = is_in_column or rows[round(2 * box.y)] > 1
+        return is_in_line or around.has_label(box) or around.is_in_a_cell(box)
 
-    placed = [mark for mark in group if is_placed(mark.box)]
-    return placed if len(placed) >= _MOSTLY * len(group) else []
+    return {mark for mark in marks if is_placed(mark.box)}
 
 
 def _check_boxes(group: list[Mark], around: Surroundings) -> list[CheckBox]:

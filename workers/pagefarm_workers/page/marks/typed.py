@@ -19,7 +19,7 @@ _FRAME = re.compile(f"[{_TICKED[:2]}{_TICKED[4:]}{_EMPTY}{_SQUARES}{_RINGS}]")
 _ANY = _TICKED + _EMPTY + _SQUARES + _RINGS + _CHOSEN + _FILLED
 # A sign in brackets is quoted, as in a figure's caption.
 _SIGN = re.compile(rf"((?<![(\[])[{_ANY}](?![),\]]))")
-_OVERTYPED = re.compile(f"[{_EMPTY}{_SQUARES}][xX✓✔✗✘√]")
+_OVERTYPED = re.compile(f"[{_EMPTY}{_SQUARES}][xX✓✔✗✘√]|[✓✔✗✘√][{_EMPTY}{_SQUARES}]")
 _COLUMN = 6  # pixels
 
 
@@ -83,7 +83,7 @@ def _is_box(sign: str, is_labelled: bool, row: Counter[str], column: Counter[str
 
 
 def _parted(line: Line) -> Line:
-    """A tick that was typed right after its box, and over it, has joined its word."""
+    """A tick that was typed over its box, right before or after it, has joined its word."""
     words = (
         x._replace(text="☑", parts=()) if _OVERTYPED.fullmatch(x.text) else x for x in line.words
     )

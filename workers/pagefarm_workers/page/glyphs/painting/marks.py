@@ -34,22 +34,26 @@ _SMALLEST, _LARGEST = 0.55, 2.6  # ems. A bullet is smaller
 _MOSTLY = 0.7  # of the tiles of one size
 _MOST_TILES = 3000
 _FEW_TILES = 30  # more are cut from one picture
+_JOINT = 2  # pixels
+_ALL_BUT = 0.95  # of a rule
 _ZOOM = 1.5
 _GAP, _MARGIN = 1.5, 4  # pixels beside a mark: the paper between the two must be clear
 
 
-def with_marks(lines: list[Line], drawings: Drawings, rules: Rules) -> tuple[list[Line], Drawings]:
-    """Returns the lines with those words, and the drawings without what has become a word."""
+def with_marks(
+    lines: list[Line], drawings: Drawings, rules: Rules
+) -> tuple[list[Line], Drawings, Rules]:
+    """Returns the lines with those words, and the rest without what has become a word."""
     lines, typed = typed_boxes(with_blanks_filled(lines), drawings.tiles)
     tiles = _beside_text(_frames_first(drawings), lines)
     if not (typed or tiles or drawings.fields):
-        return with_drawn_bullets(lines, drawings), drawings
+        return with_drawn_bullets(lines, drawings), drawings, rules
     around, known = Surroundings(lines, rules), index_of_boxes(x.box for x in drawings.fields)
     boxes = [*drawings.fields, *(x for x in typed if not _meets(x.box, known))]
     known.items += (x.box for x in typed)
     drawn, icons = read_marks(_marks(_distinct(tiles, known), drawings.view, around), around)
     boxes += drawn
-    lines = with_icons(with_check_boxes(lines, boxes, rules), icons, rules)
+    lines = with_check_boxes(with_icons(lines, icons, rules), boxes, rules)
     read = index_of_boxes(x.box.grown(2, 2) for x in (*boxes, *icons))
 
     def stays(box: Box) -> bool:
@@ -63,7 +67,18 @@ def with_marks(lines: list[Line], drawings: Drawings, rules: Rules) -> tuple[lis
             glyph_like=[x for x in drawings.glyph_like if stays(x[0])],
             pictures=[*filter(stays, drawings.pictures)],
         )
-    return with_drawn_bullets(lines, drawings), drawings
+        rules = Rules(
+            *(
+                [x for x in own if not _is_side(x, read)]
+                for own in (rules.horizontal, rules.vertical)
+            )
+        )
+    return with_drawn_bullets(lines, drawings), drawings, rules
+
+
+def _is_side(rule: Box, boxes: BoxIndex[Box]) -> bool:
+    """Whether the rule is only the side of a box, or of several that touch."""
+    return sum(rule.share_in(box) for box in boxes.near(rule)) > _ALL_BUT
 
 
 def _frames_first(drawings: Drawings) -> list[Box]:
@@ -74,7 +89,21 @@ def _frames_first(drawings: Drawings) -> list[Box]:
 
     squares = _ruled_squares(drawings.strokes)
     frames = {*map(middle, squares)}
-    return sorted([*squares, *drawings.tiles], key=lambda x: (middle(x) not in frames, -x.area))
+    return sorted(
+        [*squares, *drawings.tiles, *_pairs(drawings)],
+        key=lambda x: (middle(x) not in frames, -x.area),
+    )
+
+
+def _pairs(drawings: Drawings) -> list[Box]:
+    """Finds the ticks whose two strokes are drawn one after the other: a short one, then a long."""
+    return [
+        union([short, long])
+        for (short, _), (long, _) in pairwise(drawings.shapes)
+        if short.height < long.height < LARGEST_TILE
+        and abs(short.bottom - long.bottom) < _JOINT
+        and short.left < long.left < short.right < long.x
+    ]
 
 
 def _ruled_squares(strokes: list[Box]) -> list[Box]:

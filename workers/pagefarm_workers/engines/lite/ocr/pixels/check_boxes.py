@@ -1,19 +1,19 @@
 """Finds a scan's check boxes and radio buttons, which OCR skips or takes for characters."""
 
-import math
 import re
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.pixels.ink import components, halved
+from pagefarm_workers.engines.lite.ocr.pixels.misread_boxes import without_boxes
 from pagefarm_workers.page.box_index import index_of_boxes
-from pagefarm_workers.page.geometry import Box, Pixels, spans, union
-from pagefarm_workers.page.lines import Line, Word, typical_size
-from pagefarm_workers.page.marks.check_boxes import Surroundings, with_check_boxes
+from pagefarm_workers.page.geometry import Box, Pixels, spans
+from pagefarm_workers.page.lines import Line, typical_size
+from pagefarm_workers.page.marks.check_boxes import CheckBox, Surroundings, with_check_boxes
 from pagefarm_workers.page.marks.looks import Look, look_of
 from pagefarm_workers.page.marks.reading import Mark, read_marks
+from pagefarm_workers.page.marks.typed import typed_boxes
 from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import IDEOGRAPH
 
@@ -22,13 +22,15 @@ _SMALLEST_RING = 0.8  # ems. A capital O is lower
 _OVERFLOW = 1.8  # sides of a frame: how large it is with a tick that sticks out
 _CLEARANCE = 0.2  # ems of paper beside a frame. Letters stand closer
 _SIDE = 0.8  # of a frame's side, as the length of its straight part
-_CAPITAL, _DESCENT = 0.72, 0.2  # ems
-_DEEP = re.compile(r"[gjpqy()]")
-_OVERLAP = 0.3  # of a box's width
-# A letter counts only if it can't be a part of its word.
-_LOOK_ALIKE = re.compile(
-    r"[□☐☑☒■口囗区回図凶冈因\u3007○◎◉●⊙①\u00d7√✓]|(?<![A-Z])[ODX](?=[A-Z][a-z]|$)"
-)
+_TRACED = 0.93  # of an empty box's outline, that another box of its column must have ink on
+_COLUMN = 3  # pixels
+_DARK = 0.55  # of an area, as the ink in a picture or a bar
+_STRAY_INK = 0.2  # of the paper just outside a frame
+_NUMBERED = re.compile(r"[A-Z]?[1-9]\d?|[A-CE-HK-NPR-U]")
+_SURE = 0.9  # as a probability
+_LABEL_GAP = 3  # ems
+_INSIDE = 0.25  # of a frame's side, from its edge
+_TICK_INK = 0.08  # of that inside
 
 
 def with_scanned_boxes(lines: list[Line], ink: Pixels, rules: Rules) -> list[Line]:
@@ -37,14 +39,60 @@ def with_scanned_boxes(lines: list[Line], ink: Pixels, rules: Rules) -> list[Lin
         return lines
     size = typical_size(lines)
     found = {mark: blot for blot in _lone_blots(ink, size) if (mark := _mark(ink, blot, size))}
-    if not found:
-        return lines
-    given = Surroundings(lines, rules)
-    marks = [x for x in found if given.row_of(x.box) and not _is_ideograph(x.box, given)]
-    around = Surroundings(_without(lines, [found[mark] for mark in marks], ink), rules)
-    boxes, _ = read_marks([mark for mark in marks if not _is_letter(mark, around)], around)
+    boxes = _believed(found, lines, ink, rules) if found else []
+    boxes += _in_their_columns(boxes, lines, ink)
     blots = {mark.box: blot for mark, blot in found.items()}
-    return with_check_boxes(_without(lines, [blots[x.box] for x in boxes], ink), boxes, rules)
+    lines = without_boxes(lines, [blots.get(x.box, x.box) for x in boxes], ink) if boxes else lines
+    lines, typed = typed_boxes(lines, [])
+    return with_check_boxes(lines, boxes + typed, rules)
+
+
+def _believed(
+    found: dict[Mark, Box], lines: list[Line], ink: Pixels, rules: Rules
+) -> list[CheckBox]:
+    """`found` has each mark's blot."""
+    given = Surroundings(lines, rules)
+    marks = [x for x in found if given.row_of(x.box) and not _is_writing(x.box, given)]
+    around = Surroundings(without_boxes(lines, [found[mark] for mark in marks], ink), rules)
+    return read_marks([mark for mark in marks if not _is_letter(mark, around)], around)[0]
+
+
+def _in_their_columns(boxes: list[CheckBox], lines: list[Line], ink: Pixels) -> list[CheckBox]:
+    """Finds the boxes whose shape a tick has spoilt, by the outline of an empty one in line."""
+    models = {
+        (round(box.left / _COLUMN), round(box.width / _COLUMN)): box
+        for box, is_ticked in boxes
+        if not is_ticked
+    }
+    known, found = index_of_boxes(each.box for each in boxes), []
+    for model in models.values():
+        for line in lines:
+            place = model.moved(0, round(line.box.y - model.y))
+            starts_there = -model.width < line.box.left - model.left
+            if not starts_there or line.box.left - model.right > _LABEL_GAP * line.size:
+                continue
+            if not any(map(place.touches, known.near(place))) and (
+                box := _traced(model, place, ink)
+            ):
+                inside = ink[box.grown(-_INSIDE * box.width, -_INSIDE * box.height).window]
+                found.append(CheckBox(box, bool(inside.mean() > _TICK_INK)))
+                known.items.append(box)
+    return found
+
+
+def _traced(model: Box, place: Box, ink: Pixels) -> Box | None:
+    """Returns the box near `place` that has ink all along the model's outline."""
+    outline, around = ink[model.window], place.grown(4, round(place.height / 3))
+    area = ink[around.window]
+    if area.shape != (around.height, around.width) or area.mean() > _DARK:
+        return None
+    thick = cv2.dilate(area, np.ones((2, 2), np.uint8))
+    _, best, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(thick, outline, cv2.TM_CCORR))
+    box = Box(0, 0, model.width, model.height).moved(around.left + x, around.top + y)
+    near, far = box.grown(2, 2), box.grown(4, 4)
+    outside = np.count_nonzero(ink[far.window]) - np.count_nonzero(ink[near.window])
+    is_clear = outside < _STRAY_INK * (far.area - near.area)
+    return box if is_clear and best > _TRACED * np.count_nonzero(outline) else None
 
 
 def _lone_blots(ink: Pixels, size: float) -> list[Box]:
@@ -94,8 +142,10 @@ def _square_in(ink: Pixels, blot: Box, size: float) -> Box | None:
     return box if min(box.width, box.height) > _SMALLEST * size else None
 
 
-def _is_ideograph(box: Box, around: Surroundings) -> bool:
-    """Several are a square, with or without a cross. One that follows another is writing."""
+def _is_writing(box: Box, around: Surroundings) -> bool:
+    """Whether it is a number in a frame, or one of the ideographs that look like a box."""
+    if any(_NUMBERED.fullmatch(x.text) and x.confidence > _SURE for x in around.words_in(box)):
+        return True
     words = (word for line in around.row_of(box) for word in line.words)
     held = (x.text for x in words if x.box.left < box.left - box.width / 2 < x.box.right)
     return any(IDEOGRAPH.search(text) and not set(text) & set("□☐☑☒") for text in held)
@@ -106,51 +156,3 @@ def _is_letter(mark: Mark, around: Surroundings) -> bool:
     least = _SMALLEST_RING if mark.look.frame == "round" else _SMALLEST
     sizes = [neighbour.line.size for neighbour in around.beside(mark.box) if neighbour]
     return bool(sizes) and mark.box.height < least * min(sizes)
-
-
-def _without(lines: list[Line], boxes: list[Box], ink: Pixels) -> list[Line]:
-    """Takes out what OCR has made of the boxes."""
-    index, kept = index_of_boxes(boxes), []
-    for line in lines:
-        near = [x for x in index.near(line.box) if x.shared_height(line.box) > x.height / 2]
-        words = line.words
-        for box in near:
-            words = [piece for word in words for piece in _beside(word, box)]
-        if words:
-            kept.append(line if words == line.words else _measured_anew(line, words, ink))
-    return kept
-
-
-def _beside(word: Word, box: Box) -> list[Word]:
-    """Returns the parts of the word that lie left and right of the box."""
-    text, (left, _, right, _) = word.text, word.box
-    if word.box.shared_width(box) < _OVERLAP * min(box.width, word.box.width):
-        return [word]
-    before, after = (x if x > box.width / 2 else 0 for x in (box.left - left, right - box.right))
-    if not before and not after:
-        return []
-    # Its characters are taken to be evenly spread, which is near enough to find a look-alike.
-    share = before / (before + after)
-    places = {math.floor(share * (len(text) - 1)), math.ceil(share * (len(text) - 1))}
-    alike = [n for n in sorted(places) if _LOOK_ALIKE.match(text, n)]
-    cut = alike[0] if alike else round(share * len(text))
-    pieces = [
-        (text[:cut], word.box._replace(right=box.left - 1)),
-        (text[cut + bool(alike) :], word.box._replace(left=box.right + 1)),
-    ]
-    return [
-        word._replace(text=x, box=place, parts=()) for x, place in pieces if x and place.width > 0
-    ]
-
-
-def _measured_anew(line: Line, words: list[Word], ink: Pixels) -> Line:
-    """A box is higher than letters, so it has made the line's type seem too large."""
-    fitted = []
-    for word in words:
-        left, top, width, height = cv2.boundingRect(ink[word.box.window])
-        own = Box(left, top, left + width, top + height).moved(*word.box[:2])
-        fitted.append(word._replace(box=own) if width else word)
-    whole = union(word.box for word in fitted)
-    level = [x._replace(box=x.box._replace(top=whole.top, bottom=whole.bottom)) for x in fitted]
-    size = min(line.size, whole.height / (_CAPITAL + _DESCENT * bool(_DEEP.search(line.text))))
-    return replace(line, words=level, size=size)
