@@ -1,44 +1,45 @@
 """Finds what lies near a place without a look at all else, so that crowded pages stay linear."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Callable, Iterable
-from itertools import chain, repeat
+from itertools import accumulate, repeat
+from operator import attrgetter, or_
 from typing import Generic
-
-import numpy as np
 
 from pagefarm_workers.page.geometry import Box, T
 
 ENDLESS = 1e9
 """A side that lies beyond any page."""
 
-_FEW = 12  # items, which take less time to look at than to search
-_MANY = 5000  # items, from which on a tree is faster than numpy's comparisons
+_FEW = 4  # items, which take less time to look at than to search
+_MANY = 3000  # items, from which on a tree is faster than sets of bits
 _SLACK = 1  # pixels, against rounding
 
-_Search = Callable[[Box], np.ndarray]
+_Search = Callable[[Box], list[int]]
+"""Gives the numbers of the boxes near a place, in order."""
 
 
 class BoxIndex(Generic[T]):
     """Its answers may hold too much, so the caller still applies its own test to each item."""
 
-    def __init__(self, items: Iterable[T], box_of: Callable[[T], Box]) -> None:
+    def __init__(self, items: Iterable[T], box_of: Callable[[T], Box] = attrgetter("box")) -> None:
         self.items = list(items)
         """In the order given. More may be appended at any time."""
         self._box_of = box_of
-        self._parts: list[tuple[int, _Search]] = []
+        self._parts: list[tuple[list[T], _Search]] = []
         self._indexed = 0
 
     def near(self, *places: Box) -> list[T]:
         """At least the items that touch one of the places, in the order given."""
         if len(self.items) - self._indexed > _FEW:
             self._index_the_rest()
-        if not self._parts:
-            return self.items[:]
-        found: list[int] = []
-        for first, search in self._parts:
-            for place in places:
-                found += (search(place) + first if first else search(place)).tolist()
-        return [self.items[n] for n in sorted(set(found))] + self.items[self._indexed :]
+        found: list[T] = []
+        for items, search in self._parts:
+            numbers = (
+                search(*places) if len(places) == 1 else sorted(set().union(*map(search, places)))
+            )
+            found += map(items.__getitem__, numbers)
+        return found + self.items[self._indexed :]
 
     def held_by(self, place: Box) -> list[T]:
         """Exactly the items whose centres are in the place."""
@@ -49,25 +50,44 @@ class BoxIndex(Generic[T]):
 
     def _index_the_rest(self) -> None:
         """A part can't grow, so small ones are merged, as the digits of a binary counter are."""
-        first, end = self._indexed, len(self.items)
-        while self._parts and first - self._parts[-1][0] <= end - first:
-            first = self._parts.pop()[0]
-        sides = np.fromiter(chain.from_iterable(map(self._box_of, self.items[first:])), float)
-        self._parts.append((first, _search_of(sides.reshape(-1, 4).T)))
-        self._indexed = end
+        items, self._indexed = self.items[self._indexed :], len(self.items)
+        while self._parts and len(self._parts[-1][0]) <= len(items):
+            items = self._parts.pop()[0] + items
+        boxes = [*map(self._box_of, items)]
+        self._parts.append((items, _by_bits(boxes) if len(boxes) < _MANY else _by_tree(boxes)))
 
 
-def _search_of(sides: np.ndarray) -> _Search:
-    """`sides` has a column for each box. The search gives the numbers of those near a place."""
-    if sides.shape[1] < _MANY:
-        left, top, right, bottom = np.array([*(sides[:2] - _SLACK), *(sides[2:] + _SLACK)])
-        return lambda x: (
-            (top <= x.bottom) & (bottom >= x.top) & (left <= x.right) & (right >= x.left)
-        ).nonzero()[0]
+def _by_bits(boxes: list[Box]) -> _Search:
+    """For each side, it keeps the set of boxes up to each value, as the bits of a number."""
+    bits = [1 << number for number in range(len(boxes))]
+
+    def ranked(sides: tuple[float, ...]) -> tuple[list[float], list[int]]:
+        order = sorted(range(len(sides)), key=sides.__getitem__)
+        return sorted(sides), [*accumulate(map(bits.__getitem__, order), or_, initial=0)]
+
+    (lefts, by_left), (tops, by_top), (rights, by_right), (bottoms, by_bottom) = map(
+        ranked, zip(*boxes, strict=True)
+    )
+
+    def search(place: Box) -> list[int]:
+        left, top, right, bottom = place
+        found = by_left[bisect(lefts, right + _SLACK)] & by_top[bisect(tops, bottom + _SLACK)]
+        found &= ~by_right[bisect_left(rights, left - _SLACK)]
+        found &= ~by_bottom[bisect_left(bottoms, top - _SLACK)]
+        numbers = []
+        while found:
+            numbers.append(number := found.bit_length() - 1)
+            found ^= bits[number]
+        return numbers[::-1]
+
+    return search
+
+
+def _by_tree(boxes: list[Box]) -> _Search:
     import shapely
 
-    tree = shapely.STRtree(shapely.box(*sides))
-    return lambda place: tree.query(shapely.box(*place.grown(_SLACK, _SLACK)))
+    tree = shapely.STRtree(shapely.box(*zip(*boxes, strict=True)))
+    return lambda place: sorted(tree.query(shapely.box(*place.grown(_SLACK, _SLACK))).tolist())
 
 
 def index_of_boxes(boxes: Iterable[Box]) -> BoxIndex[Box]:

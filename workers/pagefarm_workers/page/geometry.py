@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from functools import partial
+from itertools import chain, repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -80,14 +81,14 @@ class Box(NamedTuple):
         return is_level and self.left <= (left + right) / 2 <= self.right
 
     def grown(self, x: float, y: float) -> "Box":
-        return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
+        return _box((self.left - x, self.top - y, self.right + x, self.bottom + y))
 
     def clipped(self, other: "Box") -> "Box":
         """The part in the other; without area if there is none."""
         (left, top, right, bottom), (west, north, east, south) = self, other
         left, top = west if west > left else left, north if north > top else top
         right, bottom = east if east < right else right, south if south < bottom else bottom
-        return Box(left, top, right if right > left else left, bottom if bottom > top else top)
+        return _box((left, top, right if right > left else left, bottom if bottom > top else top))
 
     def moved(self, x: float, y: float) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
@@ -109,7 +110,10 @@ class Box(NamedTuple):
         return Box(width - self.right, self.top, width - self.left, self.bottom)
 
     def transposed(self) -> "Box":
-        return Box(self.top, self.left, self.bottom, self.right)
+        return _box((self.top, self.left, self.bottom, self.right))
+
+
+_box: Callable[[tuple[float, ...]], Box] = partial(tuple.__new__, Box)  # twice as fast as `Box`
 
 
 def in_bulk(kind: type[T], *columns: Iterable[object]) -> list[T]:
@@ -124,7 +128,12 @@ def union(boxes: Iterable[Box]) -> Box:
     for west, north, east, south in others:
         left, top = west if west < left else left, north if north < top else top
         right, bottom = east if east > right else right, south if south > bottom else bottom
-    return Box(left, top, right, bottom)
+    return _box((left, top, right, bottom))
+
+
+def sides_of(boxes: Iterable[Box]) -> np.ndarray:
+    """The lefts, tops, rights and bottoms, as rows. `np.array` is slow on named tuples."""
+    return np.fromiter(chain.from_iterable(boxes), float).reshape(-1, 4).T
 
 
 def runs(items: Iterable[T], together: Callable[[T, T], bool]) -> list[list[T]]:
@@ -136,6 +145,13 @@ def runs(items: Iterable[T], together: Callable[[T, T], bool]) -> list[list[T]]:
         else:
             groups.append([item])
     return groups
+
+
+def are_new(values: np.ndarray) -> np.ndarray:
+    """Marks the first of each run of equal values."""
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    return is_new
 
 
 def spans(flags: ArrayLike) -> list[tuple[int, int]]:

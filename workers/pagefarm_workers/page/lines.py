@@ -4,6 +4,7 @@ import math
 from bisect import bisect, bisect_left, insort
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from pagefarm_workers.page.box_index import BoxIndex
@@ -36,6 +37,9 @@ class Style(NamedTuple):
 
 
 _LONG_ROW = 16  # lines
+_USUAL_SIZE = 28  # pixels, or 10 points
+_LEVEL = 0.4  # ems between the centres of lines that are side by side
+_LEAST_OVERLAP = 0.6  # of the lower one's height, if their centres are further apart
 PLAIN = Style()
 Span = tuple[str, Style]
 
@@ -108,18 +112,18 @@ class Line:
 
 
 def index_of_lines(lines: Iterable[Line]) -> BoxIndex[Line]:
-    return BoxIndex(lines, lambda line: line.box)
+    return BoxIndex(lines)
 
 
 def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
     """Groups lines that are side by side into rows, from top to bottom and left to right."""
     rows: list[_Row] = []
-    for line in sorted(lines, key=lambda line: (line.box.y, line.box.left)):
+    for line in sorted(lines, key=lambda line: (line.box.top + line.box.bottom, line.box.left)):
         if rows and _is_beside(line, rows[-1].around(line.box)):
             rows[-1].lines.append(line)
         else:
             rows.append(_Row(line))
-    return [sorted(row.lines, key=lambda line: line.box.left) for row in rows]
+    return [sorted(row.lines, key=attrgetter("box.left")) for row in rows]
 
 
 class _Row:
@@ -157,8 +161,8 @@ def _is_beside(line: Line, row: list[Line]) -> bool:
         if (rank := (len(other.text) < 2, abs(left + right - box.left - box.right))) < least:
             nearest, least = other, rank
     shared = line.box.shared_height(nearest.box)
-    level = abs(line.box.y - nearest.box.y) < 0.4 * max(line.size, nearest.size)
-    return level or shared > 0.6 * min(line.box.height, nearest.box.height)
+    level = abs(line.box.y - nearest.box.y) < _LEVEL * max(line.size, nearest.size)
+    return level or shared > _LEAST_OVERLAP * min(line.box.height, nearest.box.height)
 
 
 def merged(row: list[Line]) -> Line:
@@ -183,9 +187,11 @@ def share(lines: Iterable[Line], has: Callable[[Style], object]) -> float:
 
 def typical_size(lines: Iterable[Line]) -> float:
     """The size of the median character."""
-    counted = sorted((line.size, len(line.text)) for line in lines)
-    left = sum(count for _, count in counted) // 2
-    for size, count in counted:
-        if (left := left - count) < 0:
+    counts: dict[float, int] = {}
+    for line in lines:
+        counts[line.size] = counts.get(line.size, 0) + len(line.text)
+    left = sum(counts.values()) // 2
+    for size in sorted(counts):
+        if (left := left - counts[size]) < 0:
             return size
-    return 28
+    return _USUAL_SIZE

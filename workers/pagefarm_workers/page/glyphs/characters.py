@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from pagefarm_workers.page.geometry import are_new
 from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
 from pagefarm_workers.page.glyphs.text_objects import objects_of, read_text_objects
 from pagefarm_workers.page.lines import Style
@@ -86,6 +87,8 @@ class Glyphs:
 
 def brightness(colours: np.ndarray) -> np.ndarray:
     """From 0 to 255, of colours as 0xRRGGBB."""
+    if not colours.any():
+        return np.zeros(colours.shape)
     return np.asarray(0.3 * (colours >> 16) + 0.59 * (colours >> 8 & 255) + 0.11 * (colours & 255))
 
 
@@ -106,7 +109,7 @@ def read_glyphs(text_page: int) -> Glyphs:
     boxes = np.vstack([starts, ends]).T
 
     objects = objects_of(text_page, indices, may_run_leftwards(codes))
-    is_first = np.diff(objects, prepend=-1) != 0
+    is_first = are_new(objects)
     shared = read_text_objects(text_page, objects[is_first].tolist(), indices[is_first].tolist())
     owners = is_first.cumsum() - 1
     angles, sizes, styles, colours, opacities, fonts = (column[owners] for column in shared)
@@ -142,7 +145,7 @@ def _spaces_before(text_page: int, places: np.ndarray, origins: np.ndarray) -> n
     is_guessed = results(_IS_GENERATED, text_page, places.tolist())
     spaces[places + 1] = np.where(is_guessed, GUESSED_SPACE, written)
     # Of several spaces in a row, the surest counts.
-    firsts = np.flatnonzero(np.diff(places, prepend=-2) > 1)
+    firsts = np.flatnonzero(are_new(places - np.arange(len(places))))
     lasts = places[np.roll(firsts, -1) - 1]
     spaces[lasts + 1] = np.maximum.reduceat(spaces[places + 1], firsts)
     return spaces

@@ -59,7 +59,7 @@ def _stretches(glyphs: Glyphs) -> list[Stretch]:
     size = np.maximum(sizes[1:], sizes[:-1])
     follows = (abs(np.diff(y)) < 0.05 * size) & (abs(np.diff(sizes)) < 0.05 * size)
     follows &= (np.diff(left) > -0.6 * size) & (left[1:] - right[:-1] < 0.6 * size)
-    starts = np.flatnonzero(np.r_[True, ~follows])
+    starts = np.flatnonzero(np.append(True, ~follows))
     left, right = np.minimum.reduceat(left, starts), np.maximum.reduceat(right, starts)
     measures = np.array([left, right, y[starts], sizes[starts], np.minimum.reduceat(sizes, starts)])
     indices = np.arange(len(glyphs))

@@ -24,7 +24,7 @@ from pagefarm_workers.page.glyphs.maths.formulas import (
     spelled_out,
     with_stand_ins,
 )
-from pagefarm_workers.page.glyphs.maths.symbols import Source
+from pagefarm_workers.page.glyphs.maths.inks import Source
 from pagefarm_workers.page.glyphs.painting.decorations import (
     mark_annotations,
     mark_lines,
@@ -47,6 +47,8 @@ from pagefarm_workers.page.model import Inset, Page
 SCALE = 200 / 72
 _MOST_TILT = 4  # degrees, as is the next
 _LEAST_SKEW = 0.3
+_NEARLY_ALL = 0.8  # of the glyphs
+_PALE_VOTE = 0.01  # against 1, since a tiled watermark may outnumber the text
 _SMALLEST_SIDE, _USUAL_SIDE = 20, 792  # points
 
 
@@ -117,16 +119,24 @@ def _scale(shown: pypdfium2.PdfPage) -> float:
 def _frame(shown: pypdfium2.PdfPage, glyphs: Glyphs, is_stacked: np.ndarray) -> Frame:
     """The frame in which most of the text is upright."""
     angles = shown.get_rotation() - glyphs.angles
-    votes = np.where(are_pale(glyphs), 0.01, 1)  # a tiled watermark may outnumber the text
-    turns = int(np.bincount(_quarters(angles), votes, minlength=4).argmax())
-    skews = (angles - 90 * turns + 180) % 360 - 180
-    skew = float(np.median(skews)) if skews.any() else 0
-    if abs(skew) < _LEAST_SKEW or votes[abs(skews - skew) < 1].sum() < 0.8 * votes.sum():
-        skew = 0
+    turns, skew = _turns_and_skew(angles, are_pale(glyphs)) if angles.any() else (0, 0)
     width, height = (max(round(side * _scale(shown)), 1) for side in shown.get_size())
     mirrored = may_run_leftwards(glyphs.codes) and is_right_to_left(glyphs.text)
     is_vertical = 2 * int(is_stacked.sum()) > len(glyphs)
     return Frame(width, height, turns, round(skew, 2), mirrored, is_vertical)
+
+
+def _turns_and_skew(angles: np.ndarray, is_pale: np.ndarray) -> tuple[int, float]:
+    votes = np.where(is_pale, _PALE_VOTE, 1)
+    turns = int(np.bincount(_quarters(angles), votes, minlength=4).argmax())
+    skews = _within_half_a_turn(angles - 90 * turns)
+    skew = float(np.median(skews))
+    is_shared = votes[abs(skews - skew) < 1].sum() >= _NEARLY_ALL * votes.sum()
+    return turns, skew if abs(skew) >= _LEAST_SKEW and is_shared else 0
+
+
+def _within_half_a_turn(angles: np.ndarray) -> np.ndarray:
+    return np.asarray(angles - 360 * np.floor((angles + 180) / 360))
 
 
 def _quarters(angles: np.ndarray) -> np.ndarray:
@@ -148,7 +158,7 @@ def _upright(glyphs: Glyphs, view: View, frame: Frame) -> Glyphs:
     angles = glyphs.angles - view.page.get_rotation() + 90 * frame.turns + frame.skew
     moved = replace(
         glyphs.moved(matrix),
-        angles=(angles + 180) % 360 - 180,
+        angles=_within_half_a_turn(angles),
         sizes=glyphs.sizes * _scale(view.page),
     )
     if not frame.skew:

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from pagefarm_workers.page.geometry import Box, in_bulk, runs, spans
+from pagefarm_workers.page.geometry import Box, are_new, in_bulk, runs
 from pagefarm_workers.page.glyphs.accents import ACCENTS, composed, with_accents_in_place
 from pagefarm_workers.page.glyphs.characters import GUESSED_SPACE, WRITTEN_SPACE, Glyphs
 from pagefarm_workers.page.glyphs.letter_spacing import close_letter_spacing
@@ -17,10 +17,12 @@ from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
 # In type sizes.
 ASCENT, DESCENT = 0.72, 0.16
-_WIDEST_SPACE = 1.0
+_SPACE, _GUESSED_SPACE, _WRITTEN_SPACE = 0.16, 0.07, -0.15  # the least gap that makes each
+_WIDEST_SPACE, _WIDEST_TRACKING, _ROW_GAP = 1.0, 0.4, 9.0
 _STROKE, _BOLD_STROKE = 0.08, 0.125
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _TO_COMPOSE = re.compile(f"[{ACCENTS}\ud800-\udfff\ufb00-\ufb06]")
+_LEADER = re.compile(r"\.\.\.\.+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -34,7 +36,7 @@ def set_lines(glyphs: Glyphs) -> list[Line]:
     lengths = [len(row.indices) for row in rows]
     firsts = np.cumsum([0, *lengths[:-1]])
     # Between glyphs that were not drawn in turn, only the gap can tell whether there is a space.
-    is_seam = np.diff(order, prepend=0) != 1
+    is_seam = are_new(order - np.arange(len(order)))
     is_seam[firsts] = False
     glyphs.spaces[is_seam] = GUESSED_SPACE
     baselines = np.repeat([row.baseline for row in rows], lengths)
@@ -62,17 +64,16 @@ def set_lines(glyphs: Glyphs) -> list[Line]:
 
 
 def _word_starts(glyphs: Glyphs, firsts: np.ndarray) -> np.ndarray:
-    sizes = np.maximum(glyphs.sizes, np.roll(glyphs.sizes, 1))
-    gaps = (glyphs.boxes[:, 0] - np.roll(glyphs.boxes[:, 2], 1)) / sizes
-    gaps[firsts] = 9
+    padded = np.full(len(glyphs) + 2, _ROW_GAP)
+    gaps, sizes = padded[1:-1], np.maximum(glyphs.sizes[1:], glyphs.sizes[:-1])
+    gaps[1:] = (glyphs.boxes[1:, 0] - glyphs.boxes[:-1, 2]) / sizes
+    gaps[firsts] = _ROW_GAP
     # In letter-spaced text, a space is a gap that is wider than the ones beside it.
-    tracking = np.minimum(np.roll(gaps, 1), np.roll(gaps, -1)).clip(0, 0.4)
-    starts = gaps - tracking > 0.16
-    starts |= (glyphs.spaces == GUESSED_SPACE) & (gaps > 0.07)
-    starts |= (glyphs.spaces == WRITTEN_SPACE) & (gaps > -0.15)
-    for start, end in spans(glyphs.codes == ord(".")):
-        if end - start > 3:  # leader dots are no part of a word
-            starts[start] = starts[end % len(starts)] = True
+    starts = gaps - np.minimum(padded[:-2], padded[2:]).clip(0, _WIDEST_TRACKING) > _SPACE
+    starts |= (glyphs.spaces == GUESSED_SPACE) & (gaps > _GUESSED_SPACE)
+    starts |= (glyphs.spaces == WRITTEN_SPACE) & (gaps > _WRITTEN_SPACE)
+    for dots in _LEADER.finditer(glyphs.text):  # they are no part of a word
+        starts[dots.start()] = starts[dots.end() % len(starts)] = True
     return np.flatnonzero(starts)
 
 
@@ -81,7 +82,7 @@ def _words(glyphs: Glyphs, starts: np.ndarray, boxes: list[Box]) -> list[Word]:
     texts = [text[start:end] for start, end in pairwise(cuts)]
     words = in_bulk(Word, texts, boxes, glyphs.styles[starts].tolist())
     # An array of objects holds their addresses, which are the cheapest way to compare styles.
-    is_odd = np.diff(np.frombuffer(glyphs.styles.tobytes(), np.intp), prepend=0) != 0
+    is_odd = are_new(np.frombuffer(glyphs.styles.tobytes(), np.intp))
     is_odd[starts] = False
     is_odd[[found.start() for found in _TO_COMPOSE.finditer(text)]] = True
     for n in np.flatnonzero(np.logical_or.reduceat(is_odd, starts)).tolist():

@@ -54,7 +54,8 @@ def with_true_characters(glyphs: Glyphs, text_page: int, page: pypdfium2.PdfPage
     """Corrects what can be, and styles the rest `garbled`. The coordinates are the PDF's own."""
     if not len(glyphs):
         return glyphs
-    keys = glyphs.fonts << 21 | glyphs.codes
+    keys = glyphs.fonts * (glyphs.codes.max() + 1) + glyphs.codes
+    keys = keys.astype(np.min_scalar_type(keys.max()))  # numpy sorts short numbers in linear time
     _, samples, kinds = np.unique(keys, return_index=True, return_inverse=True)
     shapes = _shapes(glyphs[samples], samples, text_page)
     cuts = [0, *(np.flatnonzero(np.diff(glyphs.fonts[samples])) + 1).tolist(), len(samples)]

@@ -9,7 +9,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from pagefarm_core.pdf.forms.annotations import Annotation, shown_annotations
-from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.geometry import Box, are_new
 from pagefarm_workers.page.glyphs.painting import objects
 from pagefarm_workers.page.glyphs.painting.layers import Trials, marked_content
 from pagefarm_workers.page.glyphs.painting.objects import STRAIGHT, UNKNOWN, WHITE, Matrix, around
@@ -67,7 +67,7 @@ class Drawings:
 
     def settings_of(self, objects: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Returns the three parts of `texts`, with a row for each of the objects."""
-        is_first = np.diff(objects, prepend=-1) != 0
+        is_first = are_new(objects)
         unclipped = (0, 1, -np.inf, -np.inf, np.inf, np.inf)
         settings = (self.texts.get(x, unclipped) for x in objects[is_first].tolist())
         table = np.fromiter(settings, np.dtype((float, len(unclipped)))).T

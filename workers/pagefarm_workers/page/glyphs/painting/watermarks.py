@@ -24,8 +24,10 @@ def are_watermarks(glyphs: Glyphs, paints: list[Paint], page: Box) -> np.ndarray
     found = np.zeros(len(glyphs), bool)
     if not len(glyphs):
         return found
-    is_pale, is_slanted = are_pale(glyphs), abs((glyphs.angles + 45) % 90 - 45) > _SLANTED
-    is_plain = ~is_pale & ~is_slanted
+    is_slanted = abs(glyphs.angles - 90 * np.rint(glyphs.angles / 90)) > _SLANTED
+    is_plain = ~(is_pale := are_pale(glyphs)) & ~is_slanted
+    if is_plain.all() and glyphs.sizes.max() <= 3 * glyphs.sizes.min():
+        return found
     usual = float(np.median(glyphs.sizes[is_plain])) if is_plain.any() else np.inf
     is_odd = ~is_plain | (glyphs.sizes > 3 * usual)
     if not is_odd.any() or is_odd.all():
