@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import chain
 from statistics import median
 
 from pagefarm_workers.page.lines import Line, share, typical_size
@@ -43,22 +44,26 @@ class Prose:
 
 def ratio(one: float, other: float) -> float:
     """Divides the larger of two measures by the smaller."""
-    return max(one, other) / max(min(one, other), 0.1)
+    small, large = (one, other) if one < other else (other, one)
+    return large / (small if small > 0.1 else 0.1)
 
 
 def is_wordy(line: Line, words: int = 3) -> bool:
-    return line.box.width > WORD_WIDTH * words * line.size and word_count(line.text) >= words
+    left, _, right, _ = line.box
+    return right - left > WORD_WIDTH * words * line.size and word_count(line.text) >= words
 
 
 def find_prose(lines: list[Line]) -> Prose:
     horizontal = sorted((line for line in lines if not line.vertical), key=lambda line: line.box.y)
     levels = [line.box.y for line in horizontal]
     pairs = []
-    for line in filter(is_wordy, horizontal):
-        start, end = (bisect_right(levels, line.box.y + n * line.size) for n in NEXT_LINE)
-        below = next((x for x in horizontal[start:end] if x.box.shared_width(line.box) > 0), None)
-        if below and _runs_on(line, below):
-            pairs.append((line, below))
+    for line, level in zip(horizontal, levels, strict=True):
+        if is_wordy(line):
+            start = bisect_right(levels, level + NEXT_LINE[0] * line.size)
+            for below in horizontal[start : bisect_right(levels, level + NEXT_LINE[1] * line.size)]:
+                if below.box.shared_width(line.box) > 0:
+                    pairs += [(line, below)] if _runs_on(line, below) else []
+                    break
     running = [line for pair in pairs for line in pair]
     sample = running if len(pairs) >= FEWEST_PAIRS else horizontal
     size = typical_size(sample)
@@ -66,7 +71,7 @@ def find_prose(lines: list[Line]) -> Prose:
     larger = [line for line in running if least < line.size < most]
     if len(larger) > max(FEWEST_BODY_LINES, LEAST_BODY_SHARE * len(running)):
         sample, size = larger, typical_size(larger)
-    strokes = [line.stroke for line in sample for _ in line.words]
+    strokes = [*chain.from_iterable([line.stroke] * len(line.words) for line in sample)]
     steps = [(b.box.y - a.box.y) / size for a, b in pairs if ratio(a.size, size) < SAME_SIZE]
     return Prose(
         frozenset(running),

@@ -18,7 +18,7 @@ ENUMERATOR = re.compile(
     r"(\(?(\d{1,3}|[a-zA-Z]|[ivx]{2,4}|[IVX]{2,4})[.)]|\[\d{1,3}\]\.?)(?=\s|$)"
     r"|[\uff08(][\d一二三四五六七八九十]{1,3}[\uff09)]|[\d一二三四五六七八九十]{1,3}、"
 )
-LEADER = re.compile(r"(?:[.·…] ?){4}|…{2}")
+LEADER = re.compile(r"[.·…](?:(?: ?[.·…]){3} ?|(?<=…)…)")
 SECTION_NUMBER = re.compile(r"(§ ?|[A-Z])?\d{1,3}(\.\d{1,3}){1,4}\.?(?=\s[^a-z]|$)")
 CAPTION = re.compile(
     r"(?i)(fig(ur[ae])?|tab(le|leau|la|ela|elle)?|abb(ildung)?|exhibit|chart|cuadro|listing|图|表)"
@@ -33,6 +33,7 @@ _OPEN_ADDRESS = ("-", "_", "=", "&", "?", "#", "%", "~", "//", "www.", "http:", 
 _ADDRESS_REST = re.compile(
     r"[/?#&_~%.-]+\w|[\w-]+[/_=?&#%]|[\w-]+\.\w|\w+-\w+-|(html?|pdf|com|org)\b"
 )
+_LETTER_OR_SPACE = bytes(ord("a" if chr(code).isalpha() else " ") for code in range(256))
 _CONJUNCTIONS = ("and", "or", "und", "oder", "sowie", "bzw.")
 _STOP = re.compile(r"[.!?:。\uff01\uff1f\uff1a][\"'”\u2019)\]\uff09]*[\d⁰¹²³⁴-⁹*]{0,2}$")
 
@@ -46,7 +47,7 @@ def join_words(words: Iterable[str]) -> str:
 def line_joint(before: str, after: str) -> tuple[int, str]:
     """How many characters a line's end loses (a hyphen), and what stands before the next line."""
     tail, head = before[before.rfind(" ") + 1 :][-200:], after.partition(" ")[0]
-    if tail.isalpha() and head.isalpha() and tail.isascii() and head.isascii():
+    if tail.isascii() and head.isascii() and tail.rstrip(",;").isalpha():
         return 0, " "
     if _BROKEN_WORD.fullmatch(tail) and head[:1].isalnum():
         if head in _CONJUNCTIONS:  # "two- and three-masted"
@@ -111,5 +112,7 @@ def starts_mid_sentence(text: str) -> bool:
 @lru_cache(4096)
 def word_count(text: str) -> float:
     """Counts words made of letters. Two ideographs count as one."""
+    if text.isascii():
+        return f" {text}".encode().translate(_LETTER_OR_SPACE).count(b" aa")
     words = re.findall(r"[^\W\d_]{2,}", IDEOGRAPH.sub(" ", text))
     return len(words) + len(IDEOGRAPH.findall(text)) / 2

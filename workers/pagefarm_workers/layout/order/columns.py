@@ -8,7 +8,7 @@ import numpy as np
 
 from pagefarm_workers.layout.elements import Item
 from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy
-from pagefarm_workers.page.geometry import runs, spans, union
+from pagefarm_workers.page.geometry import runs, sides_of, spans, union
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import starts_mid_sentence
 
@@ -91,11 +91,12 @@ def _cuts(items: list[Item], edges: list[float], prose: Prose) -> list[_Cut]:
     if not edges:
         return []
     flanked = _flanked(items, prose)
-    left, _, right, _ = np.array([item.box for item in items]).T
+    left, _, right, _ = sides_of([item.box for item in items])
     blocks = np.array([item not in flanked for item in items])
     trimmed = cache(partial(_trimmed, items, prose=prose))  # many edges have the same stretches
     cuts, tried = [], set()
-    for x in edges:
+    first_end, last_start = float(right.min()), float(left.max())
+    for x in (x for x in edges if first_end <= x <= last_start):  # with items on both sides
         before, after = (right <= x).tobytes(), (left >= x).tobytes()
         for start, end in spans(~(blocks & (left < x) & (x < right))):
             sides = before[start:end], after[start:end]
@@ -109,12 +110,16 @@ def _cuts(items: list[Item], edges: list[float], prose: Prose) -> list[_Cut]:
 def _flanked(items: list[Item], prose: Prose) -> set[Item]:
     """The items that are not running text, but have running text on both sides."""
     text = [item.box for item in items if item in prose.lines]
-    left, top, right, bottom = np.array(text).reshape(-1, 4).T
-    flanked = set()
-    for item in (item for item in items if len(text) > 1 and item not in prose.lines):
-        level = (top < item.box.bottom + prose.size) & (item.box.top - prose.size < bottom)
-        if (right[level] <= item.box.left).any() and (left[level] >= item.box.right).any():
-            flanked.add(item)
+    if not text:
+        return set()
+    left, top, right, bottom = sides_of(text)
+    first_end, last_start, flanked = float(right.min()), float(left.max()), set()
+    for item in items:
+        box = item.box
+        if first_end <= box.left and box.right <= last_start and item not in prose.lines:
+            level = (top < box.bottom + prose.size) & (box.top - prose.size < bottom)
+            if (right[level] <= box.left).any() and (left[level] >= box.right).any():
+                flanked.add(item)
     return flanked
 
 

@@ -4,7 +4,7 @@ That order is arbitrary on many pages, so it counts only where a sentence proves
 flows around a picture that is set into the gutter.
 """
 
-from itertools import pairwise
+from itertools import count, pairwise
 
 from pagefarm_workers.layout.elements import Element, Paragraph
 from pagefarm_workers.layout.prose import is_wordy
@@ -18,7 +18,7 @@ FULL_LINE = 0.8  # the share of the width of the line above
 
 def reorder_by_draw_order(elements: list[Element], drawn: list[Line]) -> list[Element]:
     """Moves each run of paragraphs that are drawn in turn to the place of its first."""
-    turns = {word.box: n for n, word in enumerate(word for line in drawn for word in line.words)}
+    turns = dict(zip([word.box for line in drawn for word in line.words], count(), strict=False))
     places = {element: n for n, element in enumerate(elements)}
     paragraphs = [x for x in elements if isinstance(x, Paragraph) and x.kind != "caption"]
     following = dict(pairwise(paragraphs))
