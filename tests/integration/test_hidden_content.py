@@ -1,13 +1,14 @@
 """What a viewer doesn't show stays out of the result, and what it adds to a page comes in."""
 
 import io
+import re
 
 import numpy as np
 import pypdfium2
 import pytest
 from pypdf import PdfWriter
 
-from pagefarm_core.model.blocks import Margin
+from pagefarm_core.model.blocks import Margin, text_of
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.pdf.slicing import slice_pdf
 from pagefarm_workers.engines.comments import add_comments_of
@@ -84,9 +85,11 @@ def test_the_same_words_in_a_layer_that_is_on_are_kept(tmp_path):
     assert (seen.middle, seen.warnings) == (["The code is 73918"], [])
 
 
-def test_a_layer_over_a_photograph_is_not_taken_for_its_transcript(tmp_path):
-    content = f"q 300 0 0 150 60 520 cm /Photo Do Q /OC/Off BDC {SECRET} EMC"
-    assert "73918" not in Seen(tmp_path, layered(content)).markdown
+@pytest.mark.parametrize("hidden", [f"/OC/Off BDC {SECRET} EMC", f"/Clear gs {SECRET}"])
+def test_hidden_text_over_a_photograph_is_not_taken_for_its_transcript(tmp_path, hidden):
+    seen = Seen(tmp_path, layered(f"q 300 0 0 150 60 520 cm /Photo Do Q {hidden}"))
+    assert not re.search("code|739", " ".join(map(text_of, seen.result.blocks)))
+    assert seen.warnings == ["hidden_text"]
 
 
 def test_a_layer_stays_off_in_a_copy_of_a_chunk(tmp_path):

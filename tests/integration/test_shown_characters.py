@@ -114,11 +114,15 @@ class _Pen(BasePen):
         self._path.close()
 
 
-def outlined(words, is_one_path):
+def outlined(words, is_one_path, y=600, band=None):
     def paint(canvas):
+        if band:
+            canvas.setFillColor(band)
+            canvas.rect(60, y - 10, 400, 32, stroke=0, fill=1)
+            canvas.setFillGray(1)
         font = FontFile(FONTS / "VeraBd.ttf")
         glyphs, x, paths = font.getGlyphSet(), 0, [canvas.beginPath()]
-        canvas.translate(72, 600)
+        canvas.translate(72, y)
         canvas.scale(*[18 / font["head"].unitsPerEm] * 2)
         for letter in words:
             glyph = glyphs[font.getBestCmap()[ord(letter)]]
@@ -138,6 +142,11 @@ def test_a_heading_drawn_as_outlines_is_read_in_its_place(tmp_path, words, is_on
     seen = Seen(tmp_path, outlined(words, is_one_path))
     assert re.fullmatch(f"{OPENING}\n\n#+ {words}\n\n{CLOSING}", seen.markdown)
     assert seen.warnings == []
+
+
+def test_an_outlined_heading_is_read_on_a_dark_band_and_at_the_top_of_the_page(tmp_path):
+    assert Seen(tmp_path, outlined("Light Dues", False, band="navy")).middle == ["Light Dues"]
+    assert Seen(tmp_path, outlined("Ferry Fares", False, y=722)).middle[0] == "Ferry Fares"
 
 
 def test_without_ocr_a_heading_drawn_as_outlines_is_reported(tmp_path):

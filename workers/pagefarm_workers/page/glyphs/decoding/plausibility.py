@@ -10,6 +10,7 @@ from pagefarm_workers.page.glyphs.characters import FIRST_CJK, WRITTEN_SPACE, Gl
 _FIGURE_WIDTHS = (0.44, 0.72)  # ems
 _CAPITAL_WIDTH = 2 / 3  # ems. Eight capitals of Helvetica and Arial have it
 _DIGITS = 10
+_TRUE_CAPITALS = 3  # that may happen to be as wide as the figures of their font
 _FEWEST_KINDS = 3  # of capitals of one width, in a font that has no other letters
 _MANY_KINDS = 6  # the same among other letters: few typefaces have so many of a figure's width
 _FEWEST_FIGURES = 6
@@ -43,11 +44,12 @@ def disguised_figures(glyphs: Glyphs, characters: str, font: int) -> np.ndarray 
     usual = np.bincount(np.rint(widths[fits] / _LIKE_WIDTHS).astype(int)).argmax()
     is_even = abs(widths / _LIKE_WIDTHS - usual) < 1
     kinds = len(set(codes[fits & is_even].tolist()))
-    if not _FEWEST_KINDS <= kinds <= _DIGITS:
+    if not _FEWEST_KINDS <= kinds <= _DIGITS + _TRUE_CAPITALS:
         return None
     letters = {x for x in codes[~(fits & is_even)].tolist() if chr(x).isalpha()}
     if glyphs.styles[own[0]].monospaced:  # all its characters have one width
-        is_wrong = not letters and bool(_PUNCTUATED.search(_spelt(glyphs, own, {})))
+        is_shifted = kinds >= _MANY_KINDS and max(capitals) - min(capitals) < _DIGITS
+        is_wrong = not letters and (is_shifted or bool(_PUNCTUATED.search(_spelt(glyphs, own, {}))))
     elif letters:  # and so have the Latin ones of a Chinese font
         is_proportional = any(chr(x).isalpha() and x < FIRST_CJK for x in codes[~is_even].tolist())
         is_wrong = kinds >= _MANY_KINDS and is_proportional and _are_apart(glyphs, own, is_even)

@@ -20,7 +20,7 @@ THICKEST_RULE = 9  # pixels
 SMALLEST_TILE, LARGEST_TILE = 12, 72  # pixels
 _TILE_ASPECT = 1.7
 _STROKE_WIDTH = 3  # pixels
-_MOST_RULE_SEGMENTS = 7
+MOST_RULE_SEGMENTS = 7
 _PALE_SEAM = 200  # of 255
 _MAX_DEPTH = 20
 _SMALL_FORM = 20  # objects. In such a form, a mask over a part of its text is noticed too
@@ -48,7 +48,7 @@ class Drawings:
     shapes: list[tuple[Box, float]] = field(default_factory=list)
     """All other paths, and about how much ink each has."""
     glyph_like: list[tuple[Box, int]] = field(default_factory=list)
-    """The filled paths of more than a few segments, and how many each has."""
+    """The filled paths that are intricate or white, and how many segments each has."""
     pictures: list[Box] = field(default_factory=list)
     tiles: list[Box] = field(default_factory=list)
     """The paths and pictures that have the size and shape of a check box or an icon."""
@@ -219,11 +219,11 @@ class _Collector:
             elif stroke is not None and self._reader.line_width(path, matrix) > THICKEST_RULE:
                 self._add_paint(box, stroke)
         segments = objects.count_segments(path)
-        if fill is not None and segments > _MOST_RULE_SEGMENTS:
+        if fill == WHITE or (fill is not None and segments > MOST_RULE_SEGMENTS):
             drawings.glyph_like.append((box, segments))
         if not (is_filled or is_inked):
             return
-        if is_thin and segments <= _MOST_RULE_SEGMENTS:
+        if is_thin and segments <= MOST_RULE_SEGMENTS:
             if is_inked or not self._is_seam(fill):
                 drawings.strokes.append(box)
         elif (outlines := self._reader.straight_outlines(path, matrix, box)) is None:

@@ -5,7 +5,7 @@ from statistics import median
 
 from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box, runs, union
-from pagefarm_workers.page.glyphs.painting.drawings import Drawings
+from pagefarm_workers.page.glyphs.painting.drawings import MOST_RULE_SEGMENTS, Drawings
 from pagefarm_workers.page.lines import Line, index_of_lines, typical_size
 
 _LOWEST, _HIGHEST = 8, 220  # pixels
@@ -18,12 +18,14 @@ _MOST_SEGMENTS = 360  # for each square of a row's height. A drawing has more
 _FEWEST_LETTERS = 3
 _MANY_LETTERS = 10
 _MARGIN, _EDGE = 0.1, 0.05  # of the page's height
+_HEADING_GAP = 1.5  # heights of a heading, from it to its text
 _HEADING = 0.9  # ems of the body text, as the height of a heading's ink
 
 
 def outlined_rows(drawings: Drawings, page: Box, lines: list[Line]) -> list[Box]:
     """A logo in a margin doesn't count, and nor does a short word in small type."""
-    paths = [x for x in drawings.glyph_like if _LOWEST < x[0].height < _HIGHEST]
+    intricate = (x for x in drawings.glyph_like if x[1] > MOST_RULE_SEGMENTS)
+    paths = [x for x in intricate if _LOWEST < x[0].height < _HIGHEST]
     if not paths or len(paths) > _MOST_PATHS:
         return []
     rows = _rows_of_letters([box for box, _ in paths if box.width < 2 * box.height])
@@ -37,7 +39,9 @@ def outlined_rows(drawings: Drawings, page: Box, lines: list[Line]) -> list[Box]
     if not rows:
         return []
     size, text = typical_size(lines), index_of_lines(lines)
-    parts = [x for x, _ in (*drawings.shapes, *drawings.fills)] + drawings.strokes
+    parts = [
+        x for x, _ in (*drawings.shapes, *drawings.fills, *drawings.glyph_like)
+    ] + drawings.strokes
     others, body = index_of_boxes(parts), page.grown(0, -_MARGIN * page.height)
     taken = index_of_boxes([])
     for row, letters in sorted(rows, key=lambda row: -row[0].area):
@@ -45,8 +49,14 @@ def outlined_rows(drawings: Drawings, page: Box, lines: list[Line]) -> list[Box]
             continue
         box = _whole_row(row, others.near(row.grown(2 * row.height, row.height / 2)))
         is_heading, is_long = box.height > _HEADING * size, letters >= _MANY_LETTERS
-        is_inside = page.grown(0, -_EDGE * page.height).holds(box)
-        if (is_heading or is_long) if body.holds(box) else (is_inside and is_heading and is_long):
+        if body.holds(box):
+            is_writing = is_heading or is_long
+        else:
+            below = box._replace(top=box.bottom, bottom=box.bottom + _HEADING_GAP * box.height)
+            has_text = any(below.touches(line.box) for line in text.near(below))
+            is_inside = page.grown(0, -_EDGE * page.height).holds(box)
+            is_writing = is_inside and is_heading and (is_long or has_text)
+        if is_writing:
             taken.items.append(box)
     return sorted(taken.items, key=lambda box: box.top)
 

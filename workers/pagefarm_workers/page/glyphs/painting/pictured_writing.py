@@ -11,6 +11,8 @@ from pagefarm_workers.page.model import Page
 
 _LEAST_WIDTH = 300  # pixels, as is the next
 _LEAST_HEIGHT = 20
+_PAPER, _INK = 30, 60  # of 255, from the usual shade
+_MOSTLY_PAPER = 0.55
 _ZOOM = 0.6
 _FEWEST_LETTERS = 25
 _MORE_THAN_LABELS = 250
@@ -64,12 +66,17 @@ def _whole_pictures(pictures: list[Box]) -> list[Box]:
     return sorted(wholes, key=lambda box: box.top)
 
 
+def is_paper(gray: Pixels) -> bool:
+    """Whether most of the picture has one shade."""
+    sample = gray[::4, ::4]
+    return bool((abs(sample - np.median(sample)) < _PAPER).mean() >= _MOSTLY_PAPER)
+
+
 def is_writing(gray: Pixels, fewest: int) -> bool:
     """Whether the picture is plain paper with rows of small marks, apart from straight rules."""
-    contrast = cv2.absdiff(gray, np.full_like(gray, np.median(gray[::4, ::4])))
-    if (contrast[::4, ::4] < 30).mean() < 0.55:
+    if not is_paper(gray):
         return False
-    ink = (contrast > 60).view(np.uint8)
+    ink = (cv2.absdiff(gray, np.full_like(gray, np.median(gray[::4, ::4]))) > _INK).view(np.uint8)
     rules = [
         cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(x, np.uint8)) for x in ((1, 45), (45, 1))
     ]

@@ -12,6 +12,7 @@ from pagefarm_workers.page.glyphs.characters import Glyphs, brightness
 from pagefarm_workers.page.glyphs.painting.drawings import Drawings, Paint, are_among
 from pagefarm_workers.page.glyphs.painting.layers import FAINTEST, changed_pixels
 from pagefarm_workers.page.glyphs.painting.objects import UNKNOWN, WHITE
+from pagefarm_workers.page.glyphs.painting.pictured_writing import is_paper
 from pagefarm_workers.page.glyphs.view import View
 
 _CELL = 4  # pixels, as is the next
@@ -95,6 +96,12 @@ def are_hidden(
     is_off = (is_veiled | is_masked) & ~is_covered & ~is_clear & hidden
     if is_off.mean() < _NEARLY_ALL:
         transcript &= ~(is_off & (is_veiled | (areas > _NEARLY_ALL * page.area)))
+    # Nor is a little clear text over a photograph, which has no paper.
+    if 0 < transcript.mean() < _NEARLY_ALL:
+        for patch in _patches(
+            glyphs, np.flatnonzero(transcript & is_clear & (colours == UNKNOWN)), page
+        ):
+            transcript[patch] = is_paper(view.gray(*_around(glyphs[patch], view)))
     if transcript.any():
         hidden[transcript] = ~_have_ink(glyphs[transcript], glyphs[~hidden], view)
     return np.asarray(hidden)
