@@ -5,11 +5,12 @@ import datetime
 import openpyxl
 import pytest
 import xlsxwriter
+from docx.oxml.ns import nsdecls
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from tests.support.office_files import saved, with_parts, with_related_part
+from tests.support.office_files import OFFICE, picture, saved, with_parts, with_related_part
 from tests.support.office_results import converted
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -128,7 +129,7 @@ def test_comments_and_the_footer_are_in_content_json_alone(tmp_path):
     sheet.oddFooter.center.text = "&BR&&D only"
     result = read(sheet, tmp_path)
     assert texts(result) == [TABLE, "C2, Ann: Unpaid.", "R&D only"]
-    assert ("Unpaid" in result.markdown, result.warnings) == (False, [])
+    assert ("Unpaid" in result.markdown, result.warnings) == (False, [("comments", 1)])
 
 
 def test_check_boxes_in_and_on_cells_have_their_state(tmp_path):
@@ -144,3 +145,16 @@ def test_check_boxes_in_and_on_cells_have_their_state(tmp_path):
     )
     source = with_related_part(tmp_path / "a.xlsx", SHEET, "vmlDrawing", "xl/a.vml", control)
     assert texts(converted(source)) == ["Ship|Paid/Tern|[x]/Gull|[ ]/Skua|[x] By cheque"]
+
+
+def test_a_picture_that_a_formula_puts_into_a_cell_stands_there(tmp_path):
+    sheet = sheet_of(("Ship", "Flag"), ("Tern", '=_xlfn.DISPIMG("ID_1",1)'))
+    shape = '<pic><nvPicPr><cNvPr name="ID_1"/></nvPicPr><a:blip r:embed="a"/></pic>'
+    link = f'<Relationship Id="a" Type="{OFFICE}/image" Target="media/a.png"/>'
+    parts = {
+        "xl/cellimages.xml": f"<all {nsdecls('a', 'r')}><cellImage>{shape}</cellImage></all>",
+        "xl/_rels/cellimages.xml.rels": f"<Relationships>{link}</Relationships>",
+        "xl/media/a.png": picture().read(),
+    }
+    result = converted(with_parts(saved(sheet.parent, tmp_path / "a.xlsx"), parts))
+    assert ("| Tern | ![](images/" in result.markdown, result.warnings) == (True, [])

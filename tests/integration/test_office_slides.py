@@ -8,6 +8,7 @@ from docx.oxml.ns import nsdecls
 from PIL import Image, ImageDraw, ImageFont
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.enum.shapes import PROG_ID
 from pptx.util import Inches
 
 from tests.support.office_files import saved, slide_deck, with_parts, with_related_part
@@ -137,7 +138,7 @@ def test_comments_are_in_content_json_alone(tmp_path, authors, content, expected
     with_related_part(source, "ppt/presentation.xml", authors, "ppt/authors.xml", people)
     result = converted(source)
     assert [x["text"] for x in result.blocks if x["type"] == "comment"] == expected
-    assert ("Cut this" in result.markdown, result.warnings) == (False, [])
+    assert ("Cut this" in result.markdown, result.warnings) == (False, [("comments", 1)])
 
 
 def notice(paper="white", ink="black"):
@@ -164,3 +165,11 @@ def test_without_ocr_writing_in_a_picture_gets_a_warning(tmp_path):
     result = converted(saved(document, tmp_path / "a.docx"), ocr="never")
     assert [block["type"] for block in result.blocks] == ["text", "image"]
     assert result.warnings == [("unread_writing", 1)]
+
+
+def test_an_embedded_file_is_named_and_its_metafile_is_drawn(tmp_path):
+    deck, slide = blank_slide()
+    slide.shapes.add_ole_object(io.BytesIO(b"PK"), PROG_ID.XLSX, 0, 0, Inches(3), Inches(3))
+    result = converted(saved(deck, tmp_path / "a.pptx"), ocr="never")
+    assert "Microsoft_Excel_Sheet1.xlsx" in result.manifest.warnings[0].message
+    assert len(list(result.folder.glob("images/*"))) == 1

@@ -147,7 +147,7 @@ def test_a_comment_is_in_content_json_alone(tmp_path):
     document = docx.Document()
     document.add_comment(document.add_paragraph().add_run("Rent is 40."), "Too low.", "Ann")
     result = converted(saved(document, tmp_path / "a.docx"))
-    assert (result.markdown, result.warnings) == ("Rent is 40.\n", [])
+    assert (result.markdown, result.warnings) == ("Rent is 40.\n", [("comments", 1)])
     assert (result.blocks[1]["type"], result.blocks[1]["text"]) == ("comment", "Ann: Too low.")
 
 

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from pagefarm_core.errors import EngineBroken, Notice
-from pagefarm_core.model.blocks import Figure, text_of
+from pagefarm_core.model.blocks import Block, Figure, Margin, text_of
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
@@ -26,6 +26,7 @@ class OfficeEngine(Engine):
 
     def read(self, request: ReadRequest) -> list[PageResult]:
         from pagefarm_core.office.package import Package
+        from pagefarm_workers.engines.comments import comments_notice
         from pagefarm_workers.engines.office.pictures import Pictures, Writing
         from pagefarm_workers.engines.office.source import Source
 
@@ -45,6 +46,8 @@ class OfficeEngine(Engine):
                 result.warnings += source.warnings(result.page)
                 if result.page in pictures.pages_with_unread_writing:
                     result.warnings.append(_unread_writing(result.page, may_ocr))
+                if count := sum(map(_is_comment, result.blocks)):
+                    result.warnings.append(comments_notice(result.page, count))
                 result.exact_structure = True
                 result.details.setdefault("boxes", "none")
         read = [result for result in results if result.route != "failed"]
@@ -72,6 +75,10 @@ class OfficeEngine(Engine):
         from pagefarm_workers.engines.office.pictured_writing import PictureOcr
 
         return PictureOcr(self.settings, self.slot.threads)
+
+
+def _is_comment(block: Block) -> bool:
+    return isinstance(block, Margin) and block.role == "comment"
 
 
 def _has_text(result: PageResult) -> bool:

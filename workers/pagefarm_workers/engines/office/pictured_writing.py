@@ -63,7 +63,8 @@ def _paper(gray: Image.Image) -> int:
 
 def _resized(gray: Image.Image, zoom: float) -> Pixels:
     zoom = min(zoom, (_MOST_PIXELS / (gray.width * gray.height)) ** 0.5)
-    resized = gray.resize((max(round(gray.width * zoom), 1), max(round(gray.height * zoom), 1)))
+    size = max(round(gray.width * zoom), 1), max(round(gray.height * zoom), 1)
+    resized = gray.resize(size, Image.Resampling.BOX if zoom < 1 else Image.Resampling.BICUBIC)
     return np.array(ImageOps.expand(resized, _MARGIN, _paper(resized)))
 
 
