@@ -9,12 +9,12 @@ from pypdf.generic import ArrayObject, DictionaryObject, NameObject
 
 from pagefarm_core.pdf.forms.appearances import draw_entries
 from pagefarm_core.pdf.forms.entries import count_unshown, list_entries
-from pagefarm_core.pdf.repair.resources import drop_unused_resources, lists_unused_resources
+from pagefarm_core.pdf.repair.resources import lists_unused_resources
 from pagefarm_core.pdf.source import Source
 from pagefarm_core.pdf.structure import Structure
 from pagefarm_core.pdf.tags.model import ATTACHMENT, attached_tags, pack_tags
+from pagefarm_core.pdf.writing.copying import detached
 
-_PAGE_KEYS = ("/Resources", "/MediaBox", "/CropBox", "/Rotate", "/UserUnit", "/Group", "/Contents")
 # Other keys of an annotation may lead to other pages, and from there to the whole document.
 _ANNOTATION_KEYS = (
     *("/Subtype", "/Rect", "/F", "/AP", "/AS", "/C", "/CA", "/Border", "/QuadPoints"),
@@ -119,13 +119,7 @@ def _copy_with_pypdf(source: Source, indices: list[int], target: Path, tags: byt
 def _detached(structure: Structure, page: DictionaryObject) -> PageObject:
     copy = PageObject()
     copy[NameObject("/Type")] = NameObject("/Page")
-    for key in _PAGE_KEYS:
-        if (value := structure.inherited(page, key)) is not None:
-            copy[NameObject(key)] = value
-    if pieces := structure.array(page.get("/Contents")):
-        kept = (piece for piece in pieces if structure.resolve(piece) is not None)
-        copy[NameObject("/Contents")] = ArrayObject(kept)
-    drop_unused_resources(structure, copy)
+    copy.update(detached(structure, page).items())
     annotations = [structure.dictionary(item) for item in structure.array(page.get("/Annots"))]
     copy[NameObject("/Annots")] = ArrayObject(
         _detached_annotation(structure, annotation) for annotation in annotations if annotation
