@@ -15,6 +15,7 @@ from pagefarm_workers.page.glyphs.maths.rows import Item, Row
 from pagefarm_workers.page.glyphs.maths.spans import Token
 
 TAG = re.compile(r"\(([A-Z]?[\d.\u2013\u2212-]{1,7}[A-Za-z]?['\u2032]?)\)$")
+_LIST_MARKER = re.compile(r"\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})\)")
 # In ems.
 _SET_IN = 1.9  # of a displayed formula from the prose's left edge, at least
 _WIDEST_GAP = 4.5  # within a displayed formula
@@ -70,6 +71,7 @@ class _Phrase:
         self.nodes = [node for item in self.items for node in item.nodes]
         self.box = union(node.box for node in self.nodes)
         self.words = sum(x.kind == "word" and len(x.text) > 1 and not x.has_scripts for x in tokens)
+        self.relations = [x.node for x in tokens if x.node.role == "relation" and x.text != ":"]
         self.is_tag = len(self.nodes) < 12 and bool(TAG.match("".join(x.text for x in self.nodes)))
         self.gaps = [
             (a.right, b.left)
@@ -89,20 +91,15 @@ def find_formulas(rows: list[Row], pool: Pool) -> list[Formula]:
     line, inline = None, list[Formula]()
     for phrase in sorted(phrases, key=lambda phrase: phrase.nodes[0].indices[0]):
         found = [*spans.formulas_in(phrase.tokens, phrase.main.size)]
-        if not found and not any(
-            x.node.role == "relation" and x.text != ":" for x in phrase.tokens
-        ):
+        if not found and not phrase.relations:
             continue
         is_cell = phrase.words < _SENTENCE and _is_in_table(phrase, index, pool)
         tag = [] if is_cell else _tag_of(phrase, index)
         own = None
         if not is_cell and _is_mostly_maths(phrase, found, bool(tag)):
-            own = Formula(
-                [phrase.items],
-                phrase.main,
-                bool(tag) or (bool(found) and _is_set_in(phrase, index)),
-                tag,
-            )
+            is_typeset = found or any(node.is_maths for node in phrase.relations)
+            is_displayed = bool(tag or (is_typeset and _is_set_in(phrase, index)))
+            own = Formula([phrase.items], phrase.main, is_displayed, tag)
             if line and _take_line(line, own):
                 continue
         formulas += [line] if line and line.is_displayed else inline
@@ -181,19 +178,18 @@ def _is_mostly_maths(phrase: _Phrase, found: list[list[Token]], has_tag: bool) -
     is_word = first.kind == "word" and len(first.text) > 1 and not first.has_scripts
     if has_tag and prose < phrase.box.width / 3 and not (is_word and first.text[1:].islower()):
         return True
-    if first.node.role == "relation" and tokens[1:] and phrase.words < 2 and not found:
-        return True  # it may be the last line of the formula above
-    if not found or prose > own or phrase.words > 2 * _SENTENCE:
+    if not found:  # figures alone, or the last line of the formula above
+        is_marked = first.node.role == "relation" or any(x.is_maths for x in phrase.relations)
+        return is_marked and len(tokens) > 1 and phrase.words <= (first.node.role == "relation")
+    if prose > own or phrase.words > 2 * _SENTENCE:
         return False
     # A lone symbol is a label, and symbols with figures beside them are a table's row.
-    has_relation = any(x.node.role in ("relation", "built", "large") for x in tokens)
-    if not has_relation and (len(tokens) < 3 or (phrase.gaps and len(found) < 2)):
+    is_built = any(x.node.role in ("built", "large") for x in tokens)
+    if not (phrase.relations or is_built) and (len(tokens) < 3 or (phrase.gaps and len(found) < 2)):
         return False
-    is_marker = any(x.text == ")" for x in tokens[1:3]) and tokens[first.text == "("].kind in (
-        "word",
-        "number",
-    )
-    return not is_marker and (first is found[0][0] or (first.kind == "word" and not is_word))
+    if _LIST_MARKER.match("".join(x.text if x.kind != "maths" else " " for x in tokens[:3])):
+        return False
+    return first is found[0][0] or (first.kind == "word" and not is_word)
 
 
 def _is_set_in(phrase: _Phrase, index: BoxIndex[_Phrase]) -> bool:

@@ -89,6 +89,7 @@ _NAMES = {
     "nelement": "∉", "nequivalence": "≢", "colonequal": "≔", "doteq": "≐", "triangle": "△",
     "triangleright": "▷", "lscript": "ℓ", "greaterorequalslant": "⩾", "greaterorsimilar": "≳",
     "precedesequal": "⪯", "followsequal": "⪰", "subsetornoteql": "⊊", "integerdivide": "\\",
+    "angbracketleft": "⟨", "angbracketright": "⟩", "bardbl": "‖", "prime": "′",
     # Linotype's Mathematical Pi numbers its glyphs.
     "H11001": "+", "H11002": "−", "H11003": "×", "H11005": "=", "H11006": "±", "H11021": "<",
     "H11022": ">", "H20849": "(", "H20850": ")", "H9251": "α", "H9252": "β", "H9262": "μ",
@@ -128,20 +129,28 @@ def is_misnamed(character: str, font: Font) -> bool:
 
 def by_code(code: int, name: str, font: Font) -> str:
     """The character of a glyph that the PDF maps to none. Its `name` may be empty."""
-    from pypdf._codecs import adobe_glyphs  # unlike fontTools' list, it has TeX's names
-
     if name == ".notdef" and code:  # the PDF has renumbered the font's glyphs
         return UNKNOWN_CHARACTER
     if letter := _LETTER_NAME.match(name):
         return letter[1]
     stem = _SIZE_SUFFIX.sub("", name)
-    listed = adobe_glyphs.get(f"/{stem}", "") if stem.isalpha() else ""
-    found = _NAMES.get(name) or _NAMES.get(stem) or listed
+    found = _NAMES.get(name) or _NAMES.get(stem) or (_listed(stem) if stem.isalpha() else "")
     if len(found) == 1 and not (found == chr(code) and is_misnamed(found, font)):
         return found.translate(_LARGE_FORMS) if font.is_extension else found
     if font.alphabet in ORNATE and code < 128 and chr(code).isupper():
         return chr(code)
     return font.encoding[code : code + 1].strip() or UNKNOWN_CHARACTER
+
+
+def _listed(name: str) -> str:
+    """Adobe's list is the quicker to import. That of pypdf has TeX's names too."""
+    from fontTools.agl import toUnicode
+
+    if found := toUnicode(name):
+        return str(found)
+    from pypdf._codecs import adobe_glyphs
+
+    return adobe_glyphs.get(f"/{name}", "")
 
 
 def glyph_names(program: bytes) -> dict[int, str]:

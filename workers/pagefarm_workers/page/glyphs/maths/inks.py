@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -31,7 +31,9 @@ _BOUNDS = bind("FPDFPageObj_GetBounds", "ippppp")
 _FONT_NAME = bind("FPDFFont_GetBaseFontName", "ippi")
 _LAST_PAINTED_MODE = 2
 
-LEAST_INK = 0.02  # ems, as is the next
+# In ems.
+TOUCHING = 0.1  # the widest gap between two letters of a word
+LEAST_INK = 0.02
 _BEARING = 0.05  # beside the ink of a glyph whose advance is not known
 LOST_PARENTHESIS = ord("\N{FULLWIDTH LEFT PARENTHESIS}")
 
@@ -59,17 +61,50 @@ class Glyph(NamedTuple):
     right: float
     size: float
     ink: Box
+    rest: str = ""
+    """The other letters, if it starts an upright word. `right` and `ink` are the word's then."""
+    rest_places: Sequence[int] = ()
 
 
 def inked(glyphs: Glyphs, source: Source) -> list[Glyph]:
     """In the order of the text page."""
-    columns = (glyphs.indices, glyphs.codes, glyphs.objects, glyphs.styles, *glyphs.origins.T)
-    columns += (glyphs.boxes[:, 2], glyphs.sizes)
-    found = [*map(Glyph, *(x.tolist() for x in columns), _inks(glyphs.indices.tolist(), source))]
+    inks = _inks(glyphs.indices.tolist(), source)
+    starts = np.flatnonzero(~_continue_words(glyphs))
+    ends = np.r_[starts[1:], len(glyphs)]
+    corners = np.minimum.reduceat(inks[:, :2], starts), np.maximum.reduceat(inks[:, 2:], starts)
+    firsts, text, places = glyphs[starts], glyphs.text, glyphs.indices.tolist()
+    columns = (firsts.indices, firsts.codes, firsts.objects, firsts.styles, *firsts.origins.T)
+    columns += (glyphs.boxes[ends - 1, 2], firsts.sizes)
+    cuts = [*map(slice, (starts + 1).tolist(), ends.tolist())]
+    found = [
+        *map(
+            Glyph,
+            *(column.tolist() for column in columns),
+            map(Box._make, np.hstack(corners).tolist()),
+            (text[cut] for cut in cuts),
+            (places[cut] for cut in cuts),
+        )
+    ]
     found += _left_out(glyphs, source)
     return sorted(
         _with_unlisted(sorted(found, key=lambda x: x.place), source), key=lambda x: x.place
     )
+
+
+def _continue_words(glyphs: Glyphs) -> np.ndarray:
+    """Which glyphs are plainly inside a word of upright prose, as most of a page's are."""
+    _, firsts, fonts = np.unique(glyphs.fonts, return_index=True, return_inverse=True)
+    is_upright = [
+        font_of(x.font or "", x.bold, x.italic) == (False, "rm", "") and not x.garbled
+        for x in glyphs.styles[firsts]
+    ]
+    small = glyphs.codes | 0x20
+    is_letter = np.array(is_upright)[fonts] & (small >= ord("a")) & (small <= ord("z"))
+    # The letter after any other sign may stand under an accent.
+    is_letter[1:] &= glyphs.codes[:-1] < 0x80
+    gaps = (glyphs.origins[1:, 0] - glyphs.boxes[:-1, 2]) / glyphs.sizes[1:]
+    is_next = (abs(gaps) < TOUCHING) & (np.diff(glyphs.objects) == 0)
+    return np.asarray(np.r_[False, is_letter[1:] & is_letter[:-1] & is_next])
 
 
 def _left_out(glyphs: Glyphs, source: Source) -> Iterator[Glyph]:
@@ -92,7 +127,7 @@ def _left_out(glyphs: Glyphs, source: Source) -> Iterator[Glyph]:
         red, green, blue, alpha = gather(_COLOUR, page, [index], np.uint32, 4)[0].tolist()
         is_painted = alpha and _RENDER_MODE(handle) <= _LAST_PAINTED_MODE
         if is_painted and None not in beside and red << 16 | green << 8 | blue in beside:
-            [ink] = _inks([index], source)
+            ink = Box(*_inks([index], source)[0].tolist())
             x, y = (source.matrix @ [*gather(_ORIGIN, page, [index], np.float64, 2)[0], 1]).tolist()
             a, b, *_ = gather(_MATRIX, page, [index], np.float32, 6)[0].tolist()
             size = abs(_SIZE(page, index)) * math.hypot(*source.matrix[:, :2] @ [a, b])
@@ -149,11 +184,11 @@ def _lost_parentheses(box: Box, partners: list[Glyph], tall: list[Glyph]) -> Ite
                 yield tall[-1]
 
 
-def _inks(indices: list[int], source: Source) -> list[Box]:
+def _inks(indices: list[int], source: Source) -> np.ndarray:
     left, right, bottom, top = gather(_INK_BOX, source.text_page, indices, np.float64, 4).T
     ones = np.ones(len(indices))
     one, other = source.matrix @ [left, top, ones], source.matrix @ [right, bottom, ones]
-    return [*map(Box, *np.minimum(one, other).tolist(), *np.maximum(one, other).tolist())]
+    return np.vstack([np.minimum(one, other), np.maximum(one, other)]).T
 
 
 def _bounds(handle: int, source: Source) -> Box:

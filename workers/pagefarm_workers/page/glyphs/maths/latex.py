@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from pagefarm_workers.page.glyphs.maths.inks import TOUCHING
 from pagefarm_workers.page.glyphs.maths.nodes import TALL, Node
 from pagefarm_workers.page.glyphs.maths.rows import Item
 from pagefarm_workers.page.glyphs.maths.signs import FUNCTIONS, command_of
-from pagefarm_workers.page.glyphs.maths.symbols import TOUCHING
 
 # Gaps, in ems.
 THIN_SPACE, WORD_SPACE, QUAD, TWO_QUADS = 0.13, 0.19, 0.85, 1.7

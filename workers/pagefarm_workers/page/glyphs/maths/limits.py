@@ -1,5 +1,6 @@
 """Finds what is centred over or under a sign: an operator's limits, or an arrow's label."""
 
+import math
 from dataclasses import replace
 
 from pagefarm_workers.page.geometry import Box, runs, union
@@ -12,36 +13,36 @@ from pagefarm_workers.page.glyphs.maths.verification import whole
 _LIMIT_GAP = 0.5  # ems, as are the next two
 _OFF_CENTRE = 0.17
 _OVERLAP = 0.12
+_DISPLAYED = 1.3  # ems; the least height of a displayed formula's operator
+_MOST_ROWS = 4
 _INTEGRALS = set("∫∮∬∭")
 _NEARLY_IN_TURN = 25  # glyphs drawn between a sign and its limit, at most
 
 
 def limit_at(pool: Pool, host: Node, edge: Box, side: int, largest: float) -> Row | None:
-    """The row that is centred above or below `edge`. Its type is smaller than `largest`."""
-    em = host.size
-    y = edge.bottom if side > 0 else edge.top
+    """The row that is centred above `edge` if `side` is -1, or below it if 1.
+
+    Its type is smaller than `largest`.
+    """
+    em, y = host.size, edge.bottom if side > 0 else edge.top
     window = Box(edge.left, y, edge.right, y).grown(0, _LIMIT_GAP * em)
-    is_displayed = host.role == "large" and (host.box.height > 1.3 * em or not host.is_maths)
+    is_displayed = host.role == "large" and (host.box.height > _DISPLAYED * em or not host.is_maths)
+    reach = math.inf if is_displayed and edge == host.box else _NEARLY_IN_TURN
 
     def fits(node: Node) -> bool:
-        is_own = is_displayed or glyphs_between(host, node) <= 3 * _NEARLY_IN_TURN
-        is_own &= node.box.height < em or node.role == "built"
-        return (
-            is_own
-            and node.size < largest
-            and side * ((node.box.top if side > 0 else node.box.bottom) - y) > -_OVERLAP * em
-            and node is not host
-            and not edge.holds(node.box)
-        )
+        near_side = node.box.top if side > 0 else node.box.bottom
+        if side * (near_side - y) < -_OVERLAP * em or node is host or edge.holds(node.box):
+            return False
+        is_small = node.size < largest and (node.box.height < em or node.role == "built")
+        return is_small and glyphs_between(host, node) <= 3 * reach
 
-    firsts = [x for x in pool.near(window) if fits(x)]
-    if not any(is_displayed or glyphs_between(host, x) <= _NEARLY_IN_TURN for x in firsts):
+    firsts = {x for x in pool.near(window) if fits(x)}
+    if not any(glyphs_between(host, x) <= reach for x in firsts):
         return None
     rows = rows_of(filter(fits, pool.near(window.grown(8 * em, 0.6 * em))), 1)
+    rows = [row for row in rows if not firsts.isdisjoint(row.nodes)]
     slack = (2 if host.text in _INTEGRALS else 1) * _OFF_CENTRE * em
-    for row in sorted(
-        (x for x in rows if {*x.nodes} & {*firsts}), key=lambda x: -x.box.shared_height(edge)
-    ):
+    for row in sorted(rows, key=lambda row: -row.box.shared_height(edge)):
         # A script may come just before it, and the limit of the next operator just after it.
         parts = runs(row.items, lambda a, b: b.left - a.right < _OVERLAP * em)
         for start, (first, *_) in enumerate(parts):
@@ -54,44 +55,43 @@ def limit_at(pool: Pool, host: Node, edge: Box, side: int, largest: float) -> Ro
 
 
 def _is_taken(pool: Pool, items: list[Item], host: Node) -> bool:
-    """Whether the items are only a part of a script, of the host or of a letter on another line."""
+    """Whether the items are only a part of a script, of the host or of a symbol on another line."""
     nodes = [node for item in items for node in item.nodes]
     first, end = nodes[0], items[-1].right
     for x in pool.near(union(node.box for node in nodes).grown(0.5 * first.size, 0)):
         if x is host or x in nodes:
             continue
-        if x.baseline == first.baseline and abs(x.left - end) < _OVERLAP * host.size / 2:
+        if x.size <= first.size and abs(x.left - end) < _OVERLAP * host.size / 2:
             return True
-        is_base = SMALLER * x.size > first.size and abs(x.axis - host.axis) > 0.6 * x.size
-        if x.text in _INTEGRALS:
-            is_base &= x.left < first.left and glyphs_between(x, first) < glyphs_between(
-                host, first
-            )
-        else:
-            is_base &= (
-                glyphs_between(x, first) <= 1 and abs(first.left - x.right) < _OFF_CENTRE * x.size
-            )
-        if is_base:
-            return True
+        if SMALLER * x.size > first.size and abs(x.axis - host.axis) > 0.6 * x.size:
+            between = glyphs_between(x, first)
+            if (
+                x.text in _INTEGRALS
+                and x.left < first.left
+                and between < glyphs_between(host, first)
+            ):
+                return True
+            if between <= 1 and abs(first.left - x.right) < _OFF_CENTRE * x.size:
+                return True
     return False
 
 
-def add_limits(pool: Pool, host: Node) -> None:
+def add_limits(pool: Pool, host: Node, em: float) -> None:
+    """`em` is that of the page's text, since the Symbol font's operators are only larger type."""
     if host not in pool:
         return
     if host.text in WITH_LIMITS:
         host = _with_second_name(pool, host)
+    largest = SMALLER * (host.size if host.is_maths else min(host.size, em))
     found: list[list[Row]] = [[], []]
     for rows, side in zip(found, (1, -1), strict=True):
-        edge = host.box
-        while len(rows) < 4 and (row := limit_at(pool, host, edge, side, SMALLER * host.size)):
+        edge, most = host.box, 1 if host.role == "relation" else _MOST_ROWS
+        while len(rows) < most and (row := limit_at(pool, host, edge, side, largest)):
             rows.append(row)
             edge = row.box
-            if host.role == "relation":
-                break
     if not any(found):
         return
-    below, above = (_stacked(rows[::side]) for rows, side in zip(found, (1, -1), strict=True))
+    below, above = _stacked(found[0]), _stacked(found[1][::-1])
     latex = latex_of([Item(host)], host.size)
     if host.role != "relation":
         latex += (f"_{{{below}}}" if below else "") + (f"^{{{above}}}" if above else "")

@@ -60,8 +60,8 @@ def joined(main: Node, others: Iterable[Node], rules: Iterable[Box] = ()) -> Nod
     return replace(
         main,
         box=union([*(part.box for part in parts), *rules]),
-        left=min(part.left for part in (*parts, *rules)),
-        right=max(part.right for part in (*parts, *rules)),
+        left=min([*(part.left for part in parts), *(rule.left for rule in rules)]),
+        right=max([*(part.right for part in parts), *(rule.right for rule in rules)]),
         indices=sorted({index for part in parts for index in part.indices}),
         is_maths=any(part.is_maths for part in parts),
         is_plain=False,

@@ -205,6 +205,13 @@ def _side(row: Row, base: Node | None, node: Node) -> tuple[float, Literal["sub"
     is_tall = bottom - top > 1.1 * em
     # So far from the baseline, small type is more likely to belong to the next line.
     is_far = not is_tall and not -_DEEPEST_DROP < rise < _HIGHEST_RISE
+    if (
+        rise > _HIGHEST_RISE
+        and not is_tall
+        and node.role == "built"
+        and node.size > 0.65 * em > _SMALLEST_TYPE
+    ):
+        return None  # a fraction of the line above
     if is_far and glyphs_between(row.last or row.main, node) > 2 * _IN_TURN:
         return None
     if rise > _LEAST_RISE and (node.box.bottom if node.is_centred else baseline) > top - 0.08 * em:

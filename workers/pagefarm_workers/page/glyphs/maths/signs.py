@@ -48,11 +48,12 @@ _PREFERRED: dict[Role, dict[str, str]] = {
     "close": {"]": "]"},
     "punctuation": {".": "."},
     "other": {
-        "′": "'", "″": "''", "‴": "'''", "'": "'", "!": "!", "/": "/", "∅": r"\emptyset",
-        "ℏ": r"\hbar", "□": r"\square", "■": r"\blacksquare", "°": r"^{\circ}", "-": "-",
-        "†": r"\dagger", "‡": r"\ddagger", "⋯": r"\cdots", "⨌": r"\iint\!\!\iint", "⋮": r"\vdots", "⋱": r"\ddots",
-        "?": "?", "~": r"\sim", "’": "'", "§": r"\S", "¶": r"\text{¶}", "ı": r"\imath", "ȷ": r"\jmath",
+        "′": "'", "″": "''", "‴": "'''", "'": "'", "’": "'", "!": "!", "?": "?", "/": "/", "-": "-",
+        "∅": r"\emptyset", "ℏ": r"\hbar", "□": r"\square", "■": r"\blacksquare", "°": r"^{\circ}",
+        "†": r"\dagger", "‡": r"\ddagger", "§": r"\S", "¶": r"\text{¶}", "~": r"\sim",
+        "⋯": r"\cdots", "⋮": r"\vdots", "⋱": r"\ddots", "ı": r"\imath", "ȷ": r"\jmath",
     },
+    "large": {"⨌": r"\iint\!\!\iint"},
 }  # fmt: skip
 
 
@@ -78,8 +79,8 @@ def command_of(sign: str) -> str | None:
     """None for a sign that LaTeX doesn't have, or a stray part of one."""
     if sign in _table():
         return None if sign in ACCENTS or sign == NOT else _table()[sign][0]
-    plain, *marks = unicodedata.normalize("NFD", sign)
-    if marks == [NOT] and (command := command_of(plain)):
+    parts = unicodedata.normalize("NFD", sign)
+    if parts[1:] == NOT and (command := command_of(parts[0])):
         return rf"\not{command}"
     # Greek letters that look like Latin ones have no commands.
     return dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)).get(sign)

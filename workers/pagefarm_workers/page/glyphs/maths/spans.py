@@ -11,11 +11,11 @@ from typing import Literal
 
 from pagefarm_workers.page.geometry import runs
 from pagefarm_workers.page.glyphs.maths.fonts import ORNATE
+from pagefarm_workers.page.glyphs.maths.inks import TOUCHING
 from pagefarm_workers.page.glyphs.maths.latex import QUAD, THIN_SPACE, WORD_SPACE, is_sign, words_of
 from pagefarm_workers.page.glyphs.maths.nodes import Node
 from pagefarm_workers.page.glyphs.maths.rows import Item
 from pagefarm_workers.page.glyphs.maths.signs import FUNCTIONS
-from pagefarm_workers.page.glyphs.maths.symbols import TOUCHING
 
 _LONGEST_PRODUCTS = {"it": 3, "bf": 2, "bm": 2}  # letters that may be variables, and not a word
 _PROSE_SIGNS, _MARKS = set('-’‘“”"—?$%&@_'), set("§¶©®™◯✓")
@@ -43,7 +43,7 @@ class Token:
 
 
 def tokens_of(items: Sequence[Item], em: float) -> list[Token]:
-    tokens = []
+    tokens: list[Token] = []
     for group in words_of(items, em):
         text = "".join(item.node.text for item in group if item.node)
         node, kind = group[0].nodes[0], _kind(group, text)
@@ -182,7 +182,8 @@ def is_formula(span: list[Token]) -> bool:
         return True
     if len(span) == 1 and len(nodes) <= _LONGEST_SYMBOL and reads_as_text(span):
         return len(span[0].items[-1].scripts) > 1 or any(
-            x.alphabet in ORNATE or x.text == "′" for x in nodes
+            x.alphabet in ORNATE or x.text == "′" or (x.is_maths and x.alphabet in ("bf", "bm"))
+            for x in nodes
         )
     if "maths" in kinds:
         letter = span[kinds.index("maths")]

@@ -40,9 +40,10 @@ def build_structures(pool: Pool, bars: list[Box], em: float) -> None:
         elif node.text in _BRACES:
             steps.append((node.box.width, 0, partial(_brace, pool, node)))
         elif node.role == "large" or node.text in WITH_LIMITS:
-            steps.append((1.3 * em, node.left, partial(add_limits, pool, node)))
+            steps.append((1.3 * em, node.left, partial(add_limits, pool, node, em)))
         elif node.role == "relation":
             steps.append((node.box.width, node.left, partial(_relation, pool, node)))
+    bars = [bar for bar in bars if pool.near(bar.grown(0, _FRACTION_GAP * em))]
     # A bar may have to wait for another of its width: an overline under a root, for example.
     steps += [(bar.width + 1, 0, partial(_bar, pool, bar, em, False)) for bar in bars]
     steps += [(bar.width + 3, 0, partial(_bar, pool, bar, em, True)) for bar in bars]
@@ -222,22 +223,22 @@ def _root(pool: Pool, bar: Box, em: float) -> bool:
         return True
     rows = rows_of((x for x in pool.near(inside) if inside.holds(x.box)), math.inf)
     if len(rows) == 1:
-        left, top, right, bottom = sign.box
-        crook = Box(left + 0.1 * em, top, (left + 3 * right) / 4, bottom - 0.4 * sign.box.height)
-        near = [x for x in pool.near(crook.grown(em, 0.3 * em)) if x.size < 0.75 * sign.size]
-        small = (x for x in near if x.box.x < right and glyphs_between(x, sign) <= 2 * _IN_TURN)
-        degrees = [
-            row
-            for row in rows_of(
-                (x for x in small if x.size < 0.62 * sign.size or x.left > left), 0.3
-            )
-            if crook.left < row.right < right
-        ][:1]
-        command = "sqrt" + "".join(f"[{_written(degree)}]" for degree in degrees)
-        marks = [sign, *(node for degree in degrees for node in degree.nodes)]
-        node = _enclosed(pool, rows[0], command, marks, bar)
+        degree = _degree(pool, sign)
+        command = f"sqrt[{_written(degree)}]" if degree else "sqrt"
+        node = _enclosed(pool, rows[0], command, [sign, *(degree.nodes if degree else [])], bar)
         node.role, node.text = "built", f"√({node.text})"
     return True
+
+
+def _degree(pool: Pool, sign: Node) -> Row | None:
+    """The row of the smallest type that ends in the crook of a root's sign."""
+    em, (left, top, right, bottom) = sign.size, sign.box
+    crook = Box(left - em, top - 0.3 * em, right, bottom - 0.4 * sign.box.height)
+    near = (x for x in pool.near(crook) if x.size < 0.8 * em and x.box.x < right)
+    near = (x for x in near if glyphs_between(x, sign) <= 2 * _IN_TURN)
+    small = sorted(near, key=lambda node: -node.right)
+    alike = (x for x in small if x.size < 1.05 * small[0].size or x.left > left)
+    return next((x for x in rows_of(alike, 0.3) if left + 0.1 * em < x.right < right), None)
 
 
 def _brace(pool: Pool, brace: Node) -> None:
@@ -256,4 +257,4 @@ def _relation(pool: Pool, node: Node) -> None:
         fits = row and row.main.size >= node.size and _slack(row, node.box) < _MOST_SLACK
         if row and fits and glyphs_between(node, whole(row)) <= _IN_TURN:
             _enclosed(pool, row, f"over{ARROWS[node.text]}", [node])
-    add_limits(pool, node)
+    add_limits(pool, node, node.size)

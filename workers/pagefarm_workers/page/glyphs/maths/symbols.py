@@ -13,6 +13,7 @@ from pagefarm_workers.page.glyphs.maths.inks import (
     FONT,
     LEAST_INK,
     LOST_PARENTHESIS,
+    TOUCHING,
     UNICODE,
     Glyph,
     Source,
@@ -26,8 +27,7 @@ from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 _IS_UNMAPPED = bind("FPDFText_HasUnicodeMapError", "ipi")
 _FONT_DATA = bind("FPDFFont_GetFontData", "ippap")
 
-TOUCHING = 0.1  # ems, as is the next; the widest gap between two letters of a word
-_ASCENDER = 0.58
+_ASCENDER = 0.58  # ems
 _VARIATION_SELECTORS = range(0xFE00, 0xFE10)
 _INVISIBLE_OPERATORS = range(0x2061, 0x2065)
 
@@ -45,6 +45,7 @@ def read_symbols(glyphs: Glyphs, source: Source, em: float) -> list[Node]:
         if font.is_maths and glyph.code <= 0xFFFF and glyph.code != LOST_PARENTHESIS:
             character = _character(glyph, font, source.text_page, names_of)
         text, alphabet = fonts.normalised(character, font)
+        text, indices = text + glyph.rest, [*indices, *glyph.rest_places]
         alphabet = "rm" if alphabet == "sf" and is_prose_sans and not font.is_maths else alphabet
         is_own = last is not None and last.style.font == style.font and last.y == glyph.y
         if is_own and _continues_word(nodes, glyph, text, alphabet):
@@ -57,7 +58,11 @@ def read_symbols(glyphs: Glyphs, source: Source, em: float) -> list[Node]:
             place = (glyph.ink, glyph.x, glyph.right, glyph.y, glyph.size)
             node = Node(text, role_of(text), *place, indices, alphabet, font.is_maths)
             node.is_plain = is_known(text)
-            node.is_corrected = character != given or (alphabet in fonts.ORNATE and given.isascii())
+            is_styled = glyph.code > 0xFFFF or given == "\N{PLANCK CONSTANT}"
+            is_respelled = (
+                given.isascii() if alphabet in fonts.ORNATE else is_styled and alphabet == "it"
+            )
+            node.is_corrected = character != given or is_respelled
             nodes.append(_measured(node, font, em))
         last = glyph
     return nodes
