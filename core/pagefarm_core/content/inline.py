@@ -22,6 +22,7 @@ _TAGS = {
 }
 _MARKS = {("bold",): "**", ("italic",): "*", ("bold", "italic"): "***", ("strikethrough",): "~~"}
 _MAY_BE_MARKUP = re.compile(r"[*_`~$\\<&\]]")
+_MARK = re.compile("[*_`~]")
 _MARK_RUN = re.compile(  # Between spaces a mark does nothing, nor does an underscore in a word.
     r"""
     `+ | (?<![\s*])\*+ | \*+(?![\s*]) | (?<![\s~])~+ | ~+(?![\s~])
@@ -91,8 +92,8 @@ def _escape(text: str, is_alone: bool, spares_prices: bool) -> str:
     if not _MAY_BE_MARKUP.search(text):
         return text
     text = _BACKSLASH.sub(r"\\\\", text)
-    marks = [run[0] for run in _MARK_RUN.findall(text)]
-    if not is_alone or len(set(marks)) < len(marks):
+    marks = [run[0] for run in _MARK_RUN.findall(text)] if _MARK.search(text) else []
+    if marks and (not is_alone or len(set(marks)) < len(marks)):
         text = _MARK_RUN.sub(lambda run: "".join(f"\\{mark}" for mark in run[0]), text)
     if not (is_alone and spares_prices) or FORMULA.search(text):
         text = text.replace("$", "\\$")

@@ -22,6 +22,7 @@ from pagefarm_workers.page.model import Page
 
 _LETTERS = re.compile(r"[^\W_]+")
 _LEAST_CELLS = 12  # of `ink.writing_cells`: about five words
+_SHORT_TEXT = 12_000  # characters, among which a whole line is found fastest by a search
 _MOST_PLACES = 3
 _SEVERAL_WORDS = 3
 _MANY_OF_THE_WORDS = 0.02
@@ -63,22 +64,22 @@ def is_badly_garbled(pages: list[Page]) -> bool:
 def unread_lines(page: Page, blocks: list[Block]) -> list[Box]:
     """The lines, typed or drawn, that lie in no block or have words that no block has."""
     spaced = " ".join(map(text_of, blocks)).replace("\N{SOFT HYPHEN}", "")
-    said, tokens = spaced.replace(" ", ""), set(spaced.split())
-    words = cache(lambda: set(_LETTERS.findall(spaced)))
+    said, words = spaced.replace(" ", ""), cache(lambda: set(_LETTERS.findall(spaced)))
     placed = [(page.frame.placed(x.bbox).grown(4, 4), x) for x in blocks]
     boxes = index_of_boxes(box for box, _ in placed)
     formulas = index_of_boxes(box for box, block in placed if isinstance(block, Formula))
 
     def is_said(text: str) -> bool:
-        # Nearly all are whole tokens or words, which spares a search of the page's text.
-        parts = _LETTERS.findall(" ".join(set(text.split()) - tokens))
-        return all(part in words() or part in said for part in parts)
+        if len(spaced) < _SHORT_TEXT and text.rstrip("-") in spaced:
+            return True
+        # Nearly all are whole words, which spares a search of the page's text.
+        return all(word in words() or word in said for word in _LETTERS.findall(text))
 
     lost = {
         line
         for line in page.lines
-        if _LETTERS.search(line.text)
-        and not (boxes.any_holds(line.box) and is_said(line.text))
+        if not (boxes.any_holds(line.box) and is_said(line.text))
+        and _LETTERS.search(line.text)
         and not formulas.any_holds(line.box)
     }
     if lost:

@@ -25,6 +25,8 @@ _PLAIN_CODES[[9, 10, 13, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]] = _SPACE
 _PLAIN_CODES[[0xAD, 0xFFFE]] = ord("-")
 _PLAIN_CODES[[0x200B, 0xFEFF, 0xFFFF]] = _NOT_SHOWN
 _NO_WIDTH = 0.15  # points
+_PLAIN_SPACE = 0.18  # ems
+_LONG_OBJECT = 20  # glyphs
 FIRST_CJK = 0x2E80
 NO_SPACE, GUESSED_SPACE, WRITTEN_SPACE = range(3)
 
@@ -98,30 +100,30 @@ def may_run_leftwards(codes: np.ndarray) -> bool:
 
 def read_glyphs(text_page: int) -> Glyphs:
     """The page's glyphs, in the PDF's own coordinates."""
-    count = max(_COUNT(text_page), 0)
-    codes = _codes(text_page, count)
-    origins = gather(_ORIGIN, text_page, range(count), np.float64, 2)
-    spaces = _spaces_before(text_page, np.flatnonzero(codes == _SPACE), origins)
-    indices = np.flatnonzero((codes != _SPACE) & (codes > _NOT_SHOWN) & (codes <= 0x10FFFF))
-    codes = codes[indices]
+    given = _codes(text_page, max(_COUNT(text_page), 0))
+    indices = np.flatnonzero((given != _SPACE) & (given > _NOT_SHOWN) & (given <= 0x10FFFF))
+    codes = given[indices]
     corners = gather(_BOX, text_page, indices.tolist(), np.float32, 4).astype(float).T
     starts, ends = np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])
     boxes = np.vstack([starts, ends]).T
 
-    objects = objects_of(text_page, indices, may_run_leftwards(codes))
+    objects = objects_of(text_page, indices, is_reordered := may_run_leftwards(codes))
     is_first = are_new(objects)
     shared = read_text_objects(text_page, objects[is_first].tolist(), indices[is_first].tolist())
     owners = is_first.cumsum() - 1
     angles, sizes, styles, colours, opacities, fonts = (column[owners] for column in shared)
     is_level = np.abs(np.sin(np.radians(shared.angles))) < 0.7
     widths = np.where(is_level[owners], *(ends - starts))
+    sizes = _true_sizes(sizes, widths, np.where(codes < FIRST_CJK, fonts, -1))
+    is_apart = ~is_first
+    is_apart[1:] &= starts[0, 1:] - ends[0, :-1] > _PLAIN_SPACE * sizes[1:]
     glyphs = Glyphs(
         codes,
         boxes,
-        origins.T.take(indices, axis=1).T,
+        _origins(text_page, indices, starts[0], np.flatnonzero(is_first), is_reordered),
         angles,
-        _true_sizes(sizes, widths, np.where(codes < FIRST_CJK, fonts, -1)),
-        spaces[indices],
+        sizes,
+        _spaces_before(text_page, given == _SPACE, indices, is_apart),
         objects,
         styles,
         colours,
@@ -135,20 +137,43 @@ def read_glyphs(text_page: int) -> Glyphs:
     return glyphs
 
 
-def _spaces_before(text_page: int, places: np.ndarray, origins: np.ndarray) -> np.ndarray:
-    """`Glyphs.spaces` for all of the page's characters. Those at `places` are spaces."""
-    spaces = np.zeros(len(origins), np.int8)
-    places = places[places + 1 < len(origins)]
+def _origins(
+    text_page: int, indices: np.ndarray, lefts: np.ndarray, firsts: np.ndarray, is_reordered: bool
+) -> np.ndarray:
+    """In a long and level text object, the left side of a glyph stands for its origin.
+
+    That spares prose a call for each glyph. `firsts` are the first glyphs of the objects.
+    """
+    lengths = np.append(firsts[1:], len(indices)) - firsts
+    long = np.flatnonzero((lengths >= _LONG_OBJECT) & (not is_reordered))
+    ends = indices[np.append(firsts[long], firsts[long] + lengths[long] - 1)].tolist()
+    (start, end), (level, last) = gather(_ORIGIN, text_page, ends, float, 2).T.reshape(2, 2, -1)
+    baselines = np.full(len(firsts), np.nan)
+    baselines[long] = np.where((level == last) & (start < end), level, np.nan)
+    origins = np.array([lefts, baselines.repeat(lengths)]).T
+    origins[firsts[long], 0] = start
+    unknown = np.flatnonzero(np.isnan(origins[:, 1]))
+    origins[unknown] = gather(_ORIGIN, text_page, indices[unknown].tolist(), float, 2)
+    return origins
+
+
+def _spaces_before(
+    text_page: int, is_space: np.ndarray, indices: np.ndarray, is_apart: np.ndarray
+) -> np.ndarray:
+    """`Glyphs.spaces`. The space before a glyph that plainly stands apart counts as written."""
+    spaces = np.zeros(len(is_space) + 1, np.int8)
+    spaces[indices[is_apart & is_space[indices - 1]]] = WRITTEN_SPACE
+    places = np.flatnonzero(is_space & ~spaces[1:].astype(bool))
+    spaces[places + 1] = GUESSED_SPACE
+    written = places[results(_IS_GENERATED, text_page, places.tolist()) == 0]
     # Some writers put a space where a word may be hyphenated, and then take its width back.
-    widths = abs(np.diff(origins, axis=0)).sum(axis=1)[places]
-    written = np.where(widths < _NO_WIDTH, NO_SPACE, WRITTEN_SPACE)
-    is_guessed = results(_IS_GENERATED, text_page, places.tolist())
-    spaces[places + 1] = np.where(is_guessed, GUESSED_SPACE, written)
+    here, after = (gather(_ORIGIN, text_page, (written + n).tolist(), float, 2) for n in (0, 1))
+    spaces[written + 1] = WRITTEN_SPACE * (abs(after - here).sum(axis=1) >= _NO_WIDTH)
     # Of several spaces in a row, the surest counts.
     firsts = np.flatnonzero(are_new(places - np.arange(len(places))))
     lasts = places[np.roll(firsts, -1) - 1]
     spaces[lasts + 1] = np.maximum.reduceat(spaces[places + 1], firsts)
-    return spaces
+    return spaces[indices]
 
 
 def _are_monospaced(glyphs: Glyphs) -> np.ndarray:

@@ -21,12 +21,12 @@ def are_doubles(glyphs: Glyphs) -> np.ndarray:
 
 def twins(glyphs: Glyphs) -> tuple[np.ndarray, np.ndarray]:
     """The pairs of like glyphs in one place. A ligature's letters share a place and an object."""
-    x, y = glyphs.origins.T
+    x, (pen, y) = glyphs.boxes[:, 0], glyphs.origins.T
     reach = _NEAR * glyphs.sizes
     one, other = near_pairs(glyphs.codes, x, y, 2 * reach)
     are_alike = np.maximum(abs(x[one] - x[other]), abs(y[one] - y[other])) < reach[one]
     are_alike &= abs(reach[one] - reach[other]) < 0.1 * reach[one]
-    are_alike &= (glyphs.objects[one] != glyphs.objects[other]) | (x[one] != x[other])
+    are_alike &= (glyphs.objects[one] != glyphs.objects[other]) | (pen[one] != pen[other])
     return one[are_alike], other[are_alike]
 
 

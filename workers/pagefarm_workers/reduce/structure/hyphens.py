@@ -6,7 +6,7 @@ An engine leaves a soft hyphen where it has joined two lines and can't tell.
 import re
 from collections import Counter
 from functools import cached_property
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from pagefarm_core.model.blocks import Block, plain_text
 
@@ -43,13 +43,13 @@ class Spellings:
         if len(self._words) + len(self._compounds) + len(self._breaks) > _MOST_WORDS:
             return
         text = " ".join(map(_words_of, blocks)).lower()
-        for word, count in Counter(_WORD.findall(text)).items():
+        words = _WORD.findall(text)
+        for word in [*filterfalse(str.isalpha, words)]:
             pieces = re.split("[-\u2010\u2011]", word)
-            for piece in pieces:
-                self._words[piece] += count
-                if SOFT_HYPHEN in piece:
-                    self._breaks.update([*pairwise(piece.split(SOFT_HYPHEN))] * count)
-            self._compounds.update([*pairwise(pieces)] * count)
+            self._words.update(pieces)
+            self._compounds.update(pairwise(pieces))
+            self._breaks.update(x for piece in pieces for x in pairwise(piece.split(SOFT_HYPHEN)))
+        self._words.update(filter(str.isalpha, words))
 
     def has_hyphen(self, before: str, after: str) -> bool:
         """For the texts on each side of a break, less the hyphen."""
