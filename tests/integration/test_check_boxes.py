@@ -314,3 +314,12 @@ def test_a_value_takes_the_place_of_the_blank_under_it(tmp_path, blank, is_field
     filled, empty = Seen(tmp_path, page(paint)).middle
     assert filled.replace(" ,", ",") == "Vessel: Morning Star of the port of Bergen, Norway"
     assert empty.startswith("Signed: ")
+
+
+def test_a_value_that_its_field_sets_high_follows_its_label(tmp_path):
+    def paint(canvas):
+        canvas.drawString(72, 600, "Vessel:")
+        canvas.setFont("Courier", 8)
+        canvas.drawString(118, 607, "Morning Star")
+
+    assert Seen(tmp_path, page(paint)).middle[0].replace("`", "") == "Vessel: Morning Star"

@@ -162,6 +162,11 @@ def test_a_stamp_across_a_paragraph_leaves_it_whole(tmp_path):
     assert seen.middle == [" ".join(lines), "PAID 9 JUNE"]
 
 
+def test_a_stamp_that_was_flattened_into_the_page_is_no_watermark(tmp_path):
+    seen = Seen(tmp_path, page_with(f".94 .34 -.34 .94 200 480 cm {FRAMED}"))
+    assert "PAID 9 JUNE" in seen.middle
+
+
 def test_a_stamp_with_only_a_name_says_it_and_a_hidden_one_says_nothing(tmp_path):
     named = "/Subtype/Stamp/Rect[100 520 340 580]/Name/NotApproved"
     assert Seen(tmp_path, page_with(annotations=[named])).middle == ["NOT APPROVED"]

@@ -172,7 +172,7 @@ def _doubts_without_ocr(
         return [Doubt(code="bad_font")]
     if planned.reason != "hidden_text_layer":
         return []
-    written = [block for block in blocks if not isinstance(block, Figure)]
+    written: list[Block] = [block for block in blocks if not isinstance(block, Figure)]
     missed = accounting.doubts_at("unread_writing", accounting.unread_ink(shown, written))
     return [Doubt(code="low_confidence"), *missed] if earlier_ocr.is_poor(page) else missed
 

@@ -1,4 +1,4 @@
-"""Puts the values that were typed over a form's underscores in the place of those."""
+"""Puts a form's values after their labels, in the place of the blanks under them."""
 
 import re
 
@@ -8,6 +8,8 @@ from pagefarm_workers.page.marks.typed import pieces_of
 
 _BLANK = re.compile(r"(_{2,}|\.{5,}|…{2,})")
 _HIGHEST, _LOWEST = 0.75, 0.4  # ems from the middle of a blank's line to that of its value
+_NEARLY_LEVEL = 0.3  # ems, the same
+_FARTHEST = 3  # ems from a label to its value
 _LEAST_OVERLAP = 0.5  # of the width of a value's first word, or of the blank
 
 
@@ -66,4 +68,22 @@ def _values_on(blank: Box, level: list[Line], host: Line) -> list[Word]:
 
 
 def _on_line(value: Word, blank: Box) -> Word:
-    return value._replace(box=value.box._replace(top=blank.top, bottom=blank.bottom))
+    """A value that is small and high is no exponent."""
+    box = value.box._replace(top=blank.top, bottom=blank.bottom)
+    parts = tuple((text, style._replace(script=0)) for text, style in value.parts)
+    return value._replace(box=box, style=value.style._replace(script=0), parts=parts)
+
+
+def with_values_level(lines: list[Line]) -> list[Line]:
+    """Lowers each value that its field sets above its label, so that it is read after it."""
+    labels = [x for x in lines if x.text.endswith(":") and not x.vertical]
+    index, level = index_of_lines(lines if labels else []), {}
+    for label in labels:
+        _, top, right, bottom = box = label.box
+        beside = Box(right, top, right + _FARTHEST * label.size, bottom)
+        near = [x for x in index.near(beside) if x.box.left >= right and beside.touches(x.box)]
+        if len(near) == 1 and near[0].words[0].style.font != label.words[-1].style.font:
+            [value] = near
+            if _NEARLY_LEVEL < (box.y - value.box.y) / label.size < _HIGHEST:
+                level[value] = value.with_words([_on_line(word, box) for word in value.words])
+    return [level.get(line, line) for line in lines] if level else lines

@@ -17,7 +17,7 @@ from pagefarm_workers.page.glyphs.painting.drawings import (
 )
 from pagefarm_workers.page.glyphs.view import View
 from pagefarm_workers.page.lines import Line
-from pagefarm_workers.page.marks.blanks import with_blanks_filled
+from pagefarm_workers.page.marks.blanks import with_blanks_filled, with_values_level
 from pagefarm_workers.page.marks.check_boxes import (
     LEVEL,
     TICK_MARK,
@@ -44,7 +44,7 @@ def with_marks(
     lines: list[Line], drawings: Drawings, rules: Rules
 ) -> tuple[list[Line], Drawings, Rules]:
     """Returns the lines with those words, and the rest without what has become a word."""
-    lines, typed = typed_boxes(with_blanks_filled(lines), drawings.tiles)
+    lines, typed = typed_boxes(with_values_level(with_blanks_filled(lines)), drawings.tiles)
     tiles = _beside_text(_frames_first(drawings), lines)
     if not (typed or tiles or drawings.fields):
         return with_drawn_bullets(lines, drawings), drawings, rules

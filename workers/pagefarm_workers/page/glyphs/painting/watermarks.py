@@ -1,4 +1,4 @@
-"""Finds the text that is stamped across a page, and is no part of what it says."""
+"""Tells watermarks, which are no part of what a page says, from its text and its stamps."""
 
 from collections import Counter
 from itertools import pairwise
@@ -12,6 +12,8 @@ from pagefarm_workers.page.glyphs.painting.objects import WHITE
 from pagefarm_workers.page.glyphs.painting.visibility import paint_at
 
 _PALE = 150  # of 255
+_COLOURED = 80  # of 255, between the channels of a colour
+_LONGEST_STAMP = 0.42  # of the page's width
 _SLANTED = 8  # degrees from horizontal or vertical
 
 
@@ -50,6 +52,20 @@ def are_watermarks(glyphs: Glyphs, paints: list[Paint], page: Box) -> np.ndarray
             is_stamp = is_faint and is_grey and is_large and is_central and len(stamp) < 40
         least = 0.3 if not is_pale[first] else 0.08 if _repeats(stamp) else 0.15
         found[own] = is_stamp or _share_over(stamp, text) > least
+    return found
+
+
+def are_rubber_stamps(glyphs: Glyphs, is_watermark: np.ndarray, page: Box) -> np.ndarray:
+    """Returns those of the watermarks that are small, in a strong colour, and said once."""
+    found = np.zeros(len(glyphs), bool)
+    if not is_watermark.any():
+        return found
+    is_strong = is_watermark & ~are_pale(glyphs)
+    for colour in set(glyphs.colours[is_strong].tolist()):
+        stamp = glyphs[own := is_strong & (glyphs.colours == colour)]
+        length = np.hypot(*np.ptp(stamp.centres, axis=0))
+        is_coloured = np.ptp([*colour.to_bytes(3)]) > _COLOURED
+        found[own] = is_coloured and length < _LONGEST_STAMP * page.width and not _repeats(stamp)
     return found
 
 
