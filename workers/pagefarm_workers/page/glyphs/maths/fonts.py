@@ -75,8 +75,8 @@ _SAME = str.maketrans(
     "（-–‐∗∙⋅◦∣∥∖⧵∶\u2329\u232a\u3008\u3009µ\u2126∆ħ⁄∕~^‾―ˉ’⟂⌀⎮⏐\u0302\u0303\u0304\u0305\u0307\u0308\u0301\u0300\u030c\u0306\u030a",
     "(−−−*•·∘|‖\\\\:⟨⟩⟨⟩μΩΔℏ//∼ˆ¯¯¯′⊥∅||ˆ˜¯¯˙¨´`ˇ˘˚",
 ) | dict(zip(range(0xF8E6, 0xF8FF), "|⎯   ⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪|⎞⎟⎠⎤⎥⎦⎫⎬⎭", strict=True))
-# One publishers' typesetter moves these signs.
-_MOVED = dict(zip("¼þðÞ½", "=+()[", strict=True))
+# One publishers' typesetter moves these signs, and gives the last by its code.
+_MOVED = dict(zip("¼þðÞ½’", "=+()[≃", strict=True))
 _STIX_CALLIGRAPHIC_A = 0xE22D
 # Glyph names that the lists lack, or that mean something else in a maths font.
 _NAMES = {

@@ -134,7 +134,10 @@ def _text(nodes: list[Node], em: float) -> str:
     for node in nodes:
         text += " " * (node.left - right > 0.15 * em) + node.text
         right = node.right
-    return "".join(x for x in text if x.isprintable() and x != "\N{REPLACEMENT CHARACTER}") or "?"
+    return (
+        "".join(x for x in text if x.isprintable() and x != "\N{REPLACEMENT CHARACTER}").strip()
+        or "?"
+    )
 
 
 def spelled_out(lines: list[Line], stand_ins: list[StandIn]) -> list[Line]:

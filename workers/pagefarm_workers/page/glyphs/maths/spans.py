@@ -21,6 +21,7 @@ _LONGEST_PRODUCTS = {"it": 3, "bf": 2, "bm": 2}  # letters that may be variables
 _PROSE_SIGNS, _MARKS = set('-’‘“”"—?$%&@_'), set("§¶©®™◯✓")
 _LONGEST_SYMBOL = 3  # letters and digits, with those of its script
 _SQUEEZE = 0.06  # ems by which a space may be thinner than the others in its line
+_LONGEST_ARGUMENTS = 12  # tokens
 _NOTE_MARKS = re.compile(r"[*†‡§¶⋆•,\d]*")
 
 Kind = Literal["maths", "variable", "function", "word", "number", "operator", "sign", "prose sign"]
@@ -65,7 +66,8 @@ def _kind(group: list[Item], text: str) -> Kind:
         and text not in _MARKS
     ):
         return "operator"
-    if any(map(_is_maths, scripts)) or (node and len(group[-1].scripts) == 2):
+    is_sum = any(x.role == "binary" for x in scripts) and any(x.alphabet == "it" for x in scripts)
+    if is_sum or any(map(_is_maths, scripts)) or (node and len(group[-1].scripts) == 2):
         return "maths"
     if node is None:
         return "sign"
@@ -125,6 +127,10 @@ def _is_linked(tokens: list[Token], n: int, em: float, space: float) -> bool:
         return not (_is_prose(tokens, n - 1, em) or _is_prose(tokens, n, em) or _ends_clause(a))
     if gap < WORD_SPACE:
         return kinds != {"word"}
+    if a.text == "," and b.kind in ("maths", "variable"):
+        before = tokens[max(n - _LONGEST_ARGUMENTS, 0) : n]
+        if sum((x.node.role == "open") - (x.node.role == "close") for x in before) > 0:
+            return tokens[n - 2].kind in ("maths", "variable")
     if _ends_clause(a) or any(x.kind == "word" and not x.node.is_maths for x in (a, b)):
         return False
     if (a.node.role == "open" and a.node.is_maths) or (b.node.role == "close" and b.node.is_maths):
