@@ -31,7 +31,7 @@ def usable_memory_gb() -> float:
 
 def thread_variables(threads: int) -> dict[str, str]:
     """The environment that holds a child process's numerical libraries to so many threads."""
-    names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
     return dict.fromkeys(names, str(threads))
 
 

@@ -16,7 +16,7 @@ def spans_of(lines: Iterable[Line], without: tuple[TextStyle, ...] = ()) -> list
     text = ""
     for line in lines:
         lost, joint = line_joint(text, line.text) if text else (0, "")
-        if spans and "formula" in (spans[-1].kind, _look(line.words[0].spans[0][1], ()).kind):
+        if spans and (spans[-1].kind == "formula" or line.words[0].spans[0][1].latex):
             lost, joint = 0, " " if lost or spans[-1].kind == "formula" else joint
         if lost:  # The reducer decides whether the word has this hyphen.
             spans[-1] = spans[-1]._replace(text=spans[-1].text[:-lost] + "\N{SOFT HYPHEN}")

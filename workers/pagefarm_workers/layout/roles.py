@@ -45,7 +45,7 @@ def assign_roles(column: list[Element], page: Page, prose: Prose) -> None:
             continue
         following = column[index + 1] if index + 1 < len(column) else None
         neighbours = column[max(0, index - 1) : index + 2]
-        if CAPTION.match(element.text) and not all(isinstance(x, Paragraph) for x in neighbours):
+        if not all(isinstance(x, Paragraph) for x in neighbours) and CAPTION.match(element.text):
             element.kind = "caption"
         elif _is_heading(element, following, prose):
             element.kind, element.level = "heading", _level(element, prose)
@@ -69,8 +69,9 @@ def mark_title(elements: list[Element], page: Box, prose: Prose) -> None:
 
 
 def _is_heading(paragraph: Paragraph, following: Element | None, prose: Prose) -> bool:
-    text, lines = paragraph.text, paragraph.lines
-    if len(lines) > HEADING_LINES or not _is_worded_as_heading(text) or lines[0].vertical:
+    if len(lines := paragraph.lines) > HEADING_LINES or lines[0].vertical:
+        return False
+    if not _is_worded_as_heading(text := paragraph.text):
         return False
     if min(line.confidence for line in lines) < LEAST_CONFIDENCE:
         return False

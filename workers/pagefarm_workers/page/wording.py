@@ -35,6 +35,7 @@ _ADDRESS_REST = re.compile(
 )
 _LETTER_OR_SPACE = bytes(ord("a" if chr(code).isalpha() else " ") for code in range(256))
 _CONJUNCTIONS = ("and", "or", "und", "oder", "sowie", "bzw.")
+_LONGEST_STOP = 8  # characters, with its quotation marks and a note's number
 _STOP = re.compile(r"[.!?:。\uff01\uff1f\uff1a][\"'”\u2019)\]\uff09]*[\d⁰¹²³⁴-⁹*]{0,2}$")
 
 
@@ -97,7 +98,8 @@ def opens_item(text: str) -> bool:
 
 
 def ends_sentence(text: str) -> bool:
-    return bool(_STOP.search(text)) and not re.search(r"\d\.\d+$", text)
+    end = text[-_LONGEST_STOP:]
+    return bool(_STOP.search(end)) and not (end[-1].isdigit() and re.search(r"\d\.\d+$", text))
 
 
 def ends_mid_word(text: str) -> bool:

@@ -7,6 +7,8 @@ from collections import Counter
 from functools import cache, lru_cache
 from itertools import pairwise
 
+import numpy as np
+
 _SAMPLE = 20_000
 _LATIN_WORD = re.compile(r"[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u1e00-\u1eff]{4,}")
 # Accented letters count as vowels, which errs towards "sound".
@@ -26,9 +28,11 @@ def is_garbled(text: str, unmapped: int = 0) -> bool:
     """`unmapped` counts the glyphs that gave no character at all."""
     unmapped = unmapped * _SAMPLE // max(len(text), _SAMPLE)
     text = text[:_SAMPLE]
-    counts = Counter(text)
-    for space in [character for character in counts if character.isspace()]:
-        del counts[space]
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    kinds, numbers = (column.tolist() for column in np.unique(codes, return_counts=True))
+    counts = Counter(
+        {x: n for x, n in zip(map(chr, kinds), numbers, strict=True) if not x.isspace()}
+    )
     return (
         _has_no_meaning(counts, unmapped)
         or _is_punctuation_soup(counts, text)
@@ -100,7 +104,7 @@ def _has_shuffled_letters(text: str) -> bool:
     table repeats its abbreviations.
     """
     words = dict.fromkeys(_LATIN_WORD.findall(text))
-    odd = [_is_unspeakable(word) for word in words]
+    odd = [*map(_is_unspeakable, words)]
     if len(odd) < 15:
         return False
     count = max(len(odd) // _PASSAGE_WORDS, 1)

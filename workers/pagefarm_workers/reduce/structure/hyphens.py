@@ -43,7 +43,10 @@ class Spellings:
         if len(self._words) + len(self._compounds) + len(self._breaks) > _MOST_WORDS:
             return
         text = " ".join(map(_words_of, blocks)).lower()
-        words = _WORD.findall(text)
+        # Most tokens are plain words, which `bytes` tells far faster than a pattern does.
+        tokens = text.encode(errors="replace").split()
+        words = b" ".join(filter(bytes.isalpha, tokens)).decode().split()
+        words += _WORD.findall(b" ".join(filterfalse(bytes.isalpha, tokens)).decode())
         for word in [*filterfalse(str.isalpha, words)]:
             pieces = re.split("[-\u2010\u2011]", word)
             self._words.update(pieces)
