@@ -155,6 +155,8 @@ def _finished_pages(
 
 def _read_pages(plan: Plan, part_set: PartSet) -> Iterator[tuple[PageResult, float]]:
     for planned in plan.pages:
+        if planned.reason == "office_file":
+            continue  # It has nothing to weigh, and one sheet may take seconds to load.
         result = part_set.page(planned)
         if result.route != "failed" and not result.exact_structure:
             yield result, planned.height

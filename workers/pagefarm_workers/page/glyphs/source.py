@@ -35,7 +35,11 @@ from pagefarm_workers.page.glyphs.painting.graphics import cell_edges, graphics_
 from pagefarm_workers.page.glyphs.painting.marks import with_marks
 from pagefarm_workers.page.glyphs.painting.outlines import outlined_rows
 from pagefarm_workers.page.glyphs.painting.visibility import are_hidden
-from pagefarm_workers.page.glyphs.painting.watermarks import are_pale, are_watermarks
+from pagefarm_workers.page.glyphs.painting.watermarks import (
+    are_pale,
+    are_rubber_stamps,
+    are_watermarks,
+)
 from pagefarm_workers.page.glyphs.pdfium_calls import address
 from pagefarm_workers.page.glyphs.ruby import with_ruby_in_line
 from pagefarm_workers.page.glyphs.vertical_writing import with_columns_as_lines
@@ -66,8 +70,9 @@ def _read(shown: pypdfium2.PdfPage, text_page: int) -> Page:
     box, view = Box(0, 0, *frame.upright_size), view_of(shown, frame)
     drawings = read_drawings(shown, view.matrix, box)
     placed, is_kept, hidden = _shown_glyphs(_upright(original, view, frame), drawings, view, frame)
-    is_stamped = drawings.are_stamped(placed.objects)
-    is_watermark = are_watermarks(_mirrored(placed, frame), drawings.paints, box) & ~is_stamped
+    is_watermark = are_watermarks(_mirrored(placed, frame), drawings.paints, box)
+    is_stamped = drawings.are_stamped(placed.objects) | are_rubber_stamps(placed, is_watermark, box)
+    is_watermark &= ~is_stamped
     stamps, watermarks = (
         _turned_lines(placed[x]) if x.any() else [] for x in (is_stamped, is_watermark)
     )
