@@ -1,8 +1,6 @@
 """Prepares an engine's page for its part: valid, free of active markup, its figures in files."""
 
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.blocks import (
@@ -23,10 +21,8 @@ from pagefarm_core.model.doubts import Doubt
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import PageResult
 from pagefarm_workers.postprocess.figures import FigureFolder
+from pagefarm_workers.postprocess.languages import guess_language
 from pagefarm_workers.postprocess.spans import clean_text, safe_latex, safe_spans
-
-if TYPE_CHECKING:
-    from magika import Magika
 
 
 def finish_page(result: PageResult, options: JobOptions, images: Path) -> PageResult:
@@ -79,7 +75,7 @@ def _finish_block(block: Block, figures: FigureFolder) -> None:
         block.marker = " ".join(clean_text(block.marker).split())
     elif isinstance(block, Code):
         block.text = clean_text(block.text)
-        block.language = clean_text(block.language or "").strip() or _guess_language(block.text)
+        block.language = clean_text(block.language or "").strip() or guess_language(block.text)
     elif isinstance(block, Figure):
         block.text = clean_text(block.text).strip()
         block.description = " ".join(clean_text(block.description).split())
@@ -109,28 +105,6 @@ def _lost_kind(block: Block) -> str | None:
     if isinstance(block, Formula) and not (block.latex or block.picture):
         return "equation"
     return "table" if isinstance(block, Table) and not (block.rows or block.picture) else None
-
-
-def _guess_language(code: str) -> str:
-    label = str(_language_model().identify_bytes(code.encode()).output.label)
-    return "txt" if label == "unknown" else label
-
-
-@cache
-def _language_model() -> "Magika":
-    import onnxruntime
-    from magika import Magika
-
-    class OnOneThread(Magika):
-        """The idle threads of its own session spin for several times as long as a guess takes."""
-
-        def _init_onnx_session(self) -> onnxruntime.InferenceSession:
-            onnxruntime.disable_telemetry_events()
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = 1
-            return onnxruntime.InferenceSession(self._model_path, options, ["CPUExecutionProvider"])
-
-    return OnOneThread()
 
 
 def _distinct(doubts: list[Doubt]) -> list[Doubt]:
