@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import importlib
 import json
 import os
@@ -69,6 +70,7 @@ def serve(parent_pid: int) -> None:
             with contextlib.suppress(Exception):  # the call that needs the module will report it
                 for module in call["preload"]:
                     importlib.import_module(module)
+            gc.freeze()  # or each full collection walks all those modules
         else:
             _send(_answer(call))
 

@@ -11,7 +11,7 @@ from pagefarm_workers.page.geometry import Box, T
 ENDLESS = 1e9
 """A side that lies beyond any page."""
 
-_FEW = 4  # items, which take less time to look at than to search
+_FEW = 4  # items or searches, for which an index costs more than it saves
 _MANY = 3000  # items, from which on a tree is faster than sets of bits
 _SLACK = 1  # pixels, against rounding
 
@@ -27,11 +27,12 @@ class BoxIndex(Generic[T]):
         """In the order given. More may be appended at any time."""
         self._box_of = box_of
         self._parts: list[tuple[list[T], _Search]] = []
-        self._indexed = 0
+        self._indexed = self._searches = 0
 
     def near(self, *places: Box) -> list[T]:
         """At least the items that touch one of the places, in the order given."""
-        if len(self.items) - self._indexed > _FEW:
+        self._searches += 1
+        if self._searches > _FEW and len(self.items) - self._indexed > _FEW:
             self._index_the_rest()
         found: list[T] = []
         for items, search in self._parts:

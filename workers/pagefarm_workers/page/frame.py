@@ -1,5 +1,6 @@
 """Turns a page upright, and maps places on it back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -72,7 +73,7 @@ class Frame:
         sharp: Pixels = cv2.sepFilter2D(turned, -1, _SHARPEN, _SHARPEN)
         return sharp
 
-    def placed(self, bbox: list[float]) -> Box:
+    def placed(self, bbox: Sequence[float]) -> Box:
         """A `bbox` from 0 to 1 on the page as shown, as an upright box. The reverse of `shown`."""
         left, top, right, bottom = bbox
         shown = Box(left * self.width, top * self.height, right * self.width, bottom * self.height)

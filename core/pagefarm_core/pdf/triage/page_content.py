@@ -2,7 +2,7 @@
 
 import ctypes
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -11,7 +11,7 @@ _MAX_DEPTH = 20  # forms inside forms
 _GLYPH_SEGMENTS = 8  # in one path
 _LARGE_PICTURE = 0.1  # of the page
 
-_Matrix = pypdfium2.PdfMatrix | None
+_Matrix: TypeAlias = pypdfium2.PdfMatrix | None
 
 
 class PageContent:

@@ -173,7 +173,7 @@ def _spaces_before(
     firsts = np.flatnonzero(are_new(places - np.arange(len(places))))
     lasts = places[np.roll(firsts, -1) - 1]
     spaces[lasts + 1] = np.maximum.reduceat(spaces[places + 1], firsts)
-    return spaces[indices]
+    return np.asarray(spaces[indices])
 
 
 def _are_monospaced(glyphs: Glyphs) -> np.ndarray:

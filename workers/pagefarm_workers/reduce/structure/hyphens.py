@@ -45,8 +45,8 @@ class Spellings:
         text = " ".join(map(_words_of, blocks)).lower()
         # Most tokens are plain words, which `bytes` tells far faster than a pattern does.
         tokens = text.encode(errors="replace").split()
-        words = b" ".join(filter(bytes.isalpha, tokens)).decode().split()
-        words += _WORD.findall(b" ".join(filterfalse(bytes.isalpha, tokens)).decode())
+        plain, others = [*filter(bytes.isalpha, tokens)], [*filterfalse(bytes.isalpha, tokens)]
+        words = b" ".join(plain).decode().split() + _WORD.findall(b" ".join(others).decode())
         for word in [*filterfalse(str.isalpha, words)]:
             pieces = re.split("[-\u2010\u2011]", word)
             self._words.update(pieces)
