@@ -27,6 +27,7 @@ nav:
       - how-to/compose.md
       - how-to/kubernetes.md
       - how-to/keys.md
+      - how-to/security.md
       - how-to/upgrade.md
       - how-to/plugin.md
   - Reference:

@@ -9,7 +9,7 @@ from pagefarm_core.model.options import Format, OcrMode, Tier
 from pagefarm_core.model.status import JobStatus
 
 Document = str | os.PathLike[str] | bytes
-"""A path, an `s3://` URI, or the bytes themselves."""
+"""A path, an `s3://` URI, an `http(s)` URL, or the bytes themselves."""
 JobRef = str | JobStatus
 
 

@@ -33,6 +33,7 @@ from pagefarm_core.model.status import (
     WorkerList,
     WorkerStatus,
 )
+from pagefarm_core.model.urls import is_url
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.requests.job_request import request_fields
 from pagefarm_core.settings import load_settings
@@ -210,7 +211,7 @@ class AsyncClient:
         self, document: Document, fields: dict[str, Any], idempotency_key: str | None = None
     ) -> JobStatus:
         headers = {"Idempotency-Key": idempotency_key or secrets.token_hex(16)}
-        if isinstance(document, str) and is_s3_uri(document):
+        if isinstance(document, str) and (is_s3_uri(document) or is_url(document)):
             body = {"source": document, **fields}
             return await self._job("POST", "/v1/jobs", headers=headers, json=body)
         if not isinstance(document, bytes):

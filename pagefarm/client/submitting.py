@@ -16,10 +16,11 @@ from pagefarm_core.errors import DocumentError, PagefarmError, SettingsError, is
 from pagefarm_core.model.jobs import JobState
 from pagefarm_core.model.names import is_named_like_a_document
 from pagefarm_core.model.status import JobStatus
+from pagefarm_core.model.urls import is_url, shown_url
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.steps.publishing import lies_in_a_result
 from pagefarm_core.store import open_store
-from pagefarm_core.store.uri import S3Uri
+from pagefarm_core.store.uri import S3Uri, is_s3_uri
 
 _PARALLEL_UPLOADS = 4
 _POLLED_AT_ONCE = 64
@@ -34,6 +35,16 @@ class Outgoing:
     @classmethod
     def of(cls, local: Input) -> "Outgoing":
         return cls(local.path, local.name, local.origin)
+
+
+def remote_documents(texts: list[str], on_skipped: Callable[[list[str]], None]) -> list[Outgoing]:
+    """Takes `s3://` keys and prefixes, and URLs."""
+    stored = [each for uri in filter(is_s3_uri, texts) for each in objects_at(uri, on_skipped)]
+    return [*stored, *(Outgoing(url, shown_url(url)) for url in filter(is_url, texts))]
+
+
+def local_paths(texts: list[str]) -> list[Path]:
+    return [Path(text) for text in texts if not (is_s3_uri(text) or is_url(text))]
 
 
 def objects_at(text: str, on_skipped: Callable[[list[str]], None]) -> list[Outgoing]:
@@ -62,6 +73,8 @@ def send(
 
     def submit(outgoing: Outgoing) -> JobStatus:
         named: dict[str, Any] = {**fields, "name": outgoing.name, "origin": outgoing.origin}
+        if is_url(outgoing.document):  # The farm names it, by the server's answer.
+            del named["name"]
         return client.submit(outgoing.document, **named)
 
     pool = ThreadPoolExecutor(_PARALLEL_UPLOADS)

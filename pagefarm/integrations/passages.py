@@ -4,16 +4,14 @@ import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pagefarm
-from pagefarm.client.submitting import Outgoing, objects_at, send
+from pagefarm.client.submitting import Outgoing, local_paths, remote_documents, send
 from pagefarm.inputs import find_inputs
 from pagefarm.report import DocumentReport, Watcher
 from pagefarm_core.content.passages import Passage
 from pagefarm_core.errors import DocumentError, PagefarmError
-from pagefarm_core.store.uri import is_s3_uri
 
 Source = str | PathLike[str]
 
@@ -81,9 +79,8 @@ class _Refusals(Watcher):
 
 def _outgoing(sources: Iterable[Source]) -> list[Outgoing]:
     texts = list(map(str, sources))
-    local = find_inputs(Path(text) for text in texts if not is_s3_uri(text)).documents
-    stored = (x for uri in filter(is_s3_uri, texts) for x in objects_at(uri, lambda _: None))
-    return [*map(Outgoing.of, local), *stored]
+    local = find_inputs(local_paths(texts)).documents
+    return [*map(Outgoing.of, local), *remote_documents(texts, lambda _: None)]
 
 
 def flat_metadata(passage: Passage) -> dict[str, Any]:

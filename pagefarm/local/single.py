@@ -13,6 +13,7 @@ from pagefarm.local.engine_choice import local_options
 from pagefarm.local.runner import Runner
 from pagefarm.report import DocumentReport, Watcher
 from pagefarm.result import Result
+from pagefarm.urls import as_file
 from pagefarm_core.engine_specs import queues_of
 from pagefarm_core.errors import BadRequest, DocumentError, PagefarmError
 from pagefarm_core.logs import silence_logs
@@ -52,9 +53,10 @@ class Converter:
     def convert(
         self, path: AnyPath | bytes, output: AnyPath | None = None, **options: Any
     ) -> Result:
-        """Converts one file, or its bytes. One that can't be converted raises `PagefarmError`."""
+        """Converts one file, URL or bytes. One that can't be converted raises `PagefarmError`."""
         request = JobRequest.checked(self._options | options)
         with scratch_folder() as scratch:
+            path = as_file(path, scratch, self._settings) if isinstance(path, str) else path
             document = _one_document(path, request.name, scratch)
             [report] = self._run([document], request, Path(output or scratch / "out"))
             result = self._result(report)
@@ -65,11 +67,18 @@ class Converter:
     def convert_many(
         self, paths: Iterable[AnyPath], output: AnyPath | None = None, **options: Any
     ) -> Iterator[Result | PagefarmError]:
-        """Converts files and folders side by side. Yields each one's result, or why it failed."""
+        """Converts files, folders and URLs side by side. Yields each one's result, or why it failed."""
         request = JobRequest.checked(self._options | options)
-        documents = find_inputs(map(Path, paths)).documents
         with scratch_folder() as scratch:
-            reports = self._run(documents, request, Path(output or scratch))
+            files = []
+            for path in paths:
+                try:
+                    files.append(as_file(str(path), scratch, self._settings))
+                except PagefarmError as error:
+                    yield error
+            reports = self._run(
+                find_inputs(files).documents, request, Path(output or scratch / "out")
+            )
             yield from map(self._result, sorted(reports, key=lambda report: report.name))
 
     def _run(

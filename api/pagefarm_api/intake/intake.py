@@ -13,11 +13,14 @@ from pagefarm_api.intake.destinations import checked_destination, claim_destinat
 from pagefarm_api.intake.idempotency import fingerprint
 from pagefarm_api.intake.inspectors import Inspectors
 from pagefarm_api.intake.storing import store_job, store_job_with_source
+from pagefarm_api.intake.urls import fetch_upload
 from pagefarm_api.jobs.offer import options_for
 from pagefarm_api.jobs.refusals import Refusals
 from pagefarm_api.webhooks.receivers import Receivers
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.model.jobs import Job, Source
+from pagefarm_core.model.names import digest
+from pagefarm_core.model.urls import is_url, shown_url
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.requests.job_request import JobRequest, ObjectRequest
 from pagefarm_core.steps.sources import download_object, find_object
@@ -53,6 +56,8 @@ class Intake:
             return self._accept_file(job, upload.path, request.password)
 
     def accept_object(self, caller: Caller, job_id: str, request: ObjectRequest) -> Job:
+        if is_url(request.source):
+            return self._accept_url(caller, job_id, request)
         uri = S3Uri.parse(request.source)
         self._access.check_place(caller, uri)
         self._receivers.check(request.webhook)
@@ -85,6 +90,16 @@ class Intake:
         with scratch_folder() as scratch:
             download_object(job.source, scratch / "source", self._farm.download_watch())
             return self._accept_file(job, scratch / "source", password)
+
+    def _accept_url(self, caller: Caller, job_id: str, request: ObjectRequest) -> Job:
+        """It is fetched now and stored as an upload, so that the URL need not be kept."""
+        url = request.source
+        # A query may be what names the document, so the origin depends on it too.
+        plain = request.model_copy(update={"source": "", "origin": request.origin or digest(url)})
+        with scratch_folder() as scratch:
+            with self._noting_a_refusal(caller, request.batch, request.name or shown_url(url)):
+                upload = fetch_upload(url, scratch / "source", self._farm.settings, self._receivers)
+            return self.accept_upload(caller, job_id, plain, upload)
 
     def _noting_a_refusal(
         self, caller: Caller, batch: str | None, name: str

@@ -33,6 +33,13 @@ def is_public(text: str) -> bool:
     return address.is_global and not special
 
 
+def addresses_of(url: str) -> tuple[str, list[str]]:
+    """Returns the URL's host, and all that its name leads to."""
+    host = httpx.URL(url).raw_host.decode()
+    found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return host, list(dict.fromkeys(str(entry[4][0]) for entry in found))
+
+
 class Receivers:
     def __init__(self, settings: Settings) -> None:
         """Raises if the webhook settings are wrong."""
@@ -73,13 +80,11 @@ class Receivers:
     def resolve(self, url: str) -> list[str]:
         """The checked addresses. Connect to these: a second look-up might give others."""
         try:
-            host = httpx.URL(url).raw_host.decode()
-            found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+            host, addresses = addresses_of(url)
         except (httpx.InvalidURL, UnicodeError):
             raise BadRequest(
                 "invalid_options", "webhook: it is not a valid URL.", "Correct it and try again."
             ) from None
-        addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
         if not self.allows(host, addresses):
             raise BadRequest(
                 "webhook_not_allowed",

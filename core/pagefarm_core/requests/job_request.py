@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationError
 
@@ -19,23 +18,15 @@ from pagefarm_core.model.options import (
     metadata_as_text,
 )
 from pagefarm_core.model.page_ranges import pages_as_text
+from pagefarm_core.model.urls import checked_url, is_url
 from pagefarm_core.settings import Settings
 from pagefarm_core.store.uri import S3Uri
 
 _CORRECT_IT = "Correct that option and try again."
 
 
-def _web_address(text: str) -> str:
-    try:
-        parts = urlsplit(text)
-        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_valid = False
-    if not is_valid:
-        raise ValueError("it must look like https://host/path")
-    if "@" in parts.netloc:
-        raise ValueError("it is stored with the job, so it can't hold a password; check signatures")
-    return text
+def _source(text: str) -> str:
+    return checked_url(text) if is_url(text) else str(S3Uri.parse(text))
 
 
 def _batch_name(text: str) -> str:
@@ -49,7 +40,7 @@ def _batch_name(text: str) -> str:
     return text
 
 
-WebhookUrl = Annotated[str, Field(max_length=2000), AfterValidator(_web_address)]
+WebhookUrl = Annotated[str, Field(max_length=2000), AfterValidator(checked_url)]
 S3Text = Annotated[str, AfterValidator(lambda text: str(S3Uri.parse(text)))]
 GivenBatchName = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_batch_name)]
 BatchName = Annotated[GivenBatchName, AfterValidator(str.strip)]
@@ -123,7 +114,9 @@ class JobRequest(FarmOptions):
 
 
 class ObjectRequest(JobRequest):
-    source: S3Text = Field(description="The document, as `s3://bucket/key`.")
+    source: Annotated[str, AfterValidator(_source)] = Field(
+        description="The document, as `s3://bucket/key` or an `http(s)` URL.", repr=False
+    )
 
 
 def resolved_options(request: FarmOptions, default_engine: str, settings: Settings) -> JobOptions:

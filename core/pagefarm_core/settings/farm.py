@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ByteSize, Field, SecretStr, field_validator
 
 from pagefarm_core.model.options import Tier
+from pagefarm_core.model.urls import checked_url
 from pagefarm_core.settings.base import CommaList, SecretList
 
 _LEAST_MEMORY = 32 * 1024**2
@@ -71,9 +72,21 @@ class ApiSettings(BaseModel):
         description="The `s3://bucket/prefix` places that jobs may read from and write to. With "
         "several owners, [grant each](../how-to/keys.md#grant-prefixes) as `NAME:s3://...`.",
     )
+    allowed_urls: CommaList = Field(
+        [],
+        description="The `https://host/path` prefixes from which any key may have the farm "
+        "[fetch a document](../how-to/security.md#what-is-fetched).",
+    )
     split_processes: int = Field(
         2, gt=0, description="Documents that one API replica splits at once."
     )
+
+    @field_validator("allowed_urls")
+    @classmethod
+    def _check_urls(cls, prefixes: list[str]) -> list[str]:
+        if any(set(prefix) & set("*?#") for prefix in prefixes):
+            raise ValueError("a prefix has no wildcard, query or fragment")
+        return [*map(checked_url, prefixes)]
 
     @field_validator("keyless_networks")
     @classmethod

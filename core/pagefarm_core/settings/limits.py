@@ -21,4 +21,5 @@ class Limits(BaseModel):
         gt=0,
         description="An Office file that would take more memory to read is refused.",
     )
+    url_seconds: float = Field(240, gt=0, description="How long the download of a URL may take.")
     max_backlog: int = Field(50_000, gt=0, description="The most unfinished jobs of one owner.")

@@ -15,6 +15,7 @@ from pagefarm_core.settings.env_file import read_env_file
 _SECURITY_SETTINGS = (
     "ADMIN_KEYS",
     "ALLOWED_PREFIXES",
+    "ALLOWED_URLS",
     "ALLOW_NO_KEYS",
     "API_KEY",
     "KEY_OWNERS",

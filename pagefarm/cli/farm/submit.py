@@ -16,7 +16,7 @@ def submit(
     fields: JobFields,
     inputs: Annotated[
         list[str],
-        typer.Argument(help="Files, folders, s3:// keys or prefixes.", metavar="INPUT..."),
+        typer.Argument(help="Files, folders, URLs, s3:// keys or prefixes.", metavar="INPUT..."),
     ],
     output: Annotated[
         str | None,
@@ -30,7 +30,7 @@ def submit(
     """Send documents to a farm. Without -o, print their job ids and return."""
     from pagefarm.cli.display import BatchDisplay, exit_status, name_skipped, print_json, tell
     from pagefarm.client import Client
-    from pagefarm.client.submitting import Outgoing, follow, objects_at, send
+    from pagefarm.client.submitting import Outgoing, follow, local_paths, remote_documents, send
     from pagefarm.inputs import Destinations, distinct_names
     from pagefarm_core.requests.job_request import JobRequest
     from pagefarm_core.store.uri import is_s3_uri
@@ -40,10 +40,8 @@ def submit(
     if output and is_s3_uri(output):
         fields["output"] = output
     JobRequest.checked(fields)
-    local = documents_in([Path(text) for text in inputs if not is_s3_uri(text)])
-    documents = [*map(Outgoing.of, local)]
-    for uri in filter(is_s3_uri, inputs):
-        documents += objects_at(uri, name_skipped)
+    local = documents_in(local_paths(inputs))
+    documents = [*map(Outgoing.of, local), *remote_documents(inputs, name_skipped)]
     if "output" in fields:
         names = distinct_names([each.name for each in documents])
         documents = [replace(each, name=next(names)) for each in documents]

@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +12,7 @@ from pagefarm.cli.job_options import JobFields, takes_job_options
 
 if TYPE_CHECKING:
     from pagefarm.inputs import Input
-    from pagefarm.report import Watcher
+    from pagefarm.report import DocumentReport, Watcher
     from pagefarm_core.settings import Settings
 
 
@@ -29,6 +29,25 @@ def documents_in(paths: list[Path]) -> list["Input"]:
             "no_documents", "There is no document there.", f"Give {ACCEPTED_TYPES}."
         )
     return found.documents
+
+
+def _downloaded(
+    inputs: list[str], folder: Path, settings: "Settings"
+) -> tuple[list[Path], list["DocumentReport"]]:
+    """Returns the inputs as paths, and a report for each URL that could not be fetched."""
+    from pagefarm.report import DocumentReport
+    from pagefarm.urls import as_file
+    from pagefarm_core.errors import PagefarmError
+    from pagefarm_core.model.jobs import JobState
+    from pagefarm_core.model.urls import shown_url
+
+    files, lost = [], []
+    for given in inputs:
+        try:
+            files.append(as_file(given, folder, settings))
+        except PagefarmError as error:
+            lost.append(DocumentReport(shown_url(given), JobState.FAILED, error=error.notice))
+    return files, lost
 
 
 @contextmanager
@@ -51,7 +70,9 @@ def running_locally(settings: "Settings", watcher: "Watcher") -> Iterator[None]:
 @takes_job_options
 def convert(
     fields: JobFields,
-    inputs: Annotated[list[Path], typer.Argument(help="Files or folders.", metavar="INPUT...")],
+    inputs: Annotated[
+        list[str], typer.Argument(help="Files, folders or URLs.", metavar="INPUT...")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="Where results go.")] = Path("out"),
     slots: Annotated[
         int | None, typer.Option(min=1, help="Chunks at once; by default, what the machine fits.")
@@ -63,17 +84,20 @@ def convert(
     from pagefarm.local.engine_choice import advice_on_speed, local_options
     from pagefarm.local.runner import Runner
     from pagefarm_core.engine_specs import queues_of
+    from pagefarm_core.process.scratch import scratch_folder
     from pagefarm_core.requests.job_request import JobRequest
     from pagefarm_core.settings import load_settings
 
     settings, request = load_settings(), JobRequest.checked(fields)
-    documents = documents_in(inputs)
-    options = local_options(request, settings, tell)
-    with (
-        BatchDisplay() as display,
-        running_locally(settings, display),
-        closing(Runner(settings, queues_of(options), slots, display)) as runner,
-    ):
+    with ExitStack() as stack:
+        files, lost = _downloaded(inputs, stack.enter_context(scratch_folder()), settings)
+        documents = documents_in(files)
+        options = local_options(request, settings, tell)
+        display = stack.enter_context(BatchDisplay())
+        stack.enter_context(running_locally(settings, display))
+        for report in lost:
+            display.finished(report)
+        runner = stack.enter_context(closing(Runner(settings, queues_of(options), slots, display)))
         reports = Batch(settings, request, options, output, runner).run(documents)
     status = display.summarise(str(output))
     if advice := advice_on_speed(settings, reports):
