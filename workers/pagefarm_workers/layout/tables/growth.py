@@ -222,6 +222,8 @@ class Growth:
             return False
         above = islice(self._rows_from(box_of(row).top, -1), 2)
         rows = [row, *(phrases for _, phrases in above)]
+        if any(self._gap(*pair) > HEADER_GAP for pair in pairwise(rows)):
+            return False
         return sum(len(x) > 1 and not self.alignment.under(x[0]).start for x in rows) > 2
 
     def _is_running_head(self, row: Row, gap: float) -> bool:

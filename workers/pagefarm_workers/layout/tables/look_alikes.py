@@ -6,13 +6,13 @@ from itertools import pairwise
 from pagefarm_workers.layout.forms import is_form
 from pagefarm_workers.layout.pictures.diagrams import has_bars, is_diagram, possible_bars
 from pagefarm_workers.layout.pictures.formulas import TAG
-from pagefarm_workers.layout.prose import Prose
+from pagefarm_workers.layout.prose import Prose, is_wordy
 from pagefarm_workers.layout.tables.columns import crossing_share, separators_of
 from pagefarm_workers.layout.tables.phrases import Row, box_of, widest_gap
 from pagefarm_workers.layout.tables.values import is_amount, is_value
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.lines import Line, merged, share
+from pagefarm_workers.page.lines import Line, share
 from pagefarm_workers.page.model import Page
 from pagefarm_workers.page.wording import ENUMERATOR, is_marker, word_count
 
@@ -21,6 +21,10 @@ FIELD_REACH = 2  # ems around unruled text, for a form's boxes
 MANY_NUMBERS = 10  # with so many, more rows may have text across a border
 MOST_CROSSED, MOST_CROSSED_WITH_NUMBERS = 0.25, 0.5  # of the rows
 LEAST_VALUED = 0.3  # of the rows with cells, that must have an amount
+NEARLY_ALL = 0.9  # of the characters
+FEW_INTEGERS = 7  # prove no table among sentences or formulas
+SENTENCE = 5  # words
+ROWS_TO_A_TAG = 3  # at most, among equations
 MOST_MATHS = 0.4  # of the characters
 MOST_FALLS = 0.2  # of the steps from one page number of a table of contents to the next
 
@@ -70,22 +74,32 @@ def is_aligned(rows: list[Row], prose: Prose) -> bool:
 def is_other_text(rows: list[Row], prose: Prose) -> bool:
     """Whether it may be code, a formula, a list or contents, which its column must decide."""
     lines = [line for row in rows for line in row]
-    if not prose.is_monospaced and share(lines, lambda style: style.monospaced) > 0.9:
+    if not prose.is_monospaced and share(lines, lambda style: style.monospaced) > NEARLY_ALL:
         return True
     if share(lines, lambda style: style.maths or style.latex) > MOST_MATHS:
         return True
-    valued = [[x for x in row[1:] if is_amount(x.text)] for row in rows]
-    if sum(map(bool, valued)) < LEAST_VALUED * sum(len(row) > 1 for row in rows):
+    valued = [found for row in rows if (found := [x.text for x in row[1:] if is_amount(x.text)])]
+    amounts = [text for row in valued for text in row]
+    if len(valued) < LEAST_VALUED * sum(len(row) > 1 for row in rows):
         return True
-    if sum(map(len, valued)) < 2 or all(ENUMERATOR.match(x.text) for row in valued for x in row):
+    if len(amounts) < 2 or all(map(ENUMERATOR.match, amounts)):
         return True
-    lasts = [row[-1].text for row in valued if row]
-    if any(len(row) > 1 for row in valued) or not all(map(str.isdecimal, lasts)):
+    if not all(text.isdecimal() or TAG.fullmatch(text) for text in amounts):
         return False
-    falls = sum(int(after) < int(before) for before, after in pairwise(lasts))
-    return falls <= MOST_FALLS * len(lasts)
+    if len(amounts) < FEW_INTEGERS and any(
+        is_wordy(line, SENTENCE) or "=" in line.text for line in lines
+    ):
+        return True
+    pages = [int(text) for text in amounts if text.isdecimal()]
+    falls = sum(after < before for before, after in pairwise(pages))
+    return len(amounts) == len(valued) and falls <= MOST_FALLS * len(pages)
 
 
 def _are_equations(rows: list[Row]) -> bool:
-    tagged = [row for row in rows if TAG.fullmatch(row[-1].text) and "=" in merged(row).text]
-    return len(tagged) >= len(rows) / 2
+    """Whether many rows end in an equation's number: they count up, or an equation has one."""
+    tags = [row[-1].words[-1].text for row in rows if TAG.fullmatch(row[-1].words[-1].text)]
+    if ROWS_TO_A_TAG * len(tags) < len(rows):
+        return False
+    numbers = [int(tag[1:-1]) for tag in tags if tag[1:-1].isdecimal()]
+    count_up = len(numbers) > 1 and all(b == a + 1 for a, b in pairwise(numbers))
+    return count_up or any("=" in phrase.text for row in rows for phrase in row)

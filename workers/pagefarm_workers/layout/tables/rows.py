@@ -32,8 +32,9 @@ def body_rows(rows: Band, rules: Rules, edges: list[float], size: float) -> list
         )
 
     bands = runs(rows, are_unruled)
-    wrapping = Wrapping(rows, size, is_gridded=bool(rules.vertical))
-    has_rule_per_row = (len(bands) > 1 or bool(rules.vertical)) and _are_rows(bands)
+    is_gridded = any(rule.top < rows[-1].box.y < rule.bottom for rule in rules.vertical)
+    wrapping = Wrapping(rows, size, is_gridded)
+    has_rule_per_row = (len(bands) > 1 or is_gridded) and _are_rows(bands)
     if has_rule_per_row:
         groups = [group for band in bands for group in wrapping.split_bounded(band)]
     elif padded := _padded(bands, size):
