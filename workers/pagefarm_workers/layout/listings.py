@@ -10,6 +10,15 @@ from pagefarm_workers.page.geometry import union
 from pagefarm_workers.page.lines import Line, Style, merged, rows_of, share
 from pagefarm_workers.page.wording import LEADER
 
+NEARLY_ALL = 0.9  # of a row's characters
+CODE_ROWS = 0.3  # of the rows, that have the signs of code
+ADDRESS_ROWS = 3  # at most, of a wrapped address in monospaced type
+BLANK_LINE = 1.6  # times the usual step from row to row
+LONGEST_LINE, LONGEST_ENTRY = 300, 600  # characters
+FEWEST_ENTRIES = 3
+ENTRY_ROWS = 0.3  # of the rows of a table of contents
+MOST_FALLS = 0.2  # of the steps from one of its page numbers to the next
+
 _CODE_SIGN = re.compile(r"[{}=]|\w\(\S|;$|^\s*(//|#|\$ )|</?\w+>|\w_\w")
 _ADDRESS = re.compile(r"\S*(@\S+\.|\w/\w)\S+")
 _ENTRY = re.compile(
@@ -23,13 +32,19 @@ def extract_code(lines: list[Line], prose: Prose) -> list[Item]:
     if not any(line.words[0].style.monospaced for line in lines):
         return list(lines)
     items: list[Item] = []
-    for is_fixed, group in groupby(rows_of(lines), lambda row: share(row, _is_monospaced) > 0.9):
+    for is_fixed, group in groupby(
+        rows_of(lines), lambda row: share(row, _is_monospaced) > NEARLY_ALL
+    ):
         rows = list(group)
         signs = sum(bool(_CODE_SIGN.search(merged(row).text)) for row in rows)
         is_set_off = not prose.is_monospaced and (len(rows) > 1 or signs > 0)
         is_tail = len(rows) == 1 and (rows[0][0] in prose.lines or "://" in rows[0][0].text)
-        is_tail |= len(rows) < 4 and bool(_ADDRESS.fullmatch(merged(rows[0]).text)) and not signs
-        if is_fixed and not is_tail and (is_set_off or signs > max(1, 0.3 * len(rows))):
+        is_tail |= (
+            len(rows) <= ADDRESS_ROWS
+            and bool(_ADDRESS.fullmatch(merged(rows[0]).text))
+            and not signs
+        )
+        if is_fixed and not is_tail and (is_set_off or signs > max(1, CODE_ROWS * len(rows))):
             items.append(_code(rows))
         else:
             items += [line for row in rows for line in row]
@@ -49,25 +64,29 @@ def _code(rows: list[list[Line]]) -> Listing:
     for line, step in zip(lines, [0, *steps], strict=True):
         text = ""
         for word in line.words:
-            column = min(round((word.box.left - box.left) / pitch), 300)
+            column = min(round((word.box.left - box.left) / pitch), LONGEST_LINE)
             text = (text + " " * bool(text)).ljust(column) + word.text
-        texts += [""] * (step > 1.6 * median(steps or [0])) + [text]
+        texts += [""] * (step > BLANK_LINE * median(steps or [0])) + [text]
     return Listing("code", box, "\n".join(texts))
 
 
 def extract_contents(lines: list[Line]) -> list[Item]:
     """Finds a table of contents: rows whose dots lead to a page number, with few others between."""
-    if sum(bool(LEADER.search(line.text)) for line in lines) < 3:
+    if sum(bool(LEADER.search(line.text)) for line in lines) < FEWEST_ENTRIES:
         return list(lines)
     rows = rows_of(lines)
     texts = [merged(row).text for row in rows]
     found = {
-        n: x for n, text in enumerate(texts) if len(text) < 600 and (x := _ENTRY.fullmatch(text))
+        n: x
+        for n, text in enumerate(texts)
+        if len(text) < LONGEST_ENTRY and (x := _ENTRY.fullmatch(text))
     }
     found = {n: entry for n, entry in found.items() if not LEADER.search(entry["title"])}
     pages = [int(entry["page"]) for entry in found.values() if entry["page"].isdecimal()]
     falls = sum(after < before for before, after in pairwise(pages))
-    if len(found) < 3 or falls > 0.2 * len(pages) or len(found) < 0.3 * (max(found) - min(found)):
+    if len(found) < FEWEST_ENTRIES or falls > MOST_FALLS * len(pages):
+        return list(lines)
+    if len(found) < ENTRY_ROWS * (max(found) - min(found)):
         return list(lines)
     start, end = min(found), max(found) + 1
     while start and _ENDS_IN_PAGE.fullmatch(texts[start - 1]) and len(rows[start - 1]) > 1:

@@ -36,6 +36,7 @@ def table_findings(table: Table, loose: BoxIndex[Line]) -> Iterator[Finding]:
         "a column of signs": _rows_with(body, _LONE_SIGN) >= SEVERAL,
         "amounts in the header": _has_amounts_for_header(table),
         "a header left above": _has_header_above(table, texts[0], loose),
+        "a row left outside": any(_is_row(x, table, loose) for x in _strips(table)),
         "labels left beside": _has_labels_beside(table, body, loose),
         "rows torn apart": sum(_is_torn(*pair) for pair in pairwise(body)) >= SEVERAL,
         "two tables in one": _has_prose_and_header(body),
@@ -102,6 +103,26 @@ def _has_header_above(table: Table, first: list[str], loose: BoxIndex[Line]) -> 
     size = cells[0].lines[0].size
     above = Box(box.left - size, table.box.top - HEADER_REACH * size, box.right, table.box.top)
     return any(len(line.words) <= SHORT_LINE for line in loose.held_by(above))
+
+
+def _strips(table: Table) -> list[Box]:
+    """Where a row would stand right above the table, and right below it."""
+    size = next((x.size for row in table.cells for cell in row for x in cell), 0)
+    box = table.box.grown(size, 0)
+    above = box._replace(top=box.top - HEADER_REACH * size, bottom=box.top)
+    return [above, box._replace(top=box.bottom, bottom=box.bottom + HEADER_REACH * size)]
+
+
+def _is_row(strip: Box, table: Table, loose: BoxIndex[Line]) -> bool:
+    """Whether short lines stand level in the strip, one for nearly each of the table's columns."""
+    lines = sorted(loose.held_by(strip), key=lambda line: line.box.y)
+    width = sum(cell.columns for cell in table.rows[0])
+    for row in runs(lines, lambda a, b: b.box.y - a.box.y < LEVEL * a.size):
+        short = [x for x in row if len(x.words) <= SHORT_LINE and not _LONE_SIGN.fullmatch(x.text)]
+        numbers = sum(bool(NUMBER.fullmatch(line.text)) for line in short)
+        if numbers >= SEVERAL or len(short) >= max(width, SEVERAL + 1):
+            return True
+    return False
 
 
 def _has_labels_beside(table: Table, body: list[list[str]], loose: BoxIndex[Line]) -> bool:

@@ -10,11 +10,32 @@ from pagefarm_workers.page.lines import Line, index_of_lines
 from pagefarm_workers.page.model import Graphics, Page
 from pagefarm_workers.page.wording import CAPTION, word_count
 
+# In ems.
+PAGE_EMS = 50  # at least, along a page's longer side, however large its type
+NARROWEST = 2.5
+SMALLEST = 14  # squared
+PART_REACH = 2  # from a figure to a mark that belongs to it
+CAPTION_REACH = 8
+SMALL_TYPE, TITLE_TYPE = 0.85, 1.5
+
+# As shares of an area.
+LEAST_INK, FEW_WORDS = 0.05, 0.05  # of a page that is one picture
+MOST_COVERED = 0.1  # of a picture, by tables and running text
+BACKGROUND_TEXT = 0.08  # of a shade that is only a background
+MOST_TEXT = 0.2  # of a picture
+INK_TO_TEXT = 0.15  # a picture's ink, as a share of its text's area
+MOST_OVERHANG = 1.1  # times the room above a caption, with a mark that sticks out of it
+MOST_GROWTH = 4  # times a figure's area, in one step
+
+EDGE_BAND, MARGIN = 1 / 8, 1 / 12  # of the page's height
+WIDE_LINE = 0.4  # of the room above a caption
+CAPTION_LINE, BODY_LINE = 4, 7  # words
+
 
 def find_figures(page: Page, lines: list[Line], taken: list[Box], prose: Prose) -> list[Figure]:
     """`taken` are the page's tables."""
     whole, rules = page.box, page.rules
-    size = min(prose.size, max(whole.width, whole.height) / 50)
+    size = min(prose.size, max(whole.width, whole.height) / PAGE_EMS)
     text = _body_text(lines, prose)
     index = index_of_lines(lines)
     keep_off = index_of_boxes([*taken, *(line.box for line in lines if line in text)])
@@ -26,19 +47,25 @@ def find_figures(page: Page, lines: list[Line], taken: list[Box], prose: Prose) 
     graphics = page.graphics.edited(shades, [box.grown(size / 2, size / 2) for box in taken])
     marks = graphics.clusters(size)
     middle = whole.grown(-whole.width / 4, -whole.height / 4)
-    is_filled = not page.is_exact and graphics.ink_in(middle) > 0.05 * middle.area
-    if is_filled and _text_share(whole, index) < 0.05 and not any(m.holds(whole) for m in marks):
+    is_filled = not page.is_exact and graphics.ink_in(middle) > LEAST_INK * middle.area
+    if (
+        is_filled
+        and _text_share(whole, index) < FEW_WORDS
+        and not any(m.holds(whole) for m in marks)
+    ):
         return [Figure(whole, [])]  # a picture out to the page's edges, with some words on it
     seeds = [box for box in marks if _is_picture(box, graphics, index, size)]
-    seeds = [x for x in seeds if sum(map(x.shared_area, keep_off.near(x))) < 0.1 * x.area]
+    seeds = [x for x in seeds if sum(map(x.shared_area, keep_off.near(x))) < MOST_COVERED * x.area]
     if not seeds:
         return []
 
     beside = _beside_pictures(lines, seeds, page, prose)
     text |= beside
     keep_off = index_of_boxes([*taken, *(line.box for line in lines if line in text)])
-    labels = [line for line in lines if line not in text and line.size < 1.5 * prose.size]
-    small = [line.box for line in labels if line.size < 0.85 * prose.size and not line.undetected]
+    labels = [line for line in lines if line not in text and line.size < TITLE_TYPE * prose.size]
+    small = [
+        line.box for line in labels if line.size < SMALL_TYPE * prose.size and not line.undetected
+    ]
     drawn = [*marks, *small, *rules.horizontal, *rules.vertical]
     parts = index_of_boxes(part for part in drawn if max(part.width, part.height) > size / 2)
     label_boxes = index_of_boxes(line.box for line in labels)
@@ -51,7 +78,7 @@ def find_figures(page: Page, lines: list[Line], taken: list[Box], prose: Prose) 
             inner = [boxes.pop(n) for n, _ in made.held_by(box) if n in boxes]
             boxes[number] = union([box, *inner])
             made.items.append((number, boxes[number]))
-    loose = [line for line in lines if line not in text or line.size < 0.85 * prose.size]
+    loose = [line for line in lines if line not in text or line.size < SMALL_TYPE * prose.size]
     free = index_of_lines(x for x in loose if not CAPTION.match(x.text) and x not in beside)
     return [Figure(box, free.held_by(box)) for box in boxes.values()]
 
@@ -59,7 +86,7 @@ def find_figures(page: Page, lines: list[Line], taken: list[Box], prose: Prose) 
 def _is_background(shade: Box, page: Page, lines: BoxIndex[Line], text: set[Line]) -> bool:
     """Whether a shaded area is only a background for text."""
     held = lines.held_by(shade)
-    if _text_share(shade, lines) >= 0.08 or not text.isdisjoint(held):
+    if _text_share(shade, lines) >= BACKGROUND_TEXT or not text.isdisjoint(held):
         return True
     is_plain = page.is_exact and shade not in page.pictures and not page.graphics.ink_in(shade)
     return is_plain and any(word_count(line.text) for line in held)
@@ -79,12 +106,12 @@ def _beside_pictures(lines: list[Line], seeds: list[Box], page: Page, prose: Pro
     """The lines of a digital page that are not a figure's labels: captions, titles and banners."""
     if not page.is_exact:
         return set()
-    inner = page.box.grown(0, -page.box.height / 8)
+    inner = page.box.grown(0, -EDGE_BAND * page.box.height)
     pictures, bitmaps = index_of_boxes(filter(inner.holds, seeds)), index_of_boxes(page.pictures)
     outside = [line for line in lines if not pictures.any_holds(line.box)]
-    body = page.box.grown(0, -page.box.height / 12)
-    captions = {line for line in outside if line in prose.lines and is_wordy(line, 4)}
-    titles = {line for line in outside if line.size > 1.5 * prose.size}
+    body = page.box.grown(0, -MARGIN * page.box.height)
+    captions = {line for line in outside if line in prose.lines and is_wordy(line, CAPTION_LINE)}
+    titles = {line for line in outside if line.size > TITLE_TYPE * prose.size}
     titles |= {
         line
         for line in lines
@@ -99,35 +126,40 @@ def _body_text(lines: list[Line], prose: Prose) -> set[Line]:
 
     A label of several lines looks like running text too, but is small and short.
     """
-    long = [line for line in lines if is_wordy(line, 7) or CAPTION.match(line.text)]
+    long = [line for line in lines if is_wordy(line, BODY_LINE) or CAPTION.match(line.text)]
     below = index_of_boxes(line.box.moved(0, prose.leading * line.size) for line in long)
     return {*long} | {
         line
         for line in lines
-        if line in prose.lines and (line.size > 0.85 * prose.size or below.any_holds(line.box))
+        if line in prose.lines
+        and (line.size > SMALL_TYPE * prose.size or below.any_holds(line.box))
     }
 
 
 def _is_picture(box: Box, graphics: Graphics, lines: BoxIndex[Line], size: float) -> bool:
-    if min(box.width, box.height) < 2.5 * size or box.area < 14 * size**2:
+    if min(box.width, box.height) < NARROWEST * size or box.area < SMALLEST * size**2:
         return False
     share = _text_share(box, lines)
-    return share < 0.2 and graphics.ink_in(box) > max(size**2 / 2, 0.15 * share * box.area)
+    return share < MOST_TEXT and graphics.ink_in(box) > max(
+        size**2 / 2, INK_TO_TEXT * share * box.area
+    )
 
 
 def _extended_to_caption(
     box: Box, lines: BoxIndex[Line], parts: BoxIndex[Box], prose: Prose
 ) -> Box:
     """Extends a figure over all that lies between it and its caption, unless that is prose."""
-    under = box._replace(top=box.bottom, bottom=box.bottom + 8 * prose.size)
+    under = box._replace(top=box.bottom, bottom=box.bottom + CAPTION_REACH * prose.size)
     for caption in (
         x.box for x in lines.near(under) if CAPTION.match(x.text) and under.touches(x.box)
     ):
         room = union([box, caption])._replace(bottom=caption.top)
         inside = lines.held_by(room)
-        running = [x for x in inside if x in prose.lines and x.box.width > 0.4 * room.width]
+        running = [x for x in inside if x in prose.lines and x.box.width > WIDE_LINE * room.width]
         if inside and not running and not any(CAPTION.match(line.text) for line in inside):
-            held = [x for x in parts.held_by(room) if union([room, x]).area < 1.1 * room.area]
+            held = [
+                x for x in parts.held_by(room) if union([room, x]).area < MOST_OVERHANG * room.area
+            ]
             return union([box, *(line.box for line in inside), *held])
     return box
 
@@ -157,10 +189,10 @@ def _grown(
             if halo.touches(part) and (wider := union([box, part])) != box:
                 near = keep_off.near(*_border(box, wider))
                 covers = any(wider.shared_area(k) > box.shared_area(k) + size**2 for k in near)
-                box = box if covers or wider.area > 4 * box.area else wider
+                box = box if covers or wider.area > MOST_GROWTH * box.area else wider
         return box
 
-    while (wider := take(box, parts, 2 * size)) != box:
+    while (wider := take(box, parts, PART_REACH * size)) != box:
         box = wider
     for reach in (size, size / 2):
         box = take(box, labels, reach)

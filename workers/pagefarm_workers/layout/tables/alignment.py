@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from pagefarm_workers.layout.tables.phrases import Row, cut_at
-from pagefarm_workers.layout.tables.values import is_amount, is_period, is_value
+from pagefarm_workers.layout.tables.values import is_amount, is_value
 from pagefarm_workers.page.lines import Line
 
 SAME_EDGE = 0.15  # ems between two edges that count as aligned
 LEAST_KNOWN = 0.33  # of a row's phrases, that must lie in columns seen before
 MOST_HEADER_LINES = 9
+MOST_NEW_COLUMNS = 2  # that one row of words may add
 MOST_MISFITS = 0.25  # of a row's phrases
 
 
@@ -67,8 +68,10 @@ class Alignment:
             column = self.columns[under.start]
             column.left = min(column.left, phrase.box.left)
             column.right = max(column.right, phrase.box.right)
-            column.amounts += is_amount(phrase.text)
-            column.words += len(row) > 1 and not is_amount(phrase.text)
+            if not is_amount(phrase.text):
+                column.words += len(row) > 1
+            elif not column.words or any(map(str.isdigit, phrase.text)):  # a dash may be a word
+                column.amounts += 1
 
     def under(self, phrase: Line) -> range:
         """The numbers of the columns that the phrase overlaps."""
@@ -85,12 +88,7 @@ class Alignment:
         if start is not None:
             beyond = [(x, at) for x, at in zip(row, places, strict=True) if self._is_value_place(x)]
             amounts = [at for phrase, at in beyond if is_amount(phrase.text)]
-            periods = sum(is_period(phrase.text) for phrase, _ in beyond)
-            if (
-                amounts
-                and len(amounts) >= len(beyond) - len(amounts)
-                and len(amounts) > periods / 2
-            ):
+            if amounts and 2 * len(amounts) >= len(beyond):
                 return Fit.AMOUNTS if self._are_aligned(amounts) else Fit.OTHER
             if self._runs_into(row[0], start):
                 return Fit.WIDE
@@ -98,7 +96,7 @@ class Alignment:
                 return Fit.HEADINGS
         if len(row) == 1:
             return Fit.LABEL if len(places[0]) <= 1 or start is not None else Fit.WIDE
-        if self._are_aligned(places) and len(row) <= len(self.columns) + 2:
+        if self._are_aligned(places) and len(row) <= len(self.columns) + MOST_NEW_COLUMNS:
             return Fit.CELLS
         is_label = start is not None and all(at.start == 0 for at in places)
         return Fit.LABEL if is_label else Fit.OTHER

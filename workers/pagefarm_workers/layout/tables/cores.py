@@ -10,7 +10,6 @@ from pagefarm_workers.layout.tables.phrases import box_of, phrases_of
 from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount, is_value
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, typical_size
-from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import starts_mid_sentence
 
 # In ems.
@@ -67,16 +66,16 @@ def _last_value(line: Line) -> Line | None:
     return values[-1] if values else None
 
 
-def widened(seed: Box, free: FreeLines, rules: Rules, prose: Prose, is_ruled: bool) -> Box:
+def widened(seed: Box, free: FreeLines, prose: Prose, is_ruled: bool) -> Box:
     """Extends the seed's rows to both sides, over each column whose lines are level with them."""
     lines = [line for line in free.level_with(seed) if not line.vertical]
-    blocks = _blocks(lines, prose.size)
+    blocks = blocks_of(lines, prose.size)
     own = [n for n, block in enumerate(blocks) if box_of(block).shared_width(seed) > 0]
     inside = [line for n in own for line in blocks[n] if line.box.shared_width(seed) > 0]
     if not inside:
         return seed
     around = union([seed, box_of(lines)]).grown(0, RULE_REACH * prose.size)
-    table = _Widening(inside, rules.horizontal_at(around), prose, is_ruled)
+    table = _Widening(inside, free.rules.horizontal_at(around), prose, is_ruled)
     table.has_labels = not _are_values(blocks[own[0]])
     for side in (blocks[: own[0]][::-1], blocks[own[-1] + 1 :]):
         for block in side:
@@ -130,7 +129,7 @@ def _is_gutter(left: float, right: float, prose: Prose) -> bool:
     return min(len(ends), len(starts)) > FEW_ROWS and median(ends) < median(starts)
 
 
-def _blocks(lines: list[Line], size: float) -> list[list[Line]]:
+def blocks_of(lines: list[Line], size: float) -> list[list[Line]]:
     """Groups the lines into columns that have clear vertical gaps between them."""
     blocks: list[list[Line]] = []
     reach = float("-inf")

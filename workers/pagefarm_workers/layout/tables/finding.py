@@ -1,7 +1,8 @@
-"""Finds the tables of a page before it is cut into columns, and then those that a column has left.
+"""Finds the tables of a page before it is cut into columns.
 
 A table starts as a seed: an area that rules mark out, amounts that stand one below another, or a
-row with wide gaps. It is widened to its labels and grown to its header and totals.
+header. It is widened to its labels, and grown to its header and totals. What has none of these is
+left to `spaced`, which looks at one column at a time.
 """
 
 from pagefarm_workers.layout.elements import Table
@@ -9,14 +10,17 @@ from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.layout.tables.cores import stacks_of_amounts, widened
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.grid import Grid, build_grid
-from pagefarm_workers.layout.tables.growth import Growth
+from pagefarm_workers.layout.tables.growth import grown
 from pagefarm_workers.layout.tables.headed import headers, is_headed_table
-from pagefarm_workers.layout.tables.look_alikes import Drawings, is_aligned, is_other_text
-from pagefarm_workers.layout.tables.phrases import box_of, phrases_of
-from pagefarm_workers.layout.tables.ruled import (
-    is_closed,
-    ruled_regions,
+from pagefarm_workers.layout.tables.look_alikes import (
+    Drawings,
+    is_aligned,
+    is_other_text,
+    is_pseudocode,
+    is_statement,
 )
+from pagefarm_workers.layout.tables.phrases import Row, box_of
+from pagefarm_workers.layout.tables.ruled import is_closed, ruled_regions
 from pagefarm_workers.layout.tables.sides import side_by_side
 from pagefarm_workers.layout.tables.subdividing import subdivided
 from pagefarm_workers.page.geometry import Box, union
@@ -26,96 +30,95 @@ from pagefarm_workers.page.model import Page
 FEWEST_LINES = 3
 
 
-def find_tables(lines: list[Line], page: Page, prose: Prose) -> tuple[list[Table], list[Line]]:
-    """The page's tables, and the lines that are in none."""
+def find_tables(
+    lines: list[Line], margins: set[Line], page: Page, prose: Prose
+) -> tuple[list[Table], set[Line]]:
+    """The page's tables and their lines. Only rules can put one of `margins` in a table."""
     finder = _Finder(lines, page, prose)
+    finder.free.barred = margins
     for region in ruled_regions(lines, page.rules, prose):
         finder.try_ruled(region)
-    for stack in stacks_of_amounts(finder.rest(), prose.size):
+    rest = [line for line in lines if line not in finder.free.taken and line not in margins]
+    for stack in stacks_of_amounts(rest, prose.size):
         finder.try_stack(stack)
-    for header, lane in headers(lines, finder.free, page.rules, prose):
+    for header, lane in headers(rest, finder.free, prose):
         finder.try_header(header, lane)
-    return finder.tables, finder.rest()
+    return finder.tables, finder.free.taken
 
 
 class _Finder:
     def __init__(self, lines: list[Line], page: Page, prose: Prose) -> None:
-        self._lines, self._rules, self._prose = lines, page.rules, prose
-        self._drawings = Drawings(page, prose)
-        self._tried: set[Line] = set()
-        self._headed: set[Line] = set()
-        """The lines that growth from amounts, and from a header, has already reached."""
-        self.free = FreeLines(lines)
+        self._prose, self._drawings = prose, Drawings(page, prose)
+        # The lines that growth has already reached in vain, so that no row is tried many times.
+        self._from_amounts: set[Line] = set()
+        self._from_headers: set[Line] = set()
+        self.free = FreeLines(lines, page.rules)
         self.tables: list[Table] = []
 
-    def rest(self) -> list[Line]:
-        return [line for line in self._lines if line not in self.free.taken]
-
     def try_ruled(self, region: Box) -> None:
-        inside, size = self.free.held_by(region), self._prose.size
-        if not inside or self.free.has_taken(region):
+        free, prose = self.free, self._prose
+        inside = free.held_by(region)
+        if not inside or free.has_taken(region):
             return
-        if self._drawings.is_drawing(region, inside):
-            self._tried.update(inside if self._prose.is_exact else ())
+        if self._drawings.is_drawing(region, inside, is_ruled=True) or is_pseudocode(inside):
             return
-        closed = is_closed(region, self._rules, size)
-        for part in [region] if closed else subdivided(region, inside, self._prose):
-            if self.free.held_by(part) and not self.free.has_taken(part):
-                box = union([part, self._grown(part, part, is_ruled=True, closed=closed)])
-                self._keep(box, self.free.held_by(box))
+        if is_closed(region, free.rules, prose.size):
+            self._keep(union([region, grown(inside, region, free, is_closed=True)]))
+            return
+        for part in subdivided(region, inside, prose):
+            if free.held_by(part) and not free.has_taken(part):
+                lane = widened(part, free, prose, is_ruled=True)
+                self._keep(union([part, self._grown(lane, lane, is_ruled=True)]))
 
     def try_stack(self, stack: list[Line]) -> None:
-        stack = [x for x in stack if x not in self.free.taken and x not in self._tried]
-        while stack:
-            lane = widened(box_of(stack), self.free, self._rules, self._prose, False)
+        while stack := [
+            x for x in stack if x not in self.free.taken and x not in self._from_amounts
+        ]:
+            lane = widened(box_of(stack), self.free, self._prose, is_ruled=False)
             middle = stack[len(stack) // 2].box
             seed = lane._replace(top=middle.top, bottom=middle.bottom)
-            box = self._grown(seed, lane, is_ruled=False, closed=False)
-            self._keep_if_aligned(box)
+            box = self._grown(seed, lane, is_ruled=False)
+            inside = self.free.held_by(box)
+            self._from_amounts.update(inside)
             stack = [line for line in stack if not box.top <= line.box.y <= box.bottom]
+            if len(inside) >= FEWEST_LINES and not self.free.has_taken(box):
+                for part in side_by_side(inside, self.free):
+                    self._keep_if_aligned(part)
 
-    def try_header(self, header: list[Line], lane: Box) -> None:
-        if self._headed.issuperset(header):
+    def try_header(self, header: Row, lane: Box) -> None:
+        if self._from_headers.issuperset(header):
             return
-        box = Growth(header, lane, self.free, self._rules).grown()
+        box = grown(header, lane, self.free)
         inside = self.free.held_by(box)
-        self._headed.update(inside)
+        self._from_headers.update(inside)
         if len(inside) < 2 * len(header) or self.free.has_taken(box):
             return
-        if len(side_by_side(inside, self._rules)) > 1 or self._drawings.is_drawing(
-            box, inside, is_ruled=False
-        ):
+        if len(side_by_side(inside, self.free)) > 1 or is_pseudocode(inside):
             return
-        grid = build_grid(inside, box, self._rules)
-        if is_headed_table(grid, header, self._prose.size):
-            self._keep(box, inside, grid)
+        grid = build_grid(inside, box, self.free)
+        is_table = is_headed_table(grid, header, self._prose.size)
+        if is_table and not self._drawings.is_drawing(box, inside, is_ruled=False):
+            self._add(grid, box, inside)
 
-    def _grown(self, seed: Box, lane: Box, is_ruled: bool, closed: bool) -> Box:
+    def _grown(self, seed: Box, lane: Box, is_ruled: bool) -> Box:
         """More rows may show more columns, so it is widened and grown once more."""
-        if is_ruled and not closed:
-            seed = lane = widened(seed, self.free, self._rules, self._prose, is_ruled)
-        box = Growth(self.free.held_by(seed), lane, self.free, self._rules).grown(closed)
-        if closed or box.height <= seed.height:
-            return box
-        box = box._replace(left=min(box.left, lane.left), right=max(box.right, lane.right))
-        wider = widened(box, self.free, self._rules, self._prose, is_ruled)
-        if wider.width <= box.width:
-            return box
-        return Growth(self.free.held_by(wider), wider, self.free, self._rules).grown()
+        box = grown(self.free.held_by(seed), lane, self.free)
+        box = union([box, lane._replace(top=box.top, bottom=box.bottom)])
+        wider = widened(box, self.free, self._prose, is_ruled) if box.height > seed.height else box
+        return grown(self.free.held_by(wider), wider, self.free) if wider != box else box
 
-    def _keep_if_aligned(self, box: Box) -> None:
-        inside = self.free.held_by(box)
-        self._tried.update(inside)
-        if len(inside) < FEWEST_LINES or self.free.has_taken(box):
+    def _keep_if_aligned(self, lines: list[Line]) -> None:
+        rows, box = [*map(self.free.phrases, rows_of(lines))], box_of(lines)
+        if is_other_text(rows, self._prose) or not is_aligned(rows, self._prose):
             return
-        for part in side_by_side(inside, self._rules):
-            rows, place = [phrases_of(row, self._rules) for row in rows_of(part)], box_of(part)
-            is_table = is_aligned(rows, self._prose) and not is_other_text(rows, self._prose)
-            if is_table and not self._drawings.is_drawing(place, part, is_ruled=False):
-                self._keep(place, part)
+        if is_statement(rows) or not self._drawings.is_drawing(box, lines, is_ruled=False):
+            self._add(build_grid(lines, box, self.free), box, lines)
 
-    def _keep(self, box: Box, inside: list[Line], grid: Grid | None = None) -> None:
-        grid = grid or build_grid(inside, box, self._rules)
+    def _keep(self, box: Box) -> None:
+        inside = self.free.held_by(box)
+        self._add(build_grid(inside, box, self.free), box, inside)
+
+    def _add(self, grid: Grid, box: Box, lines: list[Line]) -> None:
         if grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2):
             self.tables.append(grid.table(box))
-            self.free.taken.update(inside)
+            self.free.taken.update(lines)

@@ -3,9 +3,10 @@
 from bisect import bisect, bisect_left
 from collections.abc import Iterator
 
-from pagefarm_workers.layout.tables.phrases import Row
+from pagefarm_workers.layout.tables.phrases import Row, phrases_of
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line
+from pagefarm_workers.page.model import Rules
 
 SAME_ROW = 0.45  # ems between the middles of two lines
 FURTHEST_ROW = 7  # ems from one row to the next
@@ -14,10 +15,21 @@ FURTHEST_ROW = 7  # ems from one row to the next
 class FreeLines:
     """The lines of a page or a column from top to bottom, and which of them are in a table."""
 
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[Line], rules: Rules) -> None:
+        self.rules = rules
         self._lines = sorted(lines, key=lambda line: line.box.y)
         self._levels = [line.box.y for line in self._lines]
+        self._phrases: dict[tuple[Line, ...], Row] = {}
         self.taken: set[Line] = set()
+        self.barred: set[Line] = set()
+        """Lines that no table may grow over."""
+
+    def phrases(self, row: Row) -> Row:
+        """Each step of a table's growth looks at the same rows again."""
+        key = tuple(row)
+        if key not in self._phrases:
+            self._phrases[key] = phrases_of(row, self.rules)
+        return self._phrases[key]
 
     def level_with(self, box: Box) -> list[Line]:
         found = self._lines[bisect_left(self._levels, box.top) : bisect(self._levels, box.bottom)]
@@ -43,7 +55,7 @@ class FreeLines:
             if abs(line.box.y - y) > FURTHEST_ROW * size:
                 return
             if line.box.shared_width(lane) > 0 and not line.vertical and not is_speck(line):
-                if line in self.taken:
+                if line in self.taken or line in self.barred:
                     return
                 y = y if row else line.box.y
                 row.append(line)

@@ -14,9 +14,10 @@ from pagefarm_workers.layout.tables.columns import (
     in_use,
     separators_of,
 )
+from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.header import header_length
 from pagefarm_workers.layout.tables.headings import header_rows
-from pagefarm_workers.layout.tables.phrases import box_of, crossing_xs, cut_at, phrases_of
+from pagefarm_workers.layout.tables.phrases import box_of, crossing_xs, cut_at
 from pagefarm_workers.layout.tables.rows import body_rows
 from pagefarm_workers.layout.tables.values import is_amount
 from pagefarm_workers.page.box_index import ENDLESS, BoxIndex
@@ -78,12 +79,12 @@ def _as_number(lines: list[Line]) -> list[Line]:
     return lines if text == line.text else [mended]
 
 
-def build_grid(lines: list[Line], box: Box, rules: Rules) -> Grid:
+def build_grid(lines: list[Line], box: Box, free: FreeLines) -> Grid:
     size = typical_size(lines)
-    rules = rules.within(box.grown(size, 0))
+    rules = free.rules.within(box.grown(size, 0))
     verticals = Rules([], [rule for rule in rules.vertical if rule.shared_height(box) > size])
     lines = [_on_one_side(x, rules, size) if x.box.height > TALL_LINE * size else x for x in lines]
-    rows = [phrases for row in _text_rows(lines) if (phrases := phrases_of(row, verticals))]
+    rows = [*map(free.phrases, _text_rows(lines))]
     rows = cut_at_column_starts(rows, size)
     separators = separators_of(rows, verticals.vertical, box, size)
     rows = [[part for phrase in row for part in cut_at(phrase, separators)] for row in rows]

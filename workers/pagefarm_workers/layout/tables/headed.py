@@ -8,7 +8,6 @@ from pagefarm_workers.layout.tables.grid import Grid
 from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.lines import Line
-from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import is_marker, word_count
 
 # In ems.
@@ -22,12 +21,10 @@ LEAST_RECORDS = 2
 MOST = 0.75  # as a share
 
 
-def headers(
-    lines: list[Line], free: FreeLines, rules: Rules, prose: Prose
-) -> Iterator[tuple[Row, Box]]:
+def headers(lines: list[Line], free: FreeLines, prose: Prose) -> Iterator[tuple[Row, Box]]:
     """Rows of short phrases that stand on a rule or are bold, each with its table's sides."""
     size = prose.size
-    for rule in (rule for rule in rules.horizontal if rule.width > SHORTEST_RULE * size):
+    for rule in (rule for rule in free.rules.horizontal if rule.width > SHORTEST_RULE * size):
         row = next(free.rows_from(rule.y, -1, rule, size), [])
         if len(row) > 1 and all(map(_is_heading, row)):
             box = box_of(row)

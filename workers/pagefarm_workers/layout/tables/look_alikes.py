@@ -1,9 +1,12 @@
 """Tells tables from what else has rules or aligned words: charts, forms, contents and formulas."""
 
+import re
 from functools import cached_property
 from itertools import pairwise
+from statistics import median
 
 from pagefarm_workers.layout.forms import is_form
+from pagefarm_workers.layout.listings import MOST_FALLS
 from pagefarm_workers.layout.pictures.diagrams import has_bars, is_diagram, possible_bars
 from pagefarm_workers.layout.pictures.formulas import TAG
 from pagefarm_workers.layout.prose import Prose, is_wordy
@@ -21,12 +24,20 @@ FIELD_REACH = 2  # ems around unruled text, for a form's boxes
 MANY_NUMBERS = 10  # with so many, more rows may have text across a border
 MOST_CROSSED, MOST_CROSSED_WITH_NUMBERS = 0.25, 0.5  # of the rows
 LEAST_VALUED = 0.3  # of the rows with cells, that must have an amount
-NEARLY_ALL = 0.9  # of the characters
+NEARLY_ALL = 0.9  # as a share
+STATEMENT_ROWS = 3
+FEWEST_TICKS = 4
+SAME_END = 1.5  # ems; a bracket or a per cent sign may hang beyond the amounts
 FEW_INTEGERS = 7  # prove no table among sentences or formulas
 SENTENCE = 5  # words
 ROWS_TO_A_TAG = 3  # at most, among equations
 MOST_MATHS = 0.4  # of the characters
-MOST_FALLS = 0.2  # of the steps from one page number of a table of contents to the next
+
+
+_ALGORITHM = re.compile(r"Algorithm \d+\W+\w")
+_TICK = re.compile(r"[$€£]?\d[\d,.]{0,11}%?")
+_STEP = re.compile(r"\d\d?:(?!\S)")
+_KEYWORD = re.compile(r"←|:=|\b(end (if|for|while)|return|then$|do$)")
 
 
 class Drawings:
@@ -35,7 +46,7 @@ class Drawings:
     def __init__(self, page: Page, prose: Prose) -> None:
         self._page, self._size = page, prose.size
 
-    def is_drawing(self, box: Box, lines: list[Line], is_ruled: bool = True) -> bool:
+    def is_drawing(self, box: Box, lines: list[Line], is_ruled: bool) -> bool:
         """Whether the area is a chart, a diagram or a form."""
         page, size = self._page, self._size
         if is_diagram(box.grown(size / 2, size / 2), lines, page.graphics):
@@ -66,9 +77,28 @@ def is_aligned(rows: list[Row], prose: Prose) -> bool:
     numbers = sum(is_value(phrase.text) for row in gapped for phrase in row[1:])
     if len(gapped) < (2 if numbers >= 2 else 3) or _are_equations(gapped):
         return False
+    if _has_axis(rows) or is_pseudocode([phrase for row in rows for phrase in row]):
+        return False
     separators = separators_of(gapped, [], box_of([x for row in rows for x in row]), prose.size)
     most = MOST_CROSSED_WITH_NUMBERS if numbers >= MANY_NUMBERS else MOST_CROSSED
     return bool(separators) and crossing_share(gapped, separators) <= most
+
+
+def is_statement(rows: list[Row]) -> bool:
+    """Whether labelled rows end in aligned amounts. Then whatever is drawn there is no chart."""
+    full = [row for row in rows if len(row) > 2 and word_count(row[0].text)]
+    ends = [row[-1] for row in full if is_amount(row[-1].text) and is_amount(row[-2].text)]
+    if len(ends) < STATEMENT_ROWS:
+        return False
+    edge = median(end.box.right for end in ends)
+    return sum(abs(x.box.right - edge) < SAME_END * x.size for x in ends) > NEARLY_ALL * len(ends)
+
+
+def is_pseudocode(lines: list[Line]) -> bool:
+    """An algorithm stands between rules, and its steps' numbers and comments make columns."""
+    steps = sum(bool(_STEP.match(line.text)) for line in lines)
+    is_named = any(_ALGORITHM.match(line.text) for line in lines[:2])
+    return is_named or (steps > 2 and any(_KEYWORD.search(line.text) for line in lines))
 
 
 def is_other_text(rows: list[Row], prose: Prose) -> bool:
@@ -93,6 +123,18 @@ def is_other_text(rows: list[Row], prose: Prose) -> bool:
     pages = [int(text) for text in amounts if text.isdecimal()]
     falls = sum(after < before for before, after in pairwise(pages))
     return len(amounts) == len(valued) and falls <= MOST_FALLS * len(pages)
+
+
+def _has_axis(rows: list[Row]) -> bool:
+    """Whether the rows start with round numbers that fall in even steps, as a chart's scale does."""
+    ticks = [int(re.sub(r"\D", "", row[0].text)) for row in rows if _TICK.fullmatch(row[0].text)]
+    steps = {above - below for above, below in pairwise(ticks)}
+    return (
+        len(ticks) >= FEWEST_TICKS
+        and len(steps) == 1
+        and min(steps) > 1
+        and ticks[0] % min(steps) == 0
+    )
 
 
 def _are_equations(rows: list[Row]) -> bool:

@@ -36,7 +36,8 @@ def phrases_of(row: Row, rules: Rules = NO_RULES) -> Row:
         borders: list[float] = []
         if rules.vertical:
             box = box_of(horizontal)
-            borders = sorted(crossing_xs(rules.vertical_at(box), box.y))
+            tall = [v for v in rules.vertical_at(box) if v.height > horizontal[0].size]
+            borders = sorted(crossing_xs(tall, box.y))
         phrases += _regrouped(horizontal, borders)
     return sorted(phrases, key=lambda phrase: phrase.box.left)
 

@@ -1,4 +1,4 @@
-"""Finds the tables that rules mark out."""
+"""Finds the areas in which rules mark out cells."""
 
 import math
 from bisect import bisect
@@ -7,6 +7,7 @@ from enum import Enum, auto
 from itertools import groupby, pairwise, product
 
 from pagefarm_workers.layout.prose import Prose, is_wordy
+from pagefarm_workers.layout.tables.cores import blocks_of
 from pagefarm_workers.layout.tables.phrases import crossing_xs
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
@@ -14,8 +15,20 @@ from pagefarm_workers.page.lines import Line, index_of_lines, rows_of
 from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import CAPTION, is_number
 
-UNBROKEN = 0.9  # of the height
-LOWEST_FRAME = 3.5  # ems; a lower one may be the shading of one row
+# In ems.
+SHORTEST_RULE = 5
+SAME_END = 1.5  # between the ends of two rules of one length
+OVERHANG = 2  # of a line beyond its band
+ONE_LINE = 2.5  # the height of a band that holds no more
+WIDEST_BLANK = 5  # within a band
+LOWEST_FRAME = 3.5  # a lower one may be the shading of one row
+PAGE_FRAME = 20  # a higher band may be the frame of a page
+
+UNBROKEN, TALL_RULE = 0.9, 0.6  # of the height of a region, and of a band
+FEW_HEADINGS = 3  # lines
+COLUMN_LINES, COLUMN_LINES_IN_GRID = 6, 15  # of running text, that make a column of the page
+FULL_LINE = 5  # words
+WIDER = 1.5  # times the usual line of those columns
 
 
 class _Band(Enum):
@@ -57,7 +70,7 @@ def is_closed(region: Box, rules: Rules, size: float) -> bool:
 def _same_length(rules: list[Box], size: float) -> list[list[Box]]:
     """Each rule joins the first group whose last rule has about the same ends."""
     groups: list[list[Box]] = []
-    slack = 1.5 * size
+    slack = SAME_END * size
     by_ends: dict[tuple[int, ...], set[int]] = defaultdict(set)
 
     def ends(rule: Box) -> tuple[int, int]:
@@ -66,7 +79,7 @@ def _same_length(rules: list[Box], size: float) -> list[list[Box]]:
     def fits(rule: Box, last: Box) -> bool:
         return max(abs(rule.left - last.left), abs(rule.right - last.right)) < slack
 
-    for rule in (rule for rule in rules if rule.width > 5 * size):
+    for rule in (rule for rule in rules if rule.width > SHORTEST_RULE * size):
         around = product(*(range(end - 1, end + 2) for end in ends(rule)))
         near = (n for key in around for n in by_ends.get(key, ()) if fits(rule, groups[n][-1]))
         if (number := min(near, default=len(groups))) == len(groups):
@@ -105,7 +118,9 @@ def _regions(bands: list[Box], lines: BoxIndex[Line], rules: Rules, prose: Prose
         start = kinds.index(_Band.BORDERED)
         for n, (kind, band) in enumerate(zip(kinds, bands, strict=True)):
             held = lines.held_by(band)
-            is_heading = prose.is_exact and n < start and (kind is _Band.PLAIN or len(held) > 3)
+            is_heading = (
+                prose.is_exact and n < start and (kind is _Band.PLAIN or len(held) > FEW_HEADINGS)
+            )
             is_open = kind in (_Band.SPACED, _Band.PLAIN) and band.height > prose.size
             is_stripe = prose.is_exact and n > start and _has_columns_of(bands[n - 1], held, rules)
             if is_open and not is_heading and not is_stripe:
@@ -135,12 +150,14 @@ def _is_row_of_numbers(lines: list[Line]) -> bool:
 
 def _kind(band: Box, inside: list[Line], rules: Rules, prose: Prose) -> _Band:
     size = prose.size
-    if any(line.box.shared_width(band) < line.box.width - 2 * size for line in inside):
+    if any(line.box.shared_width(band) < line.box.width - OVERHANG * size for line in inside):
         return _Band.OTHER
     near = rules.vertical_at(band.grown(size, 0))
-    verticals = [v for v in near if v.shared_height(band) > 0.6 * band.height]
+    verticals = [v for v in near if v.shared_height(band) > TALL_RULE * band.height]
     inner = [v.x for v in verticals if band.left + size < v.x < band.right - size]
-    if band.height > 20 * size:  # a page's frame may set off a margin, which is no column of cells
+    if (
+        band.height > PAGE_FRAME * size
+    ):  # a page's frame may set off a margin, which is no column of cells
         xs = [line.box.x for line in inside if not line.vertical]
         inner = [x for x in inner if len(inner) > 1 or (xs and min(xs) < x < max(xs))]
     has_border = bool(inner)
@@ -154,29 +171,17 @@ def _kind(band: Box, inside: list[Line], rules: Rules, prose: Prose) -> _Band:
     if any(abs(v.x - band.left) < size for v in verticals) and not _is_row_of_numbers(inside):
         return _Band.FRAMED if len(rows) <= 2 else _Band.OTHER
     gapped = sum(any(b.box.left - a.box.right > size for a, b in pairwise(row)) for row in rows)
-    if gapped and (gapped >= len(rows) / 2 or len(_stacks(inside, size)) > 1):
+    if gapped and (gapped >= len(rows) / 2 or len(blocks_of(inside, size)) > 1):
         blank = max(
             b - a for a, b in pairwise([band.top, *(r[0].box.y for r in rows), band.bottom])
         )
-        return _Band.SPACED if blank < 5 * size else _Band.OTHER
-    return _Band.PLAIN if len(rows) <= 1 and band.height < 2.5 * size else _Band.OTHER
+        return _Band.SPACED if blank < WIDEST_BLANK * size else _Band.OTHER
+    return _Band.PLAIN if len(rows) <= 1 and band.height < ONE_LINE * size else _Band.OTHER
 
 
 def _is_page_of_columns(running: list[Line], has_border: bool, size: float) -> bool:
-    least = 15 if has_border else 6
-    widths = sorted(line.box.width for line in running if is_wordy(line, 5))
-    widest = 1.5 * widths[len(widths) // 3] if widths else math.inf
+    least = COLUMN_LINES_IN_GRID if has_border else COLUMN_LINES
+    widths = sorted(line.box.width for line in running if is_wordy(line, FULL_LINE))
+    widest = WIDER * widths[len(widths) // 3] if widths else math.inf
     narrow = [line for line in running if line.box.width < widest]  # less a wide caption
-    return sum(len(stack) >= least for stack in _stacks(narrow, size)) > 1
-
-
-def _stacks(lines: list[Line], size: float) -> list[list[Line]]:
-    """Groups the lines into columns that have clear vertical gaps between them."""
-    stacks: list[list[Line]] = []
-    reach = float("-inf")
-    for line in sorted(lines, key=lambda line: line.box.left):
-        if line.box.left > reach + size / 2:
-            stacks.append([])
-        stacks[-1].append(line)
-        reach = max(reach, line.box.right)
-    return stacks
+    return sum(len(stack) >= least for stack in blocks_of(narrow, size)) > 1

@@ -4,10 +4,10 @@ import re
 from itertools import groupby, pairwise
 
 from pagefarm_workers.layout.tables.alignment import Alignment
-from pagefarm_workers.layout.tables.phrases import Row, box_of, phrases_of
+from pagefarm_workers.layout.tables.free_lines import FreeLines
+from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.values import is_amount
 from pagefarm_workers.page.lines import Line, rows_of, share, typical_size
-from pagefarm_workers.page.model import Rules
 
 APART = 2  # ems between the two sides
 MOST = 0.7  # of a column's cells
@@ -24,10 +24,10 @@ _POSTCODE = re.compile(
 )
 
 
-def side_by_side(lines: list[Line], rules: Rules) -> list[list[Line]]:
+def side_by_side(lines: list[Line], free: FreeLines) -> list[list[Line]]:
     """The lines as one part, or as several from left to right."""
     size = typical_size(lines)
-    rows = [phrases_of(row, rules) for row in rows_of(lines)]
+    rows = [*map(free.phrases, rows_of(lines))]
     alignment = Alignment(rows, size)
     columns = alignment.columns
     if not 1 < len(columns) <= MOST_COLUMNS:
@@ -40,11 +40,11 @@ def side_by_side(lines: list[Line], rules: Rules) -> list[list[Line]]:
         if right.left - left.right < APART * size or right.is_numeric:
             continue
         x = (left.right + right.left) / 2
-        crossing = [line.box for line in lines] + rules.horizontal_at(box_of(lines))
+        crossing = [line.box for line in lines] + free.rules.horizontal_at(box_of(lines))
         is_clear = not any(other.left < x < other.right for other in crossing)
         if is_clear and _are_unrelated(cells[:at], cells[at:], size):
             rest = [line for line in lines if line.box.x > x]
-            return [[line for line in lines if line.box.x <= x], *side_by_side(rest, rules)]
+            return [[line for line in lines if line.box.x <= x], *side_by_side(rest, free)]
     return [lines]
 
 

@@ -5,8 +5,8 @@ from pagefarm_workers.layout.forms import is_form
 from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.layout.tables.free_lines import FreeLines, is_speck
 from pagefarm_workers.layout.tables.grid import build_grid
-from pagefarm_workers.layout.tables.growth import Growth
-from pagefarm_workers.layout.tables.look_alikes import has_cell_gaps, is_aligned
+from pagefarm_workers.layout.tables.growth import grown
+from pagefarm_workers.layout.tables.look_alikes import FIELD_REACH, has_cell_gaps, is_aligned
 from pagefarm_workers.layout.tables.phrases import Row, box_of, phrases_of
 from pagefarm_workers.layout.tables.sides import side_by_side
 from pagefarm_workers.page.geometry import runs
@@ -14,7 +14,6 @@ from pagefarm_workers.page.lines import Line, merged, rows_of
 from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import LEADER
 
-FIELD_REACH = 2  # ems around the text, for a form's boxes
 UNLIKE_SIZES = 1.33  # the ratio of two lines' type sizes
 FAR_APART = 4  # ems between two such lines that are not one
 
@@ -25,16 +24,16 @@ def extract_spaced_tables(lines: list[Line], rules: Rules, prose: Prose) -> list
     seeds = [row for row in rows if _may_have_cells(row) and has_cell_gaps(phrases_of(row, rules))]
     if len(seeds) < 2:
         return [*_plain(rows)]
-    free, lane = FreeLines(lines), box_of(lines)
+    free, lane = FreeLines(lines, rules), box_of(lines)
     found: dict[Line, list[Line | Table]] = {}
     reached = float("-inf")
     for seed in seeds:
         if seed[0] in free.taken or seed[0].box.y < reached:
             continue
-        box = Growth(seed, lane, free, rules).grown()
+        box = grown(seed, lane, free)
         inside, reached = free.level_with(box), box.bottom
-        parts = side_by_side(inside, rules)
-        tables = [_table(part, rules, prose) for part in parts]
+        parts = side_by_side(inside, free)
+        tables = [_table(part, free, prose) for part in parts]
         if any(tables) or len(parts) > 1:
             free.taken.update(inside)
             found[seed[0]] = [
@@ -53,13 +52,13 @@ def _may_have_cells(row: Row) -> bool:
     return len(row) > 1 or bool(LEADER.search(row[0].text))
 
 
-def _table(lines: list[Line], rules: Rules, prose: Prose) -> Table | None:
-    if not is_aligned([phrases_of(row, rules) for row in rows_of(lines)], prose):
+def _table(lines: list[Line], free: FreeLines, prose: Prose) -> Table | None:
+    if not is_aligned([*map(free.phrases, rows_of(lines))], prose):
         return None
     box, reach = box_of(lines), FIELD_REACH * prose.size
-    grid = build_grid(lines, box, rules)
+    grid = build_grid(lines, box, free)
     is_table = grid.full_rows >= 2 and not is_form(
-        box.grown(reach, reach), lines, rules, prose.size
+        box.grown(reach, reach), lines, free.rules, prose.size
     )
     return grid.table(box) if is_table else None
 

@@ -55,9 +55,8 @@ class Wrapping:
         records: list[Record] = []
         for part in parts:
             is_lone = len({cell.first for row in part for cell in row.cells}) == 1
-            if records and is_lone and self._goes_on(records[-1], part[0], None):
-                records[-1] += part
-            elif records and len(part) == 1 and self._completes(records[-1], part[0]):
+            may_join = records and (is_lone or _completes(records[-1], part))
+            if may_join and self._goes_on(records[-1], part[0], None):
                 records[-1] += part
             else:
                 records += self.split_bounded(part)
@@ -70,10 +69,6 @@ class Wrapping:
                 records.append([])
             records[-1].append(row)
         return records
-
-    def _completes(self, record: Record, row: TextRow) -> bool:
-        has_amounts = any(other.has_amounts for other in record)
-        return row.has_amounts and not has_amounts and self._goes_on(record, row, None)
 
     def _starts_anew(self, record: Record, row: TextRow) -> bool:
         above = record[-1]
@@ -175,6 +170,11 @@ def _is_closed(above: Cell, cell: Cell) -> bool:
     """Whether the upper line is whole: it names a section, or has another weight."""
     is_section = above.phrases[-1].text.endswith(":")
     return is_section or (cell.starts_afresh and is_bold([above]) != is_bold([cell]))
+
+
+def _completes(record: Record, part: list[TextRow]) -> bool:
+    """Whether the part is one line, with the amounts that the record lacks."""
+    return len(part) == 1 and part[0].has_amounts and not any(row.has_amounts for row in record)
 
 
 def _repeats_number(record: Record, row: TextRow) -> bool:
