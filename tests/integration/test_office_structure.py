@@ -121,3 +121,9 @@ def test_a_damaged_chart_costs_neither_its_slide_nor_the_others(tmp_path):
     result = converted(source, pages="3-4")
     assert [block["type"] for block in result.blocks] == ["heading", "table", "image", "heading"]
     assert result.warnings == [("office_content_left_out", 4)]
+
+
+def test_a_caption_between_two_tables_stands_on_the_side_that_the_first_has_its_own(tmp_path):
+    cells = table([paragraph(run("a")), paragraph(run("b"))])
+    source = word_file(tmp_path, *(paragraph(run(f"Table {n}: Fees")) + cells for n in (1, 2)))
+    assert [x["caption"] for x in converted(source).blocks] == ["Table 1: Fees", "Table 2: Fees"]

@@ -57,6 +57,8 @@ def _leads(caption: Paragraph, upper: Float, lower: Float) -> bool:
     are_of_two_kinds = isinstance(upper, Table) != isinstance(lower, Table)
     if are_of_two_kinds and (names_a_table or _NAMES_A_FIGURE.match(caption.text)):
         return names_a_table == isinstance(lower, Table)
+    if upper.bbox == lower.bbox:  # Word gives no places, but puts all its captions on one side.
+        return bool(upper.above)
     return _distance(caption, lower) < _distance(caption, upper)
 
 
