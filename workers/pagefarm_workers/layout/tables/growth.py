@@ -1,7 +1,8 @@
 """Grows a table from some of its rows: down to its totals, and up to its header."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
+from statistics import median
 
 from pagefarm_workers.layout.tables.alignment import Alignment, Fit
 from pagefarm_workers.layout.tables.free_lines import FreeLines
@@ -38,6 +39,8 @@ class _Growth:
         self.alignment = Alignment(self._rows, size)
         self._around = Neighbours(self.alignment, lane, free, size)
         self.box = box_of(seed)
+        gaps = [self._around.gap(*pair) for pair in pairwise(self._rows)]
+        self._words_gap = max(WORDS_GAP, median(gaps or [0]) + 2 * TIGHTER)
 
     def grow_down(self, y: float) -> None:
         last, loose, row_gap = self._rows[-1], list[Row](), 0.0
@@ -121,16 +124,19 @@ class _Growth:
         around, gap = self._around, self._around.gap(last, row)
         if fit is Fit.AMOUNTS:  # a lone number further off is the page's
             return len(row) > 1 or gap < (LINE_GAP if loose else ROW_GAP)
+        is_alike = not (loose or self._is_closed) and around.is_alike(row, last)
+        if is_alike and (gap < RULED_GAP or not around.is_ruled_off(last, row)):
+            return True
         if fit is Fit.HEADINGS:
             is_close = gap < (RULED_GAP if around.is_ruled_off(last, row) else ROW_GAP)
-            is_alike = len(row) == len(last) and around.fit(last) is not Fit.LABEL
-            return is_close and is_alike and not loose and around.has_words_for_amounts(row)
+            is_next = len(row) == len(last) and around.fit(last) is not Fit.LABEL
+            return is_close and is_next and not loose and around.has_words_for_amounts(row)
         if self._is_closed or self.alignment.amounts_left is not None:
             return False  # among amounts, words are kept only if more amounts follow
         if fit is Fit.LABEL:
             return gap < 0  # the cells of this row are centred on each other
         is_item = len(row) == 2 and is_marker(row[0].text)
-        return fit is Fit.CELLS and gap < WORDS_GAP and not is_item
+        return fit is Fit.CELLS and gap < self._words_gap and not is_item
 
     def _may_be_loose(self, fit: Fit, row: Row, gap: float, loose: list[Row]) -> bool:
         if len(loose) >= MOST_LOOSE_ROWS:

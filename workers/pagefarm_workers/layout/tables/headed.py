@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pagefarm_workers.layout.prose import Prose
+from pagefarm_workers.layout.tables.cores import blocks_of
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.grid import Grid
 from pagefarm_workers.layout.tables.phrases import Row, box_of
@@ -13,8 +14,9 @@ from pagefarm_workers.page.wording import is_marker, word_count
 # In ems.
 SHORTEST_RULE = 12
 RULE_REACH = 1.5  # from a header down to its rule
-LEVEL = 0.25  # between the middles of two headings
+LEVEL = 0.3  # between the middles of two headings
 SAME_EDGE = 0.5  # between a heading and its cells
+BOLD_STROKE = 1.25  # times the body's, on a scan
 HEADING_WORDS = 5  # at most
 LABEL_WORDS = 8  # at most
 LEAST_RECORDS = 2
@@ -22,20 +24,38 @@ MOST = 0.75  # as a share
 
 
 def headers(lines: list[Line], free: FreeLines, prose: Prose) -> Iterator[tuple[Row, Box]]:
-    """Rows of short phrases that stand on a rule or are bold, each with its table's sides."""
+    """Short phrases side by side that stand on a rule or are bold, each with its table's sides."""
     size = prose.size
     for rule in (rule for rule in free.rules.horizontal if rule.width > SHORTEST_RULE * size):
-        row = next(free.rows_from(rule.y, -1, rule, size), [])
-        if len(row) > 1 and all(map(_is_heading, row)):
-            box = box_of(row)
-            if rule.y - box.bottom < RULE_REACH * size and box.width < rule.width + size:
-                yield row, union([rule, box])
-    bold = [line for line in lines if line.words[0].style.bold and line.words[-1].style.bold]
-    bold = sorted(filter(_is_heading, bold), key=lambda line: line.box.y)
+        header = _standing_on(rule, free, size)
+        if len(blocks_of(header, size)) > 1 and (box := box_of(header)).width < rule.width + size:
+            yield header, union([rule, box])
+    bold = [line for line in lines if _is_heading(line) and _is_bold(line, prose)]
+    bold.sort(key=lambda line: line.box.y)
     for level in runs(bold, lambda a, b: b.box.y - a.box.y < LEVEL * size):
-        row = sorted((x for x in level if x not in free.taken), key=lambda line: line.box.left)
+        row = [line for line in level if line not in free.taken]
         if len(row) > 1 and len(free.held_by(box_of(row))) == len(row):
             yield row, box_of(row)
+
+
+def _standing_on(rule: Box, free: FreeLines, size: float) -> Row:
+    """The row above the rule, with those that overlap it: its headings may be centred in height."""
+    header: Row = []
+    floor = rule.y - RULE_REACH * size
+    for row in free.rows_from(rule.y, -1, rule, size):
+        box = box_of(row)
+        if box.bottom < floor:
+            break
+        if not all(map(_is_heading, row)):
+            return []
+        header, floor = row + header, box.top
+    return header
+
+
+def _is_bold(line: Line, prose: Prose) -> bool:
+    if line.is_exact:
+        return line.words[0].style.bold and line.words[-1].style.bold
+    return line.stroke > BOLD_STROKE * prose.stroke
 
 
 def _is_heading(line: Line) -> bool:
@@ -44,15 +64,15 @@ def _is_heading(line: Line) -> bool:
 
 def is_headed_table(grid: Grid, header: Row, size: float) -> bool:
     """Whether each heading has its column, and the rows have short labels and other cells."""
-    body = grid.rows[max(grid.header, 1) :]
+    body, headings = grid.rows[max(grid.header, 1) :], blocks_of(header, size)
     records = [row for row in body if len(row) > 1 and row[0].first == 0]
     labels = [" ".join(phrase.text for phrase in row[0].phrases) for row in records]
     short = sum(word_count(label) <= LABEL_WORDS for label in labels)
-    if len(grid.numeric) != len(header) or short < max(LEAST_RECORDS, MOST * len(body)):
+    if len(grid.numeric) != len(headings) or short < max(LEAST_RECORDS, MOST * len(body)):
         return False
-    if len(header) == 2 and (len(records) == LEAST_RECORDS or all(map(is_marker, labels))):
+    if len(headings) == 2 and (len(records) == LEAST_RECORDS or all(map(is_marker, labels))):
         return False
-    for column, heading in enumerate(line.box for line in header):
+    for column, heading in enumerate(map(box_of, headings)):
         boxes = [cell.box for row in body for cell in row if cell.first == cell.last == column]
         own = union(boxes or [heading])
         is_flush = (

@@ -126,15 +126,12 @@ def is_other_text(rows: list[Row], prose: Prose) -> bool:
 
 
 def _has_axis(rows: list[Row]) -> bool:
-    """Whether the rows start with round numbers that fall in even steps, as a chart's scale does."""
-    ticks = [int(re.sub(r"\D", "", row[0].text)) for row in rows if _TICK.fullmatch(row[0].text)]
+    """Whether the rows start with round numbers that fall in even steps, like a chart's scale."""
+    firsts = (next((x.text for x in row if not x.vertical), "") for row in rows)
+    ticks = [int(re.sub(r"\D", "", text)) for text in firsts if _TICK.fullmatch(text)]
     steps = {above - below for above, below in pairwise(ticks)}
-    return (
-        len(ticks) >= FEWEST_TICKS
-        and len(steps) == 1
-        and min(steps) > 1
-        and ticks[0] % min(steps) == 0
-    )
+    is_even = len(ticks) >= FEWEST_TICKS and len(steps) == 1
+    return is_even and min(steps) > 1 and ticks[0] % min(steps) == 0
 
 
 def _are_equations(rows: list[Row]) -> bool:

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from itertools import islice, pairwise, takewhile
 
 from pagefarm_workers.layout.prose import is_wordy
-from pagefarm_workers.layout.tables.alignment import Alignment, Fit
+from pagefarm_workers.layout.tables.alignment import SAME_EDGE, Alignment, Fit
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.values import UNITS, is_period
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.wording import CAPTION
+from pagefarm_workers.page.wording import CAPTION, is_marker
 
 # In ems of the table's type.
 LINE_GAP = 0.7  # between the lines of one cell
 ROW_GAP = 1.5  # between two rows that are close
+LOOSE_GAP = 2.4  # between two rows of a list that is widely spaced
 WIDEST_GAP = 3.4  # between any two rows
 OVERHANG = 3  # of a row beyond the table's side
 OFF_CENTRE = 1.5  # of a title that counts as centred
@@ -62,10 +63,19 @@ class Neighbours:
         has_periods = len(row) > 2 and any(is_period(x.words[-1].text) for x in row[1:])
         return not has_periods and not any(x.words[0].style.bold for x in row[1:])
 
+    def is_alike(self, row: Row, other: Row) -> bool:
+        """Whether a row of plain words has its cells exactly where those of the other start."""
+        if len(row) != len(other) or self.gap(row, other) > LOOSE_GAP or is_marker(row[0].text):
+            return False
+        offsets = (abs(a.box.left - b.box.left) for a, b in zip(row, other, strict=True))
+        return max(offsets) < SAME_EDGE * self._size and self.has_words_for_amounts(row)
+
     def is_amid_records(self, row: Row, below: Row) -> bool:
         """Whether a row of words is a record and no header, to judge by the rows above it."""
         if not self.has_words_for_amounts(row):
             return False
+        if len(row) == 2 and self.is_alike(row, below):
+            return True
         above = self._close_above(row)
         if row[0].text.endswith(":") and len(row) == 2:
             return self.gap(row, below) < ROW_GAP
@@ -115,6 +125,6 @@ class Neighbours:
     def _is_full(self, rule: Box) -> bool:
         return rule.shared_width(self._lane) > FULL_RULE * self._lane.width
 
-    def _rules_between(self, above: Row, below: Row) -> list[Box]:
-        between = self._lane._replace(top=box_of(above).y, bottom=box_of(below).y)
-        return self._free.rules.horizontal_at(between)
+    def _rules_between(self, one: Row, other: Row) -> list[Box]:
+        top, bottom = sorted((box_of(one).y, box_of(other).y))
+        return self._free.rules.horizontal_at(self._lane._replace(top=top, bottom=bottom))

@@ -8,7 +8,7 @@ _MONEY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|
 _SIGNS = rf"(?:[-+\u2212\u2013±(\[<>≤≥~≈\u223c ]|{_MONEY})*"
 # After its first digit an amount may hold anything but a word: a unit, a margin or a note's mark.
 _AMOUNT = re.compile(rf"{_SIGNS}[.,]?\d[\W\d]*(?:[^\W\d][\W\d]*){{0,3}}")
-_TICK = re.compile(r"[✓✔✗✘×☐☑☒]|\[[x ]\]")  # noqa: RUF001
+_TICK = re.compile(r"[✓✔√✗✘×☐☑☒]|\[[x ]\]")  # noqa: RUF001
 _MEASURE = re.compile(rf"{_SIGNS}\d[\d,]*\.\d+ [a-z]{{4,8}}")
 _NOTHING = re.compile(rf"{_SIGNS}(?:[-\u2013\u2212—]{{1,3}}|(?i:n[./]?[am]\.?|nil)|\*+)[ %)]*")
 _YEAR = r"(?:19|20)\d\d"

@@ -14,6 +14,7 @@ OVERLAP = 0.75  # between the middles of lines whose cells are centred on each o
 LINE_GAP = 0.9  # at most, between the lines of one cell
 BLANK_LINE = 1
 TIGHTER = 0.12  # by which the lines of a cell are closer than the rows, where that tells them apart
+SCANNED_TIGHTER = 0.3  # OCR's boxes vary with the letters in them
 WORD_ROOM = 0.6  # that a word needs beyond its width to fit on a line
 WRAPPED_LINE = 4  # words
 
@@ -25,6 +26,9 @@ class Wrapping:
 
     def __init__(self, rows: list[TextRow], size: float, is_gridded: bool) -> None:
         self._size, self._is_gridded = size, is_gridded
+        self._tighter = size * (
+            TIGHTER if rows[0].cells[0].phrases[0].is_exact else SCANNED_TIGHTER
+        )
         self._width = max(2, *(row.cells[-1].last + 1 for row in rows))
         self._rights: dict[int, float] = {}
         for cell in (cell for row in rows for cell in row.cells if len(cell.columns) == 1):
@@ -108,24 +112,24 @@ class Wrapping:
         if self._is_section(last) or self._is_section(row):
             return not row.cells[0].starts_afresh
         step = row.box.y - last.box.y
-        leads_on = following and following.box.y - row.box.y < step - TIGHTER * size
+        leads_on = following and following.box.y - row.box.y < step - self._tighter
         if following and leads_on and self._overlap(row, following):
             return False  # it is the first line of a cell that is centred on the next row
         above = {cell.first: cell for other in record for cell in other.cells}
         has_amounts = any(other.has_amounts for other in record)
-        is_tight = step < self._pitch - TIGHTER * size
+        is_tight = step < self._pitch - self._tighter
         if not row.label:
             if has_amounts and (row.numbers or self._ends_with_amounts):
                 return is_tight and not self._ends_with_amounts
             return self._fills_cells(above, row, is_tight)
         if 0 not in above:
             return False
+        if _is_closed(above[0], row.label):
+            return False
         if len(above) > 1 and len(row.cells) > 1:
             words = [cell for cell in row.cells if not cell.is_number]
             is_wrapped = is_tight or all(self._wraps(above.get(x.first), x) for x in words)
             return is_wrapped and not row.label.is_number and not (has_amounts and row.numbers)
-        if _is_closed(above[0], row.label):
-            return False
         if len(above) == 1:
             return self._wraps(above[0], row.label) or (is_tight and is_wordy(above[0].phrases[-1]))
         if following and leads_on and following.label:
