@@ -28,7 +28,7 @@ def _guard(prefixes: list[str], receivers: Receivers, url: str) -> list[str]:
         host, addresses = addresses_of(url)
     except OSError:
         message = f"{shown_url(url)} can't be fetched: its host is not known."
-        raise DocumentError("download_failed", message, "Check the URL.") from None
+        raise DocumentError("url_failed", message, "Check the URL.") from None
     if not receivers.allows(host, addresses):
         raise Forbidden(
             "url_not_allowed",

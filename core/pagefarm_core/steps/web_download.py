@@ -115,4 +115,4 @@ def _name(url: httpx.URL, headers: httpx.Headers) -> str:
 def _failed(
     url: str, cause: str, remedy: str = "Check the URL, and that it has not expired."
 ) -> DocumentError:
-    return DocumentError("download_failed", f"{shown_url(url)} can't be fetched: {cause}.", remedy)
+    return DocumentError("url_failed", f"{shown_url(url)} can't be fetched: {cause}.", remedy)
