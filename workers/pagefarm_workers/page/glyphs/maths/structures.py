@@ -248,7 +248,9 @@ def _brace(pool: Pool, brace: Node) -> None:
         label = limit_at(pool, brace, brace.box, -side, math.inf)
         node = _enclosed(pool, row, _BRACES[brace.text], [brace, *(label.nodes if label else [])])
         node.role = "built"
-        node.latex += f"{'^' if side > 0 else '_'}{{{_written(label)}}}" if label else ""
+        if label:
+            node.latex += f"{'^' if side > 0 else '_'}{{{_written(label)}}}"
+            node.text += f" ({' '.join(part.text for part in label.nodes)})"
 
 
 def _relation(pool: Pool, node: Node) -> None:
