@@ -37,7 +37,7 @@ def findings(page: Page, elements: list[Element]) -> Iterator[Finding]:
     yield from loose_amounts(loose)
     untagged = [paragraph for paragraph in paragraphs if not paragraph.is_tagged]
     yield from cut_sentences(untagged)
-    yield from fused_columns(untagged)
+    yield from fused_columns(untagged, set(page.lines))
     if not page.is_exact:
         lines = [line for paragraph in paragraphs for line in paragraph.lines]
         lines += [line for table in tables for row in table.cells for cell in row for line in cell]

@@ -47,9 +47,16 @@ def _resumes(rest: Paragraph, first: Paragraph) -> bool:
     return is_word and len(line.words) >= CLAUSE and abs(line.size - size) < SAME_SIZE * size
 
 
-def fused_columns(paragraphs: list[Paragraph]) -> Iterator[Finding]:
-    """Lines in a row that each run across the same gutter, with phrases on both sides."""
-    gaps = [_gutter(line) for paragraph in paragraphs for line in paragraph.lines]
+def fused_columns(paragraphs: list[Paragraph], given: set[Line]) -> Iterator[Finding]:
+    """Lines in a row that each run across the same gutter, with phrases on both sides.
+
+    `given` are the page's own lines, which have no wide gaps.
+    """
+    gaps = [
+        None if line in given else _gutter(line)
+        for paragraph in paragraphs
+        for line in paragraph.lines
+    ]
     for group in runs(gaps, lambda a, b: bool(a and b and a.shared_width(b) > 0)):
         if len(group) >= SEVERAL_ROWS:
             yield Finding("unsure_layout", "lines across a gutter", union(filter(None, group)))
@@ -57,9 +64,6 @@ def fused_columns(paragraphs: list[Paragraph]) -> Iterator[Finding]:
 
 def _gutter(line: Line) -> Box | None:
     words, least = line.words, GUTTER * line.size
-    # No letter is wider than this on average, so most lines need no look at their words.
-    if len(words) < 2 * PHRASE or line.box.width < 0.5 * line.size * len(line.text) + least / 2:
-        return None
     for one, other in pairwise(words[PHRASE - 1 : 1 - PHRASE]):
         if other.box.left - one.box.right > least:
             return line.box._replace(left=one.box.right, right=other.box.left)

@@ -27,6 +27,7 @@ from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of
 from pagefarm_workers.page.model import Page
 
+CORE_ROWS = 24  # are enough to show a table's width
 FEWEST_LINES = 3
 
 
@@ -40,7 +41,8 @@ def find_tables(
         finder.try_ruled(region)
     rest = [line for line in lines if line not in finder.free.taken and line not in margins]
     for stack in stacks_of_amounts(rest, prose.size):
-        finder.try_stack(stack)
+        for start in range(0, len(stack), CORE_ROWS):
+            finder.try_stack(stack[start : start + CORE_ROWS])
     for header, lane in headers(rest, finder.free, prose):
         finder.try_header(header, lane)
     return finder.tables, finder.free.taken

@@ -8,7 +8,7 @@ from pagefarm_workers.layout.tables.alignment import Alignment, Fit
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.neighbours import LINE_GAP, ROW_GAP, Neighbours
 from pagefarm_workers.layout.tables.phrases import Row, box_of
-from pagefarm_workers.layout.tables.values import is_period
+from pagefarm_workers.layout.tables.values import is_amount, is_period
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of, typical_size
 from pagefarm_workers.page.wording import is_marker, starts_mid_sentence
@@ -136,7 +136,8 @@ class _Growth:
         if fit is Fit.LABEL:
             return gap < 0  # the cells of this row are centred on each other
         is_item = len(row) == 2 and is_marker(row[0].text)
-        return fit is Fit.CELLS and gap < self._words_gap and not is_item
+        is_full = len(row) == len(self.alignment.columns) > 2 and is_amount(row[-1].text)
+        return fit is Fit.CELLS and (is_full or gap < self._words_gap) and not is_item
 
     def _may_be_loose(self, fit: Fit, row: Row, gap: float, loose: list[Row]) -> bool:
         if len(loose) >= MOST_LOOSE_ROWS:
