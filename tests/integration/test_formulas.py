@@ -12,8 +12,8 @@ from benchmarks.formulas.verdicts import judged
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_workers.engines.base import ReadRequest
+from pagefarm_workers.layout.body_text import find_body_text
 from pagefarm_workers.layout.pictures.formulas import extract_formulas
-from pagefarm_workers.layout.prose import find_prose
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, Word
 from tests.support.reducing import markdown_of
@@ -174,6 +174,6 @@ trailer <</Root 1 0 R>>
 def test_a_formula_in_a_scanned_sentence_is_marked_for_the_doubt(text, is_doubted):
     words = [Word(x, Box(70 * n, 0, 70 * n + 60, 28)) for n, x in enumerate(text.split())]
     line = Line(words, 28)
-    [found] = extract_formulas([line], line.box, find_prose([line]))
+    [found] = extract_formulas([line], line.box, find_body_text([line]))
     assert found.text == text
     assert any(word.style.unread_formula for word in found.words) == is_doubted

@@ -14,7 +14,7 @@ from pagefarm_core.model.blocks import Block, Formula, text_of
 from pagefarm_core.model.doubts import Doubt, DoubtCode
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.pdf.triage import ink
-from pagefarm_workers.layout.line_numbers import without_line_numbers
+from pagefarm_workers.layout.text.line_numbers import without_line_numbers
 from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import typical_size

@@ -10,9 +10,9 @@ from PIL import Image
 from pagefarm_core.model import blocks
 from pagefarm_core.model.blocks import Block, Evidence, Span
 from pagefarm_core.model.lists import list_item
+from pagefarm_workers.layout.body_text import is_wordy
 from pagefarm_workers.layout.elements import Element, Figure, Listing, Paragraph, Table, TableCell
 from pagefarm_workers.layout.inline import spans_of
-from pagefarm_workers.layout.prose import is_wordy
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, Style, merged, rows_of, share, typical_size
 from pagefarm_workers.page.model import Page

@@ -7,9 +7,9 @@ import re
 from itertools import pairwise, takewhile
 
 from pagefarm_core.model.edges import EdgeBand, Sign
+from pagefarm_workers.layout.body_text import FULL_LINE, BodyText, is_wordy
 from pagefarm_workers.layout.elements import Kind, Paragraph
-from pagefarm_workers.layout.paragraphs import SHORT_LINE, SMALL, is_display_type
-from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy
+from pagefarm_workers.layout.text.paragraphs import SHORT_LINE, SMALL, is_display_type
 from pagefarm_workers.page import wording
 from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.lines import Line, merged, rows_of
@@ -43,20 +43,20 @@ _IMPRINT = re.compile(
 Rows = list[list[Line]]
 
 
-def find_running_lines(
-    lines: list[Line], others: list[Box], rules: Rules, page: Box, prose: Prose
+def find_edge_bands(
+    lines: list[Line], others: list[Box], rules: Rules, page: Box, body_text: BodyText
 ) -> dict[Line, EdgeBand]:
     """Returns the lines of the bands. `others` are the boxes of the page's tables and figures."""
     rows = rows_of(line for line in lines if not line.undetected)
-    head = _title_block(rows, rules, page) or _bands(rows, others, rules, page, prose, 0)
+    head = _title_block(rows, rules, page) or _bands(rows, others, rules, page, body_text, 0)
     rest = [row for row in reversed(rows) if row[0] not in head]
-    foot = _bands(rest, others, rules, page, prose, page.bottom)
+    foot = _bands(rest, others, rules, page, body_text, page.bottom)
     if not others and all(row[0] in foot for row in rest):
         return {}  # the page has nothing else, so they are its content
     if any(map(_is_page_number, foot)):  # then another leading number marks a footnote
         foot = {x: band for x, band in foot.items() if not _NOTE.match(x.text)}
     if any((label := _LABEL.match(line.text)) and label[1] == "1" for line in head):
-        largest = TITLE_SIZE * prose.size  # larger type beside "Page 1" is the document's title
+        largest = TITLE_SIZE * body_text.size  # larger type beside "Page 1" is the document's title
         head = {x: band for x, band in head.items() if x.size < largest or _is_page_number(x)}
     return head | foot
 
@@ -94,15 +94,15 @@ def _title_block(rows: Rows, rules: Rules, page: Box) -> dict[Line, EdgeBand]:
 
 
 def _bands(
-    rows: Rows, others: list[Box], rules: Rules, page: Box, prose: Prose, edge: float
+    rows: Rows, others: list[Box], rules: Rules, page: Box, body_text: BodyText, edge: float
 ) -> dict[Line, EdgeBand]:
     """The rows start at `edge`, which is the page's top or its bottom."""
-    boxes, em = [union(line.box for line in row) for row in rows], prose.size
+    boxes, em = [union(line.box for line in row) for row in rows], body_text.size
     groups = runs(range(len(rows)), lambda a, b: -boxes[a].shared_height(boxes[b]) < BAND_GAP * em)
     found: dict[Line, EdgeBand] = {}
     for group in groups[:MOST_BANDS]:
         if is_close := len(group) > MOST_ROWS:  # a row with a page number may touch the text
-            is_above_text = any(x in prose.lines for n in group[:MOST_ROWS] for x in rows[n])
+            is_above_text = any(x in body_text.lines for n in group[:MOST_ROWS] for x in rows[n])
             group = [*takewhile(lambda n: _has_page_number(rows[n]), group[:2])] * is_above_text
         if not group:
             break
@@ -116,12 +116,12 @@ def _bands(
             "numbered": may_be_numbered and _has_page_number(lines),
             "imprint": any(_IMPRINT.search(x.text) for x in lines)
             and not any(map(_is_entry, lines)),
-            "interrupts": not edge and any(_resumes(row[0], prose) for row in rows[after]),
+            "interrupts": not edge and any(_resumes(row[0], body_text) for row in rows[after]),
             "spread": any(b.box.left - a.box.right > PIECE_GAP * em for a, b in pairwise(lines)),
             "ruled": any(rule.width > page.x for rule in near),
             "isolated": gap > WIDE_GAP * em,
             "small": all(line.size < SMALL * em for line in lines),
-            "display": all(is_display_type(x, prose) and not _is_link(x) for x in lines),
+            "display": all(is_display_type(x, body_text) and not _is_link(x) for x in lines),
         }
         depth = abs(box.y - edge) / min(page.height, 2 * page.width)
         band = EdgeBand(depth, tuple(sign for sign, holds in signs.items() if holds))
@@ -132,7 +132,7 @@ def _bands(
         is_behind = any(abs(other.y - edge) < abs(box.y - edge) for other in others)
         if depth > max(reach, PLAIN_REACH) or is_inner or is_behind:
             break
-        if _is_text(lines, band, prose) or _is_structure(lines, len(group), band, prose):
+        if _is_text(lines, band, body_text) or _is_structure(lines, len(group), band, body_text):
             break
         found |= dict.fromkeys(lines, band)
         if is_close:
@@ -140,19 +140,19 @@ def _bands(
     return found
 
 
-def _is_text(lines: list[Line], band: EdgeBand, prose: Prose) -> bool:
+def _is_text(lines: list[Line], band: EdgeBand, body_text: BodyText) -> bool:
     """Whether the lines are running text, a caption, a note or an entry of the contents."""
     for line in lines:
         is_note = line.words[0].spans[0][1].script > 0 or (_is_entry(line) and not band.is_sure)
         if is_note or wording.CAPTION.match(line.text) or wording.LEADER.search(line.text):
             return True
     sentences = {x for x in lines if wording.ends_sentence(x.text) and is_wordy(x, FULL_LINE + 1)}
-    running = {x for x in lines if x in prose.lines and x.size > SMALL * prose.size}
+    running = {x for x in lines if x in body_text.lines and x.size > SMALL * body_text.size}
     least = len(lines) if band.is_sure or "spread" in band.signs else 1
     return len(sentences | running) >= least and "imprint" not in band.signs
 
 
-def _is_structure(lines: list[Line], rows: int, band: EdgeBand, prose: Prose) -> bool:
+def _is_structure(lines: list[Line], rows: int, band: EdgeBand, body_text: BodyText) -> bool:
     """Whether the lines are a table's row, a sum, a title, or headings side by side."""
     texts, signs = [line.text for line in lines], set(band.signs)
     if sum(map(wording.is_number, texts)) > 2 or _AMOUNT.fullmatch(" ".join(texts)):
@@ -162,13 +162,13 @@ def _is_structure(lines: list[Line], rows: int, band: EdgeBand, prose: Prose) ->
     if "spread" not in signs:
         is_numbered_heading = len(lines) == 2 and "display" in signs
         largest = TITLE_SIZE if is_numbered_heading else LARGEST
-        return _size(lines, prose) > largest and (is_numbered_heading or not band.is_sure)
+        return _size(lines, body_text) > largest and (is_numbered_heading or not band.is_sure)
     is_set_off = "display" not in signs and ("isolated" in signs or len(lines) == 2)
     return not band.is_sure and (rows > 2 or not (is_set_off or signs & {"ruled", "small"}))
 
 
-def _size(lines: list[Line], prose: Prose) -> float:
-    return max(line.size for line in lines) / max(prose.size, USUAL_SIZE * prose.is_exact)
+def _size(lines: list[Line], body_text: BodyText) -> float:
+    return max(line.size for line in lines) / max(body_text.size, USUAL_SIZE * body_text.is_exact)
 
 
 def _has_page_number(lines: list[Line]) -> bool:
@@ -192,5 +192,5 @@ def _is_link(line: Line) -> bool:
     return bool(style.link or (style.underlined and style.colour))
 
 
-def _resumes(line: Line, prose: Prose) -> bool:
-    return line in prose.lines and wording.starts_mid_sentence(line.text)
+def _resumes(line: Line, body_text: BodyText) -> bool:
+    return line in body_text.lines and wording.starts_mid_sentence(line.text)

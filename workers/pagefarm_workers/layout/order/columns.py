@@ -6,8 +6,8 @@ from functools import cache, partial
 
 import numpy as np
 
+from pagefarm_workers.layout.body_text import FULL_LINE, BodyText, is_wordy
 from pagefarm_workers.layout.elements import Item
-from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy
 from pagefarm_workers.page.geometry import runs, sides_of, spans, union
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import starts_mid_sentence
@@ -48,22 +48,22 @@ class _Cut:
         return union([left, right]).height - INSET_COST * blocked + WIDTH_GAIN * gutter
 
 
-def columns_of(items: list[Item], prose: Prose) -> list[list[Item]]:
+def columns_of(items: list[Item], body_text: BodyText) -> list[list[Item]]:
     """Splits the items into single columns, in reading order, each from top to bottom."""
     columns = []
     waiting = [sorted(items, key=lambda item: item.box.y)]
     is_crowded = (
         sum(not isinstance(item, Line) for item in items) > _MOST_FLOATS
-        or len(items) * len(_edges(items, prose)) > _MOST_TRIALS
+        or len(items) * len(_edges(items, body_text)) > _MOST_TRIALS
     )
     while waiting:
         if not (part := waiting.pop()):
             continue
-        edges = _edges(part, prose)
+        edges = _edges(part, body_text)
         if is_crowded:
             first = max((len(edges) - _MIDDLE_EDGES) // 2, 0)
             edges = edges[first : first + _MIDDLE_EDGES]
-        cut = max(_cuts(part, edges, prose), key=lambda cut: cut.score, default=None)
+        cut = max(_cuts(part, edges, body_text), key=lambda cut: cut.score, default=None)
         if cut is None:
             columns.append(part)
             continue
@@ -75,25 +75,27 @@ def columns_of(items: list[Item], prose: Prose) -> list[list[Item]]:
     return columns
 
 
-def _edges(items: list[Item], prose: Prose) -> list[float]:
+def _edges(items: list[Item], body_text: BodyText) -> list[float]:
     """Where a gutter may lie, from left to right."""
-    step = EDGE_STEP * prose.size
+    step = EDGE_STEP * body_text.size
     edges = {
         round(x / step) * step
         for item in items
-        if not isinstance(item, Line) or item in prose.lines or is_wordy(item, FULL_LINE)
+        if not isinstance(item, Line) or item in body_text.lines or is_wordy(item, FULL_LINE)
         for x in (item.box.left - step, item.box.right + step)
     }
     return sorted(edges)
 
 
-def _cuts(items: list[Item], edges: list[float], prose: Prose) -> list[_Cut]:
+def _cuts(items: list[Item], edges: list[float], body_text: BodyText) -> list[_Cut]:
     if not edges:
         return []
-    flanked = _flanked(items, prose)
+    flanked = _flanked(items, body_text)
     left, _, right, _ = sides_of([item.box for item in items])
     blocks = np.array([item not in flanked for item in items])
-    trimmed = cache(partial(_trimmed, items, prose=prose))  # many edges have the same stretches
+    trimmed = cache(
+        partial(_trimmed, items, body_text=body_text)
+    )  # many edges have the same stretches
     cuts, tried = [], set()
     first_end, last_start = float(right.min()), float(left.max())
     for x in (x for x in edges if first_end <= x <= last_start):  # with items on both sides
@@ -103,21 +105,21 @@ def _cuts(items: list[Item], edges: list[float], prose: Prose) -> list[_Cut]:
             if 1 in sides[0] and 1 in sides[1] and (start, sides) not in tried:
                 tried.add((start, sides))
                 cut = _cut_at(x, trimmed(start, end))
-                cuts += [cut] if _is_gutter(cut, prose) else []
+                cuts += [cut] if _is_gutter(cut, body_text) else []
     return cuts
 
 
-def _flanked(items: list[Item], prose: Prose) -> set[Item]:
+def _flanked(items: list[Item], body_text: BodyText) -> set[Item]:
     """The items that are not running text, but have running text on both sides."""
-    text = [item.box for item in items if item in prose.lines]
+    text = [item.box for item in items if item in body_text.lines]
     if not text:
         return set()
     left, top, right, bottom = sides_of(text)
     first_end, last_start, flanked = float(right.min()), float(left.max()), set()
     for item in items:
         box = item.box
-        if first_end <= box.left and box.right <= last_start and item not in prose.lines:
-            level = (top < box.bottom + prose.size) & (box.top - prose.size < bottom)
+        if first_end <= box.left and box.right <= last_start and item not in body_text.lines:
+            level = (top < box.bottom + body_text.size) & (box.top - body_text.size < bottom)
             if (right[level] <= box.left).any() and (left[level] >= box.right).any():
                 flanked.add(item)
     return flanked
@@ -131,7 +133,7 @@ def _cut_at(x: float, stretch: list[Item]) -> _Cut:
     )
 
 
-def _trimmed(items: list[Item], start: int, end: int, prose: Prose) -> list[Item]:
+def _trimmed(items: list[Item], start: int, end: int, body_text: BodyText) -> list[Item]:
     """`items[start:end]` less the loose lines that belong to what lies above or below."""
 
     def gap_above(index: int) -> float:
@@ -141,17 +143,20 @@ def _trimmed(items: list[Item], start: int, end: int, prose: Prose) -> list[Item
     def is_loose(item: Item) -> bool:
         return isinstance(item, Line) and not is_wordy(item, LOOSE_LINE)
 
-    body, least = (n for n in range(start, end) if not is_loose(items[n])), LEAST_GAP * prose.size
+    body, least = (
+        (n for n in range(start, end) if not is_loose(items[n])),
+        LEAST_GAP * body_text.size,
+    )
     loose = range(next(body, start), start, -1)
-    first = next((n for n in loose if gap_above(n) > SECTION_GAP * prose.size), start)
+    first = next((n for n in loose if gap_above(n) > SECTION_GAP * body_text.size), start)
     if start and first == start and gap_above(start + 1) > max(gap_above(start), 0) + least:
         first += 1  # the last line of a wide paragraph
-    if end < len(items) and items[end - 1] not in prose.lines:
+    if end < len(items) and items[end - 1] not in body_text.lines:
         end -= gap_above(end - 1) > max(gap_above(end), least)  # the next heading
     return items[first:end]
 
 
-def _is_gutter(cut: _Cut, prose: Prose) -> bool:
+def _is_gutter(cut: _Cut, body_text: BodyText) -> bool:
     """Whether the cut separates two columns of text.
 
     The gaps between a table's columns, or after a list's labels, are not gutters.
@@ -162,14 +167,16 @@ def _is_gutter(cut: _Cut, prose: Prose) -> bool:
     left, right = (union(item.box for item in side) for side in sides)
     if left.shared_height(right) <= 0 or len(cut.insets) > min(map(len, sides)) / 2:
         return False
-    running = [sum(item in prose.lines for item in side) for side in sides]
+    running = [sum(item in body_text.lines for item in side) for side in sides]
     if min(running) >= FEWEST_RUNNING or all(map(_is_mostly_wordy, sides)):
         return True
     text, other = sides if running[0] > running[1] else sides[::-1]
     if any(not isinstance(item, Line) for item in other):
         return True
-    is_wide = union(item.box for item in other).width > NARROWEST_COLUMN * prose.size
-    return max(running) >= FEWEST_BESIDE_LABELS and is_wide and not _are_labels(other, text, prose)
+    is_wide = union(item.box for item in other).width > NARROWEST_COLUMN * body_text.size
+    return (
+        max(running) >= FEWEST_BESIDE_LABELS and is_wide and not _are_labels(other, text, body_text)
+    )
 
 
 def _is_mostly_wordy(items: list[Item]) -> bool:
@@ -177,13 +184,13 @@ def _is_mostly_wordy(items: list[Item]) -> bool:
     return wordy >= max(FEWEST_WORDY, len(items) / 2)
 
 
-def _are_labels(labels: list[Item], text: list[Item], prose: Prose) -> bool:
+def _are_labels(labels: list[Item], text: list[Item], body_text: BodyText) -> bool:
     """Whether most of `labels` line up with the first or last line of an entry in `text`."""
     lines = [line for line in text if isinstance(line, Line)]
     starts = [line.box.y for line in lines if not starts_mid_sentence(line.text)]
     ends = [line.box.y for line in lines if not is_wordy(line, LAST_LINE)]
-    firsts = runs(labels, lambda a, b: b.box.top - a.box.bottom < LEAST_GAP * prose.size)
+    firsts = runs(labels, lambda a, b: b.box.top - a.box.bottom < LEAST_GAP * body_text.size)
     heads = [first for first, *_ in firsts] if max(map(len, firsts)) <= LONGEST_LABEL else labels
-    ys, slack = sorted(starts + ends), SAME_ROW * prose.size
+    ys, slack = sorted(starts + ends), SAME_ROW * body_text.size
     level = [bisect(ys, x.box.y - slack) < bisect_left(ys, x.box.y + slack) for x in heads]
     return sum(level) > LEAST_LEVEL * len(heads)

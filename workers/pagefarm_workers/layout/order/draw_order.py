@@ -6,8 +6,8 @@ flows around a picture that is set into the gutter.
 
 from itertools import count, pairwise
 
+from pagefarm_workers.layout.body_text import is_wordy
 from pagefarm_workers.layout.elements import Element, Paragraph
-from pagefarm_workers.layout.prose import is_wordy
 from pagefarm_workers.page.geometry import runs
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import ends_sentence, starts_mid_sentence

@@ -4,8 +4,8 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+from pagefarm_workers.layout.body_text import is_wordy, ratio
 from pagefarm_workers.layout.elements import Element, Figure, Listing, Paragraph
-from pagefarm_workers.layout.prose import is_wordy, ratio
 from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.wording import ends_sentence, opens_item, starts_mid_sentence
 

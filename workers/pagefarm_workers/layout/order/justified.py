@@ -3,7 +3,7 @@
 from bisect import bisect, bisect_left
 from itertools import pairwise
 
-from pagefarm_workers.layout.prose import ratio
+from pagefarm_workers.layout.body_text import ratio
 from pagefarm_workers.page.geometry import runs
 from pagefarm_workers.page.lines import Line, merged
 from pagefarm_workers.page.wording import word_count

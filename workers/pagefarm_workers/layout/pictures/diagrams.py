@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from pagefarm_workers.layout.body_text import BodyText, is_wordy
 from pagefarm_workers.layout.elements import Figure
-from pagefarm_workers.layout.prose import Prose, is_wordy
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, off_the_edges, union
 from pagefarm_workers.page.lines import Line, index_of_lines
@@ -50,13 +50,13 @@ def has_bars(box: Box, lines: list[Line], shades: BoxIndex[Box]) -> bool:
     return any(len(lengths) >= FEWEST_BARS for lengths in ends.values())
 
 
-def drawing_sheet(page: Page, lines: list[Line], prose: Prose) -> Figure | None:
+def drawing_sheet(page: Page, lines: list[Line], body_text: BodyText) -> Figure | None:
     """One figure for a whole page of labelled line drawings, whose parts can't be told apart."""
     graphics, rules = page.graphics, page.rules
     text = [line for line in lines if not line.undetected]
     if any(is_wordy(line, SENTENCE) for line in text) or _scrap_share(text) < SHEET_SCRAPS:
         return None
-    marks = [box for box in graphics.clusters(prose.size) if box.area > prose.size**2]
+    marks = [box for box in graphics.clusters(body_text.size) if box.area > body_text.size**2]
     parts = marks + off_the_edges(rules.horizontal + rules.vertical, page.box)
     if (
         not marks
@@ -64,7 +64,7 @@ def drawing_sheet(page: Page, lines: list[Line], prose: Prose) -> Figure | None:
         or graphics.ink_in(page.box) < SHEET_INK * sum(line.box.area for line in text)
     ):
         return None
-    halo = union(parts).grown(prose.size, prose.size)
+    halo = union(parts).grown(body_text.size, body_text.size)
     labels = [line for line in lines if halo.touches(line.box)]
     return Figure(union([*parts, *(line.box for line in labels)]), labels)
 

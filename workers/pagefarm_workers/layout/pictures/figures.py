@@ -1,9 +1,9 @@
 """Finds pictures, charts and drawings."""
 
+from pagefarm_workers.layout.body_text import BodyText, is_wordy
 from pagefarm_workers.layout.elements import Figure
 from pagefarm_workers.layout.forms import is_form
 from pagefarm_workers.layout.pictures.diagrams import has_bars, possible_bars
-from pagefarm_workers.layout.prose import Prose, is_wordy
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, index_of_lines
@@ -32,11 +32,13 @@ WIDE_LINE = 0.4  # of the room above a caption
 CAPTION_LINE, BODY_LINE = 4, 7  # words
 
 
-def find_figures(page: Page, lines: list[Line], taken: list[Box], prose: Prose) -> list[Figure]:
+def find_figures(
+    page: Page, lines: list[Line], taken: list[Box], body_text: BodyText
+) -> list[Figure]:
     """`taken` are the page's tables."""
     whole, rules = page.box, page.rules
-    size = min(prose.size, max(whole.width, whole.height) / PAGE_EMS)
-    text = _body_text(lines, prose)
+    size = min(body_text.size, max(whole.width, whole.height) / PAGE_EMS)
+    text = _body_text(lines, body_text)
     index = index_of_lines(lines)
     keep_off = index_of_boxes([*taken, *(line.box for line in lines if line in text)])
     shades = [
@@ -59,12 +61,16 @@ def find_figures(page: Page, lines: list[Line], taken: list[Box], prose: Prose) 
     if not seeds:
         return []
 
-    beside = _beside_pictures(lines, seeds, page, prose)
+    beside = _beside_pictures(lines, seeds, page, body_text)
     text |= beside
     keep_off = index_of_boxes([*taken, *(line.box for line in lines if line in text)])
-    labels = [line for line in lines if line not in text and line.size < TITLE_TYPE * prose.size]
+    labels = [
+        line for line in lines if line not in text and line.size < TITLE_TYPE * body_text.size
+    ]
     small = [
-        line.box for line in labels if line.size < SMALL_TYPE * prose.size and not line.undetected
+        line.box
+        for line in labels
+        if line.size < SMALL_TYPE * body_text.size and not line.undetected
     ]
     drawn = [*marks, *small, *rules.horizontal, *rules.vertical]
     parts = index_of_boxes(part for part in drawn if max(part.width, part.height) > size / 2)
@@ -74,11 +80,11 @@ def find_figures(page: Page, lines: list[Line], taken: list[Box], prose: Prose) 
     for number, seed in enumerate(sorted(seeds, key=lambda box: -box.area)):
         if not any(box.holds(seed) for n, box in made.near(seed) if n in boxes):
             box = _grown(seed, parts, label_boxes, keep_off, size)
-            box = _extended_to_caption(box, index, parts, prose)
+            box = _extended_to_caption(box, index, parts, body_text)
             inner = [boxes.pop(n) for n, _ in made.held_by(box) if n in boxes]
             boxes[number] = union([box, *inner])
             made.items.append((number, boxes[number]))
-    loose = [line for line in lines if line not in text or line.size < SMALL_TYPE * prose.size]
+    loose = [line for line in lines if line not in text or line.size < SMALL_TYPE * body_text.size]
     free = index_of_lines(x for x in loose if not CAPTION.match(x.text) and x not in beside)
     return [Figure(box, free.held_by(box)) for box in boxes.values()]
 
@@ -102,7 +108,9 @@ def _is_shaded_form(page: Page, shades: list[Box], lines: list[Line], size: floa
     return is_form(whole, inside, page.rules, size)
 
 
-def _beside_pictures(lines: list[Line], seeds: list[Box], page: Page, prose: Prose) -> set[Line]:
+def _beside_pictures(
+    lines: list[Line], seeds: list[Box], page: Page, body_text: BodyText
+) -> set[Line]:
     """The lines of a digital page that are not a figure's labels: captions, titles and banners."""
     if not page.is_exact:
         return set()
@@ -110,29 +118,31 @@ def _beside_pictures(lines: list[Line], seeds: list[Box], page: Page, prose: Pro
     pictures, bitmaps = index_of_boxes(filter(inner.holds, seeds)), index_of_boxes(page.pictures)
     outside = [line for line in lines if not pictures.any_holds(line.box)]
     body = page.box.grown(0, -MARGIN * page.box.height)
-    captions = {line for line in outside if line in prose.lines and is_wordy(line, CAPTION_LINE)}
-    titles = {line for line in outside if line.size > TITLE_TYPE * prose.size}
+    captions = {
+        line for line in outside if line in body_text.lines and is_wordy(line, CAPTION_LINE)
+    }
+    titles = {line for line in outside if line.size > TITLE_TYPE * body_text.size}
     titles |= {
         line
         for line in lines
         if line.box.y < inner.top and not bitmaps.any_holds(line.box)
-        if line.size >= prose.size and word_count(line.text) > 1
+        if line.size >= body_text.size and word_count(line.text) > 1
     }
     return captions | titles | {line for line in outside if not body.holds(line.box)}
 
 
-def _body_text(lines: list[Line], prose: Prose) -> set[Line]:
+def _body_text(lines: list[Line], body_text: BodyText) -> set[Line]:
     """The lines that no figure may include.
 
     A label of several lines looks like running text too, but is small and short.
     """
     long = [line for line in lines if is_wordy(line, BODY_LINE) or CAPTION.match(line.text)]
-    below = index_of_boxes(line.box.moved(0, prose.leading * line.size) for line in long)
+    below = index_of_boxes(line.box.moved(0, body_text.leading * line.size) for line in long)
     return {*long} | {
         line
         for line in lines
-        if line in prose.lines
-        and (line.size > SMALL_TYPE * prose.size or below.any_holds(line.box))
+        if line in body_text.lines
+        and (line.size > SMALL_TYPE * body_text.size or below.any_holds(line.box))
     }
 
 
@@ -146,16 +156,18 @@ def _is_picture(box: Box, graphics: Graphics, lines: BoxIndex[Line], size: float
 
 
 def _extended_to_caption(
-    box: Box, lines: BoxIndex[Line], parts: BoxIndex[Box], prose: Prose
+    box: Box, lines: BoxIndex[Line], parts: BoxIndex[Box], body_text: BodyText
 ) -> Box:
     """Extends a figure over all that lies between it and its caption, unless that is prose."""
-    under = box._replace(top=box.bottom, bottom=box.bottom + CAPTION_REACH * prose.size)
+    under = box._replace(top=box.bottom, bottom=box.bottom + CAPTION_REACH * body_text.size)
     for caption in (
         x.box for x in lines.near(under) if CAPTION.match(x.text) and under.touches(x.box)
     ):
         room = union([box, caption])._replace(bottom=caption.top)
         inside = lines.held_by(room)
-        running = [x for x in inside if x in prose.lines and x.box.width > WIDE_LINE * room.width]
+        running = [
+            x for x in inside if x in body_text.lines and x.box.width > WIDE_LINE * room.width
+        ]
         if inside and not running and not any(CAPTION.match(line.text) for line in inside):
             held = [
                 x for x in parts.held_by(room) if union([room, x]).area < MOST_OVERHANG * room.area

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
+from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.elements import Figure, Item
-from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.lines import Line, Word, merged, rows_of, share
 from pagefarm_workers.page.wording import IDEOGRAPH, is_number, opens_item
@@ -27,23 +27,25 @@ _SCANNED_FORMULA = re.compile(
 )
 
 
-def extract_formulas(lines: list[Line], column: Box, prose: Prose) -> list[Item]:
+def extract_formulas(lines: list[Line], column: Box, body_text: BodyText) -> list[Item]:
     """A column's lines, with each displayed formula as a figure in its place."""
     if not any(_may_be_maths(line) for line in lines):
         return list(lines)
 
     def is_stacked(above: list[Line], below: list[Line]) -> bool:
         upper, lower = (union(line.box for line in row) for row in (above, below))
-        widest = (_ROW_GAP if prose.is_exact else _SCANNED_ROW_GAP) * prose.size
+        widest = (_ROW_GAP if body_text.is_exact else _SCANNED_ROW_GAP) * body_text.size
         return lower.top - upper.bottom < widest and all(map(_is_symbols, above + below))
 
     items: list[Item] = []
     for rows in runs(rows_of(lines), is_stacked):
         group = [line for row in rows for line in row]
-        if _is_unread(rows, group, column, prose):
+        if _is_unread(rows, group, column, body_text):
             box = union(line.box for line in group)
             items.append(
-                Figure(box.grown(4, _MARGIN * prose.size if prose.is_exact else 4), group, True)
+                Figure(
+                    box.grown(4, _MARGIN * body_text.size if body_text.is_exact else 4), group, True
+                )
             )
         else:
             items += map(_as_item, group)
@@ -79,10 +81,10 @@ def _with_formulas_marked(line: Line) -> Line:
     return line.with_words([marked(word) if sign else word for word, sign in pairs])
 
 
-def _is_unread(rows: list[list[Line]], group: list[Line], column: Box, prose: Prose) -> bool:
+def _is_unread(rows: list[list[Line]], group: list[Line], column: Box, body_text: BodyText) -> bool:
     """Whether the rows are a displayed formula that is not LaTeX, or only in part."""
     styles = [style for line in group for word in line.words for _, style in word.spans]
-    is_set_in = min(line.box.left for line in group) > column.left + _SET_IN * prose.size
+    is_set_in = min(line.box.left for line in group) > column.left + _SET_IN * body_text.size
     if unread := [style for style in styles if style.unread_formula]:
         return any(style.displayed for style in unread) or (
             is_set_in and all(map(_is_symbols, group))
@@ -94,7 +96,7 @@ def _is_unread(rows: list[list[Line]], group: list[Line], column: Box, prose: Pr
     is_listing = sum(is_number(line.text) for line in group) > 0.5 * len(group) > 4
     if is_listing or sum(bool(_WORD.search(line.text)) for line in group) >= 3:
         return False
-    if not prose.is_exact:
+    if not body_text.is_exact:
         return is_stacked
     if not all(map(_is_symbols, group)) or opens_item(group[0].text):
         return False

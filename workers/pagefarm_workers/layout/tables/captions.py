@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.elements import Element, Paragraph, Table
-from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.layout.tables.values import UNITS
 from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.wording import CAPTION, word_count
@@ -24,20 +24,22 @@ _NOTE = re.compile(
 _MARK = re.compile(r"\(?(\d{1,2}|[a-z])[).]? ?(?=\D)")
 
 
-def mark_captions_and_notes(column: list[Element], prose: Prose) -> None:
+def mark_captions_and_notes(column: list[Element], body_text: BodyText) -> None:
     for number, table in enumerate(column):
         if isinstance(table, Table):
-            _mark_captions(table, column[max(number - MOST_CAPTION_LINES, 0) : number][::-1], prose)
-            _mark_notes(table, (column[n] for n in range(number + 1, len(column))), prose)
+            _mark_captions(
+                table, column[max(number - MOST_CAPTION_LINES, 0) : number][::-1], body_text
+            )
+            _mark_notes(table, (column[n] for n in range(number + 1, len(column))), body_text)
 
 
-def _mark_captions(table: Table, above: list[Element], prose: Prose) -> None:
+def _mark_captions(table: Table, above: list[Element], body_text: BodyText) -> None:
     below = table.box
     for element in above:
         if not isinstance(element, Paragraph) or element.kind == "legend":
             return
         is_units = UNITS.match(element.text) and word_count(element.text) <= MOST_UNITS_WORDS
-        is_near = -element.box.shared_height(below) < CAPTION_GAP * prose.size
+        is_near = -element.box.shared_height(below) < CAPTION_GAP * body_text.size
         if element.kind != "caption" and not (
             is_near and (is_units or CAPTION.match(element.text))
         ):
@@ -45,25 +47,25 @@ def _mark_captions(table: Table, above: list[Element], prose: Prose) -> None:
         element.kind, element.level, below = "caption", None, element.box
 
 
-def _mark_notes(table: Table, below: Iterable[Element], prose: Prose) -> None:
+def _mark_notes(table: Table, below: Iterable[Element], body_text: BodyText) -> None:
     above, reach = table.box, FIRST_NOTE_GAP
     for element in below:
         if not isinstance(element, Paragraph) or element.kind not in ("text", "footnote"):
             return
-        if element.box.top - above.bottom > reach * prose.size or not _is_note(
-            element, table, prose
+        if element.box.top - above.bottom > reach * body_text.size or not _is_note(
+            element, table, body_text
         ):
             return
         element.kind, above, reach = "legend", element.box, NOTE_GAP
 
 
-def _is_note(paragraph: Paragraph, table: Table, prose: Prose) -> bool:
+def _is_note(paragraph: Paragraph, table: Table, body_text: BodyText) -> bool:
     """A note says that it is one, or starts with a mark that is raised or that the table has."""
     if _NOTE.match(paragraph.text) or paragraph.lines[0].words[0].spans[0][1].script > 0:
         return True
     if not (mark := _MARK.match(paragraph.text)):
         return False
-    if typical_size(paragraph.lines) < SMALL_TYPE * prose.size:
+    if typical_size(paragraph.lines) < SMALL_TYPE * body_text.size:
         return True
     lines = (line for row in table.cells for cell in row for line in cell)
     return any(f"({mark[1]})" in line.text[1:] for line in lines)

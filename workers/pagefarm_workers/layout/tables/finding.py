@@ -5,24 +5,24 @@ header. It is widened to its labels, and grown to its header and totals. What ha
 left to `spaced`, which looks at one column at a time.
 """
 
+from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.elements import Table
-from pagefarm_workers.layout.prose import Prose
-from pagefarm_workers.layout.tables.cores import stacks_of_amounts, widened
 from pagefarm_workers.layout.tables.free_lines import FreeLines
-from pagefarm_workers.layout.tables.grid import Grid, build_grid
-from pagefarm_workers.layout.tables.growth import grown
-from pagefarm_workers.layout.tables.headed import headers, is_headed_table
-from pagefarm_workers.layout.tables.look_alikes import (
+from pagefarm_workers.layout.tables.grid.building import Grid, build_grid
+from pagefarm_workers.layout.tables.phrases import Row, box_of
+from pagefarm_workers.layout.tables.regions.cores import stacks_of_amounts, widened
+from pagefarm_workers.layout.tables.regions.growth import grown
+from pagefarm_workers.layout.tables.regions.headed import headers, is_headed_table
+from pagefarm_workers.layout.tables.regions.look_alikes import (
     Drawings,
     is_aligned,
     is_other_text,
     is_pseudocode,
     is_statement,
 )
-from pagefarm_workers.layout.tables.phrases import Row, box_of
-from pagefarm_workers.layout.tables.ruled import is_closed, ruled_regions
-from pagefarm_workers.layout.tables.sides import side_by_side
-from pagefarm_workers.layout.tables.subdividing import subdivided
+from pagefarm_workers.layout.tables.regions.ruled import is_closed, ruled_regions
+from pagefarm_workers.layout.tables.regions.sides import side_by_side
+from pagefarm_workers.layout.tables.regions.subdividing import subdivided
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of
 from pagefarm_workers.page.model import Page
@@ -32,25 +32,25 @@ FEWEST_LINES = 3
 
 
 def find_tables(
-    lines: list[Line], margins: set[Line], page: Page, prose: Prose
+    lines: list[Line], margins: set[Line], page: Page, body_text: BodyText
 ) -> tuple[list[Table], set[Line]]:
     """The page's tables and their lines. Only rules can put one of `margins` in a table."""
-    finder = _Finder(lines, page, prose)
+    finder = _Finder(lines, page, body_text)
     finder.free.barred = margins
-    for region in ruled_regions(lines, page.rules, prose):
+    for region in ruled_regions(lines, page.rules, body_text):
         finder.try_ruled(region)
     rest = [line for line in lines if line not in finder.free.taken and line not in margins]
-    for stack in stacks_of_amounts(rest, prose.size):
+    for stack in stacks_of_amounts(rest, body_text.size):
         for start in range(0, len(stack), CORE_ROWS):
             finder.try_stack(stack[start : start + CORE_ROWS])
-    for header, lane in headers(rest, finder.free, prose):
+    for header, lane in headers(rest, finder.free, body_text):
         finder.try_header(header, lane)
     return finder.tables, finder.free.taken
 
 
 class _Finder:
-    def __init__(self, lines: list[Line], page: Page, prose: Prose) -> None:
-        self._prose, self._drawings = prose, Drawings(page, prose)
+    def __init__(self, lines: list[Line], page: Page, body_text: BodyText) -> None:
+        self._body_text, self._drawings = body_text, Drawings(page, body_text)
         # The lines that growth has already reached in vain, so that no row is tried many times.
         self._from_amounts: set[Line] = set()
         self._from_headers: set[Line] = set()
@@ -58,25 +58,25 @@ class _Finder:
         self.tables: list[Table] = []
 
     def try_ruled(self, region: Box) -> None:
-        free, prose = self.free, self._prose
+        free, body_text = self.free, self._body_text
         inside = free.held_by(region)
         if not inside or free.has_taken(region):
             return
         if self._drawings.is_drawing(region, inside, is_ruled=True) or is_pseudocode(inside):
             return
-        if is_closed(region, free.rules, prose.size):
+        if is_closed(region, free.rules, body_text.size):
             self._keep(union([region, grown(inside, region, free, is_closed=True)]))
             return
-        for part in subdivided(region, inside, prose):
+        for part in subdivided(region, inside, body_text):
             if free.held_by(part) and not free.has_taken(part):
-                lane = widened(part, free, prose, is_ruled=True)
+                lane = widened(part, free, body_text, is_ruled=True)
                 self._keep(union([part, self._grown(lane, lane, is_ruled=True)]))
 
     def try_stack(self, stack: list[Line]) -> None:
         while stack := [
             x for x in stack if x not in self.free.taken and x not in self._from_amounts
         ]:
-            lane = widened(box_of(stack), self.free, self._prose, is_ruled=False)
+            lane = widened(box_of(stack), self.free, self._body_text, is_ruled=False)
             middle = stack[len(stack) // 2].box
             seed = lane._replace(top=middle.top, bottom=middle.bottom)
             box = self._grown(seed, lane, is_ruled=False)
@@ -98,7 +98,7 @@ class _Finder:
         if len(side_by_side(inside, self.free)) > 1 or is_pseudocode(inside):
             return
         grid = build_grid(inside, box, self.free)
-        is_table = is_headed_table(grid, header, self._prose.size)
+        is_table = is_headed_table(grid, header, self._body_text.size)
         if is_table and not self._drawings.is_drawing(box, inside, is_ruled=False):
             self._add(grid, box, inside)
 
@@ -106,12 +106,14 @@ class _Finder:
         """More rows may show more columns, so it is widened and grown once more."""
         box = grown(self.free.held_by(seed), lane, self.free)
         box = union([box, lane._replace(top=box.top, bottom=box.bottom)])
-        wider = widened(box, self.free, self._prose, is_ruled) if box.height > seed.height else box
+        wider = (
+            widened(box, self.free, self._body_text, is_ruled) if box.height > seed.height else box
+        )
         return grown(self.free.held_by(wider), wider, self.free) if wider != box else box
 
     def _keep_if_aligned(self, lines: list[Line]) -> None:
         rows, box = [*map(self.free.phrases, rows_of(lines))], box_of(lines)
-        if is_other_text(rows, self._prose) or not is_aligned(rows, self._prose):
+        if is_other_text(rows, self._body_text) or not is_aligned(rows, self._body_text):
             return
         if is_statement(rows) or not self._drawings.is_drawing(box, lines, is_ruled=False):
             self._add(build_grid(lines, box, self.free), box, lines)

@@ -1,14 +1,18 @@
 """Finds the tables of words in a column, which only the gaps in their rows mark out."""
 
+from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.elements import Table
 from pagefarm_workers.layout.forms import is_form
-from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.layout.tables.free_lines import FreeLines, is_speck
-from pagefarm_workers.layout.tables.grid import build_grid
-from pagefarm_workers.layout.tables.growth import grown
-from pagefarm_workers.layout.tables.look_alikes import FIELD_REACH, has_cell_gaps, is_aligned
+from pagefarm_workers.layout.tables.grid.building import build_grid
 from pagefarm_workers.layout.tables.phrases import Row, box_of, phrases_of
-from pagefarm_workers.layout.tables.sides import side_by_side
+from pagefarm_workers.layout.tables.regions.growth import grown
+from pagefarm_workers.layout.tables.regions.look_alikes import (
+    FIELD_REACH,
+    has_cell_gaps,
+    is_aligned,
+)
+from pagefarm_workers.layout.tables.regions.sides import side_by_side
 from pagefarm_workers.page.geometry import runs
 from pagefarm_workers.page.lines import Line, merged, rows_of
 from pagefarm_workers.page.model import Rules
@@ -18,7 +22,9 @@ UNLIKE_SIZES = 1.33  # the ratio of two lines' type sizes
 FAR_APART = 4  # ems between two such lines that are not one
 
 
-def extract_spaced_tables(lines: list[Line], rules: Rules, prose: Prose) -> list[Line | Table]:
+def extract_spaced_tables(
+    lines: list[Line], rules: Rules, body_text: BodyText
+) -> list[Line | Table]:
     """The column from top to bottom: its tables, and one line for each other row."""
     rows = rows_of(lines)
     seeds = [row for row in rows if _may_have_cells(row) and has_cell_gaps(phrases_of(row, rules))]
@@ -33,7 +39,7 @@ def extract_spaced_tables(lines: list[Line], rules: Rules, prose: Prose) -> list
         box = grown(seed, lane, free)
         inside, reached = free.level_with(box), box.bottom
         parts = side_by_side(inside, free)
-        tables = [_table(part, free, prose) for part in parts]
+        tables = [_table(part, free, body_text) for part in parts]
         if any(tables) or len(parts) > 1:
             free.taken.update(inside)
             found[seed[0]] = [
@@ -52,13 +58,13 @@ def _may_have_cells(row: Row) -> bool:
     return len(row) > 1 or bool(LEADER.search(row[0].text))
 
 
-def _table(lines: list[Line], free: FreeLines, prose: Prose) -> Table | None:
-    if not is_aligned([*map(free.phrases, rows_of(lines))], prose):
+def _table(lines: list[Line], free: FreeLines, body_text: BodyText) -> Table | None:
+    if not is_aligned([*map(free.phrases, rows_of(lines))], body_text):
         return None
-    box, reach = box_of(lines), FIELD_REACH * prose.size
+    box, reach = box_of(lines), FIELD_REACH * body_text.size
     grid = build_grid(lines, box, free)
     is_table = grid.full_rows >= 2 and not is_form(
-        box.grown(reach, reach), lines, free.rules, prose.size
+        box.grown(reach, reach), lines, free.rules, body_text.size
     )
     return grid.table(box) if is_table else None
 

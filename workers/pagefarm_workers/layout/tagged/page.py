@@ -13,9 +13,9 @@ import numpy as np
 import pypdfium2
 
 from pagefarm_core.pdf.tags.model import Tag
+from pagefarm_workers.layout.body_text import find_body_text
 from pagefarm_workers.layout.elements import Element, Figure, MarginKind, Paragraph, Table
 from pagefarm_workers.layout.margins import margin_paragraphs
-from pagefarm_workers.layout.prose import find_prose
 from pagefarm_workers.layout.tables.captions import mark_captions_and_notes
 from pagefarm_workers.layout.tagged.artifacts import running_pieces
 from pagefarm_workers.layout.tagged.figures import with_descriptions
@@ -87,7 +87,7 @@ class _Revision:
         notes = [unit for unit in units if _is_note(unit)]
         body = self._in_order([unit for unit in units if not _is_note(unit)])
         if self._tables:  # the layout has done this only for the tables that it found itself
-            mark_captions_and_notes(body, find_prose(self._page.lines))
+            mark_captions_and_notes(body, find_body_text(self._page.lines))
         above = [x for x in margins if x.box.y < self._page.box.y]
         return [*above, *body, *self._joined(notes), *(x for x in margins if x not in above)]
 

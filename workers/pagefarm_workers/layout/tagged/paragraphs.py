@@ -5,8 +5,8 @@ Neither is trusted alone: some writers tag each line as a paragraph, and others 
 
 from dataclasses import replace
 
+from pagefarm_workers.layout.body_text import is_wordy
 from pagefarm_workers.layout.elements import Paragraph
-from pagefarm_workers.layout.prose import is_wordy
 from pagefarm_workers.layout.tagged.pieces import Piece, Pieces
 from pagefarm_workers.page.geometry import Box, runs
 from pagefarm_workers.page.lines import Line, Style, merged, share, typical_size

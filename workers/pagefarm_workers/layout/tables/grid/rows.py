@@ -3,9 +3,9 @@
 from bisect import bisect, bisect_left
 from itertools import pairwise
 
-from pagefarm_workers.layout.tables.cells import Cell, TextRow
-from pagefarm_workers.layout.tables.row_spans import span_centred_labels, span_open_borders
-from pagefarm_workers.layout.tables.wrapping import Wrapping
+from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow
+from pagefarm_workers.layout.tables.grid.row_spans import span_centred_labels, span_open_borders
+from pagefarm_workers.layout.tables.grid.wrapping import Wrapping
 from pagefarm_workers.page.geometry import Box, runs
 from pagefarm_workers.page.model import Rules
 

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from pagefarm_workers.layout.tables.cells import Cell, TextRow
+from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow
 from pagefarm_workers.layout.tables.values import UNITS, is_period
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.model import Rules

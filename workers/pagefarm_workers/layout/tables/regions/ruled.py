@@ -6,9 +6,9 @@ from collections import defaultdict
 from enum import Enum, auto
 from itertools import groupby, pairwise, product
 
-from pagefarm_workers.layout.prose import Prose, is_wordy
-from pagefarm_workers.layout.tables.cores import blocks_of
+from pagefarm_workers.layout.body_text import BodyText, is_wordy
 from pagefarm_workers.layout.tables.phrases import crossing_xs
+from pagefarm_workers.layout.tables.regions.cores import blocks_of
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, index_of_lines, rows_of
@@ -45,16 +45,16 @@ class _Band(Enum):
     OTHER = auto()
 
 
-def ruled_regions(lines: list[Line], rules: Rules, prose: Prose) -> list[Box]:
+def ruled_regions(lines: list[Line], rules: Rules, body_text: BodyText) -> list[Box]:
     """The areas between rules of one length that hold cells, the fullest first."""
-    groups = _same_length(rules.horizontal, prose.size)
+    groups = _same_length(rules.horizontal, body_text.size)
     if not groups:
         return []
     index = index_of_lines(sorted(lines, key=lambda line: line.box.y))
     regions = [
         region
         for siblings in groups
-        for region in _regions(_bands(siblings, rules, prose.size), index, rules, prose)
+        for region in _regions(_bands(siblings, rules, body_text.size), index, rules, body_text)
     ]
     return sorted(regions, key=lambda box: (-len(index.held_by(box)), box.area))
 
@@ -110,8 +110,10 @@ def _bands(siblings: list[Box], rules: Rules, size: float) -> list[Box]:
     return [whole._replace(top=top, bottom=bottom) for top, bottom in pairwise(ys)]
 
 
-def _regions(bands: list[Box], lines: BoxIndex[Line], rules: Rules, prose: Prose) -> list[Box]:
-    kinds = [_kind(band, lines.held_by(band), rules, prose) for band in bands]
+def _regions(
+    bands: list[Box], lines: BoxIndex[Line], rules: Rules, body_text: BodyText
+) -> list[Box]:
+    kinds = [_kind(band, lines.held_by(band), rules, body_text) for band in bands]
     if kinds.count(_Band.BORDERED) > kinds.count(_Band.SPACED):
         # Where tables have vertical rules, a band with none lies between two tables, unless it is
         # a heading, or a row that stripes leave unshaded.
@@ -119,10 +121,14 @@ def _regions(bands: list[Box], lines: BoxIndex[Line], rules: Rules, prose: Prose
         for n, (kind, band) in enumerate(zip(kinds, bands, strict=True)):
             held = lines.held_by(band)
             is_heading = (
-                prose.is_exact and n < start and (kind is _Band.PLAIN or len(held) > FEW_HEADINGS)
+                body_text.is_exact
+                and n < start
+                and (kind is _Band.PLAIN or len(held) > FEW_HEADINGS)
             )
-            is_open = kind in (_Band.SPACED, _Band.PLAIN) and band.height > prose.size
-            is_stripe = prose.is_exact and n > start and _has_columns_of(bands[n - 1], held, rules)
+            is_open = kind in (_Band.SPACED, _Band.PLAIN) and band.height > body_text.size
+            is_stripe = (
+                body_text.is_exact and n > start and _has_columns_of(bands[n - 1], held, rules)
+            )
             if is_open and not is_heading and not is_stripe:
                 kinds[n] = _Band.OTHER
     regions = []
@@ -148,8 +154,8 @@ def _is_row_of_numbers(lines: list[Line]) -> bool:
     return sum(is_number(line.text) for line in lines) > len(lines) / 2 > 1
 
 
-def _kind(band: Box, inside: list[Line], rules: Rules, prose: Prose) -> _Band:
-    size = prose.size
+def _kind(band: Box, inside: list[Line], rules: Rules, body_text: BodyText) -> _Band:
+    size = body_text.size
     if any(line.box.shared_width(band) < line.box.width - OVERHANG * size for line in inside):
         return _Band.OTHER
     near = rules.vertical_at(band.grown(size, 0))
@@ -161,7 +167,7 @@ def _kind(band: Box, inside: list[Line], rules: Rules, prose: Prose) -> _Band:
         xs = [line.box.x for line in inside if not line.vertical]
         inner = [x for x in inner if len(inner) > 1 or (xs and min(xs) < x < max(xs))]
     has_border = bool(inner)
-    if _is_page_of_columns([line for line in inside if line in prose.lines], has_border, size):
+    if _is_page_of_columns([line for line in inside if line in body_text.lines], has_border, size):
         return _Band.OTHER
     if has_border:
         return _Band.BORDERED

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from pagefarm_workers.layout.prose import is_wordy
+from pagefarm_workers.layout.body_text import is_wordy
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, Word, index_of_lines, merged

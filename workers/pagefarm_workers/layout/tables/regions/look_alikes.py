@@ -5,14 +5,14 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
+from pagefarm_workers.layout.body_text import BodyText, is_wordy
 from pagefarm_workers.layout.forms import is_form
-from pagefarm_workers.layout.listings import MOST_FALLS
 from pagefarm_workers.layout.pictures.diagrams import has_bars, is_diagram, possible_bars
 from pagefarm_workers.layout.pictures.formulas import TAG
-from pagefarm_workers.layout.prose import Prose, is_wordy
-from pagefarm_workers.layout.tables.columns import crossing_share, separators_of
+from pagefarm_workers.layout.tables.grid.columns import crossing_share, separators_of
 from pagefarm_workers.layout.tables.phrases import Row, box_of, widest_gap
 from pagefarm_workers.layout.tables.values import is_amount, is_value
+from pagefarm_workers.layout.text.listings import MOST_FALLS
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, share
@@ -43,8 +43,8 @@ _KEYWORD = re.compile(r"←|:=|\b(end (if|for|while)|return|then$|do$)")
 class Drawings:
     """A page's graphics, as far as they speak against a table."""
 
-    def __init__(self, page: Page, prose: Prose) -> None:
-        self._page, self._size = page, prose.size
+    def __init__(self, page: Page, body_text: BodyText) -> None:
+        self._page, self._size = page, body_text.size
 
     def is_drawing(self, box: Box, lines: list[Line], is_ruled: bool) -> bool:
         """Whether the area is a chart, a diagram or a form."""
@@ -71,7 +71,7 @@ def has_cell_gaps(row: Row) -> bool:
     return widest_gap([x for x in row if not (x.undetected and x.text == "-")]) > PLAIN_GAP
 
 
-def is_aligned(rows: list[Row], prose: Prose) -> bool:
+def is_aligned(rows: list[Row], body_text: BodyText) -> bool:
     """Whether enough rows agree on their columns for a table that has no rules."""
     gapped = [row for row in rows if has_cell_gaps(row)]
     numbers = sum(is_value(phrase.text) for row in gapped for phrase in row[1:])
@@ -79,7 +79,7 @@ def is_aligned(rows: list[Row], prose: Prose) -> bool:
         return False
     if _has_axis(rows) or is_pseudocode([phrase for row in rows for phrase in row]):
         return False
-    separators = separators_of(gapped, [], box_of([x for row in rows for x in row]), prose.size)
+    separators = separators_of(gapped, [], box_of([x for row in rows for x in row]), body_text.size)
     most = MOST_CROSSED_WITH_NUMBERS if numbers >= MANY_NUMBERS else MOST_CROSSED
     return bool(separators) and crossing_share(gapped, separators) <= most
 
@@ -101,10 +101,10 @@ def is_pseudocode(lines: list[Line]) -> bool:
     return is_named or (steps > 2 and any(_KEYWORD.search(line.text) for line in lines))
 
 
-def is_other_text(rows: list[Row], prose: Prose) -> bool:
+def is_other_text(rows: list[Row], body_text: BodyText) -> bool:
     """Whether it may be code, a formula, a list or contents, which its column must decide."""
     lines = [line for row in rows for line in row]
-    if not prose.is_monospaced and share(lines, lambda style: style.monospaced) > NEARLY_ALL:
+    if not body_text.is_monospaced and share(lines, lambda style: style.monospaced) > NEARLY_ALL:
         return True
     if share(lines, lambda style: style.maths or style.latex) > MOST_MATHS:
         return True

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from pagefarm_workers.layout.prose import Prose
-from pagefarm_workers.layout.tables.cores import blocks_of
+from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.tables.free_lines import FreeLines
-from pagefarm_workers.layout.tables.grid import Grid
+from pagefarm_workers.layout.tables.grid.building import Grid
 from pagefarm_workers.layout.tables.phrases import Row, box_of
+from pagefarm_workers.layout.tables.regions.cores import blocks_of
 from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import is_marker, word_count
@@ -23,14 +23,14 @@ LEAST_RECORDS = 2
 MOST = 0.75  # as a share
 
 
-def headers(lines: list[Line], free: FreeLines, prose: Prose) -> Iterator[tuple[Row, Box]]:
+def headers(lines: list[Line], free: FreeLines, body_text: BodyText) -> Iterator[tuple[Row, Box]]:
     """Short phrases side by side that stand on a rule or are bold, each with its table's sides."""
-    size = prose.size
+    size = body_text.size
     for rule in (rule for rule in free.rules.horizontal if rule.width > SHORTEST_RULE * size):
         header = _standing_on(rule, free, size)
         if len(blocks_of(header, size)) > 1 and (box := box_of(header)).width < rule.width + size:
             yield header, union([rule, box])
-    bold = [line for line in lines if _is_heading(line) and _is_bold(line, prose)]
+    bold = [line for line in lines if _is_heading(line) and _is_bold(line, body_text)]
     bold.sort(key=lambda line: line.box.y)
     for level in runs(bold, lambda a, b: b.box.y - a.box.y < LEVEL * size):
         row = [line for line in level if line not in free.taken]
@@ -52,10 +52,10 @@ def _standing_on(rule: Box, free: FreeLines, size: float) -> Row:
     return header
 
 
-def _is_bold(line: Line, prose: Prose) -> bool:
+def _is_bold(line: Line, body_text: BodyText) -> bool:
     if line.is_exact:
         return line.words[0].style.bold and line.words[-1].style.bold
-    return line.stroke > BOLD_STROKE * prose.stroke
+    return line.stroke > BOLD_STROKE * body_text.stroke
 
 
 def _is_heading(line: Line) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 
+from pagefarm_workers.layout.body_text import FULL_LINE, BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Element, Paragraph, Table
-from pagefarm_workers.layout.paragraphs import LARGE, SMALL, is_display_type
-from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy, ratio
+from pagefarm_workers.layout.text.paragraphs import LARGE, SMALL, is_display_type
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.model import Page, Rules
@@ -39,7 +39,7 @@ _CHAPTER = re.compile(r"(?i)((article|section|clause|chapter|§) ?)?\d{1,2}\.? "
 _CHINESE_SECTION = re.compile(r"第.{1,3}[章节]|[一二三四五六七八九十]{1,3}、")
 
 
-def assign_roles(column: list[Element], page: Page, prose: Prose) -> None:
+def assign_roles(column: list[Element], page: Page, body_text: BodyText) -> None:
     for index, element in enumerate(column):
         if not isinstance(element, Paragraph):
             continue
@@ -47,12 +47,12 @@ def assign_roles(column: list[Element], page: Page, prose: Prose) -> None:
         neighbours = column[max(0, index - 1) : index + 2]
         if not all(isinstance(x, Paragraph) for x in neighbours) and CAPTION.match(element.text):
             element.kind = "caption"
-        elif _is_heading(element, following, prose):
-            element.kind, element.level = "heading", _level(element, prose)
-    _mark_footnotes(column, page, prose)
+        elif _is_heading(element, following, body_text):
+            element.kind, element.level = "heading", _level(element, body_text)
+    _mark_footnotes(column, page, body_text)
 
 
-def mark_title(elements: list[Element], page: Box, prose: Prose) -> None:
+def mark_title(elements: list[Element], page: Box, body_text: BodyText) -> None:
     """On a first page, the largest heading is the document's title if it is large and high."""
     sizes = {x: typical_size(x.lines) for x in elements if isinstance(x, Paragraph) and x.level}
     high = [heading for heading in sizes if heading.box.y < page.y]
@@ -64,24 +64,26 @@ def mark_title(elements: list[Element], page: Box, prose: Prose) -> None:
     far = (x for x in sizes if -x.box.shared_height(title.box) > HEADING_LINES * sizes[x])
     if _CHAPTER.match(title.text) or any(ratio(sizes[x], sizes[title]) < SAME_SIZE for x in far):
         title = largest  # the phrase heads one of several sections, so the short one is no logo
-    if sizes[title] > TITLE_SIZE * prose.size:
+    if sizes[title] > TITLE_SIZE * body_text.size:
         title.kind, title.level = "title", None
 
 
-def _is_heading(paragraph: Paragraph, following: Element | None, prose: Prose) -> bool:
+def _is_heading(paragraph: Paragraph, following: Element | None, body_text: BodyText) -> bool:
     if len(lines := paragraph.lines) > HEADING_LINES or lines[0].vertical:
         return False
     if not _is_worded_as_heading(text := paragraph.text):
         return False
     if min(line.confidence for line in lines) < LEAST_CONFIDENCE:
         return False
-    words, size = word_count(text), typical_size(lines) / prose.size
+    words, size = word_count(text), typical_size(lines) / body_text.size
     if size < LARGE and (_is_step(paragraph) or (CAPTION.match(text) and words > LONGEST_LABEL)):
         return False
-    if all(is_display_type(line, prose) for line in lines):
+    if all(is_display_type(line, body_text) for line in lines):
         is_sentence = text.endswith(".") and words > LONGEST_WITH_A_STOP
         is_unfinished = re.search(r"\b(and|or)$", text)
-        return not (is_sentence or is_unfinished or _labels_a_value(paragraph, following, prose))
+        return not (
+            is_sentence or is_unfinished or _labels_a_value(paragraph, following, body_text)
+        )
     if len(lines) > PLAIN_HEADING_LINES or words > LONGEST_PLAIN_HEADING or ends_sentence(text):
         return False
     leads_text = isinstance(following, Paragraph) and is_wordy(following.lines[0], FULL_LINE)
@@ -105,24 +107,24 @@ def _is_step(paragraph: Paragraph) -> bool:
     return is_mixed and bool(ENUMERATOR.match(paragraph.text))
 
 
-def _labels_a_value(label: Paragraph, following: Element | None, prose: Prose) -> bool:
+def _labels_a_value(label: Paragraph, following: Element | None, body_text: BodyText) -> bool:
     """Whether it is a form's label: a few bold words, with a value as short right below."""
     if not isinstance(following, Paragraph) or opens_item(following.text):
         return False
     size = typical_size(label.lines)
     is_tight = following.box.top - label.box.bottom < LABEL_GAP * size
     are_short = max(word_count(label.text), word_count(following.text)) <= LONGEST_LABEL
-    return is_tight and are_short and size < LABEL_SIZE * prose.size
+    return is_tight and are_short and size < LABEL_SIZE * body_text.size
 
 
-def _level(heading: Paragraph, prose: Prose) -> int:
+def _level(heading: Paragraph, body_text: BodyText) -> int:
     if number := SECTION_NUMBER.match(heading.text):
         return min(2 + number[0].rstrip(".").count("."), 6)
-    is_large = typical_size(heading.lines) > CHAPTER_SIZE * prose.size
+    is_large = typical_size(heading.lines) > CHAPTER_SIZE * body_text.size
     return 2 if is_large or _CHAPTER.match(heading.text) else 3
 
 
-def _mark_footnotes(column: list[Element], page: Page, prose: Prose) -> None:
+def _mark_footnotes(column: list[Element], page: Page, body_text: BodyText) -> None:
     """Marks small type at the foot of a column as footnotes.
 
     They start at the first reference mark, or below a rule.
@@ -132,7 +134,7 @@ def _mark_footnotes(column: list[Element], page: Page, prose: Prose) -> None:
         if not isinstance(element, Paragraph) or element.kind != "text":
             break
         is_low = element.box.bottom > HIGHEST_NOTE * page.box.height
-        if typical_size(element.lines) > NOTE_SIZE * prose.size or not is_low:
+        if typical_size(element.lines) > NOTE_SIZE * body_text.size or not is_low:
             break
         small.insert(0, element)
     if small and isinstance(column[-len(small) - 1], Table):

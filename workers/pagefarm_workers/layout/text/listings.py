@@ -4,8 +4,8 @@ import re
 from itertools import groupby, pairwise
 from statistics import median
 
+from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.elements import Item, Listing
-from pagefarm_workers.layout.prose import Prose
 from pagefarm_workers.page.geometry import union
 from pagefarm_workers.page.lines import Line, Style, merged, rows_of, share
 from pagefarm_workers.page.wording import LEADER
@@ -27,7 +27,7 @@ _ENTRY = re.compile(
 _ENDS_IN_PAGE = re.compile(r".*[^\W\d].* \d{1,4}")
 
 
-def extract_code(lines: list[Line], prose: Prose) -> list[Item]:
+def extract_code(lines: list[Line], body_text: BodyText) -> list[Item]:
     """Monospaced rows are code if the other text is proportional, or if they look like code."""
     if not any(line.words[0].style.monospaced for line in lines):
         return list(lines)
@@ -37,8 +37,8 @@ def extract_code(lines: list[Line], prose: Prose) -> list[Item]:
     ):
         rows = list(group)
         signs = sum(bool(_CODE_SIGN.search(merged(row).text)) for row in rows)
-        is_set_off = not prose.is_monospaced and (len(rows) > 1 or signs > 0)
-        is_tail = len(rows) == 1 and (rows[0][0] in prose.lines or "://" in rows[0][0].text)
+        is_set_off = not body_text.is_monospaced and (len(rows) > 1 or signs > 0)
+        is_tail = len(rows) == 1 and (rows[0][0] in body_text.lines or "://" in rows[0][0].text)
         is_tail |= (
             len(rows) <= ADDRESS_ROWS
             and bool(_ADDRESS.fullmatch(merged(rows[0]).text))

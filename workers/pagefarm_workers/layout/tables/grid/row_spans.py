@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pagefarm_workers.layout.tables.cells import Cell
+from pagefarm_workers.layout.tables.grid.cells import Cell
 from pagefarm_workers.page.geometry import Box, spans
 
 Grid = list[list[Cell]]

@@ -7,18 +7,18 @@ from itertools import pairwise, product
 
 from pagefarm_workers.layout.elements import Table, TableCell
 from pagefarm_workers.layout.pictures.formulas import has_stacked_formula
-from pagefarm_workers.layout.tables.cells import Cell, TextRow
-from pagefarm_workers.layout.tables.columns import (
+from pagefarm_workers.layout.tables.free_lines import FreeLines
+from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow
+from pagefarm_workers.layout.tables.grid.columns import (
     anchor,
     cut_at_column_starts,
     in_use,
     separators_of,
 )
-from pagefarm_workers.layout.tables.free_lines import FreeLines
-from pagefarm_workers.layout.tables.header import header_length
-from pagefarm_workers.layout.tables.headings import header_rows
+from pagefarm_workers.layout.tables.grid.header import header_length
+from pagefarm_workers.layout.tables.grid.headings import header_rows
+from pagefarm_workers.layout.tables.grid.rows import body_rows
 from pagefarm_workers.layout.tables.phrases import box_of, crossing_xs, cut_at
-from pagefarm_workers.layout.tables.rows import body_rows
 from pagefarm_workers.layout.tables.values import is_amount
 from pagefarm_workers.page.box_index import ENDLESS, BoxIndex
 from pagefarm_workers.page.geometry import Box, runs, union

@@ -4,7 +4,7 @@ from bisect import bisect
 from itertools import pairwise
 from statistics import median
 
-from pagefarm_workers.layout.prose import Prose, is_wordy
+from pagefarm_workers.layout.body_text import BodyText, is_wordy
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import box_of, phrases_of
 from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount, is_value
@@ -66,16 +66,16 @@ def _last_value(line: Line) -> Line | None:
     return values[-1] if values else None
 
 
-def widened(seed: Box, free: FreeLines, prose: Prose, is_ruled: bool) -> Box:
+def widened(seed: Box, free: FreeLines, body_text: BodyText, is_ruled: bool) -> Box:
     """Extends the seed's rows to both sides, over each column whose lines are level with them."""
     lines = [line for line in free.level_with(seed) if not line.vertical]
-    blocks = blocks_of(lines, prose.size)
+    blocks = blocks_of(lines, body_text.size)
     own = [n for n, block in enumerate(blocks) if box_of(block).shared_width(seed) > 0]
     inside = [line for n in own for line in blocks[n] if line.box.shared_width(seed) > 0]
     if not inside:
         return seed
-    around = union([seed, box_of(lines)]).grown(0, RULE_REACH * prose.size)
-    table = _Widening(inside, free.rules.horizontal_at(around), prose, is_ruled)
+    around = union([seed, box_of(lines)]).grown(0, RULE_REACH * body_text.size)
+    table = _Widening(inside, free.rules.horizontal_at(around), body_text, is_ruled)
     table.has_labels = not _are_values(blocks[own[0]])
     for side in (blocks[: own[0]][::-1], blocks[own[-1] + 1 :]):
         for block in side:
@@ -85,8 +85,15 @@ def widened(seed: Box, free: FreeLines, prose: Prose, is_ruled: bool) -> Box:
 
 
 class _Widening:
-    def __init__(self, lines: list[Line], rules: list[Box], prose: Prose, is_ruled: bool) -> None:
-        self._lines, self._rules, self._prose, self._is_ruled = lines, rules, prose, is_ruled
+    def __init__(
+        self, lines: list[Line], rules: list[Box], body_text: BodyText, is_ruled: bool
+    ) -> None:
+        self._lines, self._rules, self._body_text, self._is_ruled = (
+            lines,
+            rules,
+            body_text,
+            is_ruled,
+        )
         self._size = typical_size(lines)
         self.box = box_of(lines)
         self.has_labels = False
@@ -107,7 +114,7 @@ class _Widening:
         near, far = (place.right, self.box.left) if is_left else (self.box.right, place.left)
         is_spanned = any(x.left < near - size and x.right > far + size for x in self._rules)
         has_own_rules = not is_spanned and any(x.shared_width(place) > 0 for x in self._rules)
-        if not is_spanned and _is_gutter(near, far, self._prose):
+        if not is_spanned and _is_gutter(near, far, self._body_text):
             is_exactly_level = _share_level(lines, block, EXACTLY_LEVEL * size) > NEARLY_ALL
             if has_own_rules or len(block) < FEW_ROWS or not is_exactly_level:
                 return False
@@ -118,14 +125,14 @@ class _Widening:
         is_wanted = is_left and not self.has_labels
         if self._is_ruled and (has_own_rules or not is_wanted):
             return is_wanted and is_level
-        return _are_cells(block, lines, self._prose, size, is_wanted, is_spanned)
+        return _are_cells(block, lines, self._body_text, size, is_wanted, is_spanned)
 
 
-def _is_gutter(left: float, right: float, prose: Prose) -> bool:
+def _is_gutter(left: float, right: float, body_text: BodyText) -> bool:
     """Whether running text ends at the gap on one side, and starts at it on the other."""
-    reach = GUTTER_REACH * prose.size
-    ends = [x.box.right for x in prose.lines if left - reach < x.box.right < right]
-    starts = [x.box.left for x in prose.lines if left < x.box.left < right + reach]
+    reach = GUTTER_REACH * body_text.size
+    ends = [x.box.right for x in body_text.lines if left - reach < x.box.right < right]
+    starts = [x.box.left for x in body_text.lines if left < x.box.left < right + reach]
     return min(len(ends), len(starts)) > FEW_ROWS and median(ends) < median(starts)
 
 
@@ -160,17 +167,22 @@ def _level(lines: list[Line], others: list[Line], slack: float) -> list[Line]:
     return [x for x in lines if bisect(ys, x.box.y - slack) < bisect(ys, x.box.y + slack)]
 
 
-def _is_running(block: list[Line], prose: Prose) -> bool:
-    return sum(line in prose.lines for line in block) > len(block) / 2
+def _is_running(block: list[Line], body_text: BodyText) -> bool:
+    return sum(line in body_text.lines for line in block) > len(block) / 2
 
 
 def _are_cells(
-    block: list[Line], table: list[Line], prose: Prose, size: float, is_wanted: bool, ruled: bool
+    block: list[Line],
+    table: list[Line],
+    body_text: BodyText,
+    size: float,
+    is_wanted: bool,
+    ruled: bool,
 ) -> bool:
     """Whether a column of words is the table's, and not the page's next column."""
     level = _level(block, table, LEVEL * size)
     is_beside = _share_level(table, block, NEARLY_LEVEL * size) > MOST
-    if not _is_running(block, prose):
+    if not _is_running(block, body_text):
         if len(level) > MOST * len(block) or _share_level(table, block, LEVEL * size) > MOST:
             return True
         return (is_wanted and is_beside) or (ruled and (is_beside or bool(level)))

@@ -1,7 +1,7 @@
 """Groups the lines of one column into paragraphs."""
 
+from pagefarm_workers.layout.body_text import FULL_LINE, BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Paragraph
-from pagefarm_workers.layout.prose import FULL_LINE, Prose, is_wordy, ratio
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import (
     BULLET,
@@ -39,21 +39,21 @@ LONGEST_WORD = 12  # characters
 LONGEST_HEADING = 3  # lines
 
 
-def paragraphs_of(lines: list[Line], margin: float, prose: Prose) -> list[Paragraph]:
+def paragraphs_of(lines: list[Line], margin: float, body_text: BodyText) -> list[Paragraph]:
     """`margin` is the column's right edge."""
     groups: list[list[Line]] = []
     for line in lines:
-        if groups and _continues(groups[-1], line, margin, prose):
+        if groups and _continues(groups[-1], line, margin, body_text):
             groups[-1].append(line)
         else:
             groups.append([line])
     return [Paragraph(group) for group in groups]
 
 
-def is_display_type(line: Line, prose: Prose) -> bool:
+def is_display_type(line: Line, body_text: BodyText) -> bool:
     """Whether the line is larger or bolder than the page's body text."""
-    size, stroke = line.size / prose.size, line.stroke / max(prose.stroke, 0.1)
-    if prose.is_exact:
+    size, stroke = line.size / body_text.size, line.stroke / max(body_text.stroke, 0.1)
+    if body_text.is_exact:
         return size > LARGE or (size > SMALL and stroke > BOLD * size)
     if size > MEASURED_LARGER or (size > MEASURED_LARGE and stroke > MEASURED_HEAVY):
         return True
@@ -61,26 +61,26 @@ def is_display_type(line: Line, prose: Prose) -> bool:
     return size > SMALL and stroke > bold
 
 
-def _continues(group: list[Line], line: Line, margin: float, prose: Prose) -> bool:
+def _continues(group: list[Line], line: Line, margin: float, body_text: BodyText) -> bool:
     last = group[-1]
     if BULLET.match(line.text) or TICK.match(line.text) or last.vertical or line.vertical:
         return False
     em = (last.size + line.size) / 2
-    em = prose.size if NEAR_BODY[0] < em / prose.size < NEAR_BODY[1] else em
+    em = body_text.size if NEAR_BODY[0] < em / body_text.size < NEAR_BODY[1] else em
     leading, sizes = (line.box.y - last.box.y) / em, ratio(last.size, line.size)
-    is_open, is_apart = not ends_sentence(last.text), leading > prose.leading + PARAGRAPH_GAP
+    is_open, is_apart = not ends_sentence(last.text), leading > body_text.leading + PARAGRAPH_GAP
     is_short = last.box.width < WIDE_LINE * line.box.width and last.stroke > line.stroke
     is_label = len(group) == 1 and (is_apart or is_short)
-    if is_label and prose.is_exact and _changes_weight(group, line):
+    if is_label and body_text.is_exact and _changes_weight(group, line):
         return False  # a heading or a running head, over text that starts in lower case
     if is_open and starts_mid_sentence(line.text) and sizes < OTHER_SIZE_IN_A_SENTENCE:
         widest = DOUBLE_SPACING if is_wordy(last, DOUBLE_SPACED_LINE) else 0
-        return leading < max(prose.leading + GAP_IN_A_SENTENCE, widest)
+        return leading < max(body_text.leading + GAP_IN_A_SENTENCE, widest)
     if is_apart or line.box.shared_width(last.box) <= 0:
         return False
     if ends_mid_word(last.text) and is_wordy(last, SHORT_LINE) and sizes < OTHER_SIZE_IN_A_WORD:
         return True  # though the rest may look like an item's number
-    if sizes > (OTHER_SIZE if prose.is_exact else OTHER_MEASURED_SIZE):
+    if sizes > (OTHER_SIZE if body_text.is_exact else OTHER_MEASURED_SIZE):
         return False
     if _changes_weight(group, line):
         # Bold words that open a paragraph may fill its first line, and go on in the second.
@@ -88,10 +88,12 @@ def _continues(group: list[Line], line: Line, margin: float, prose: Prose) -> bo
         is_full = last.box.right > margin - em and (stays_bold or is_wordy(last, LONG_LINE))
         if not (is_open and is_full):
             return False
-    return _is_wrapped(group, line, margin, em, prose)
+    return _is_wrapped(group, line, margin, em, body_text)
 
 
-def _is_wrapped(group: list[Line], line: Line, margin: float, em: float, prose: Prose) -> bool:
+def _is_wrapped(
+    group: list[Line], line: Line, margin: float, em: float, body_text: BodyText
+) -> bool:
     """Whether the indents and the room at the end of the last line show that the text wrapped."""
     last = group[-1]
     is_open, indent = not ends_sentence(last.text), (line.box.left - last.box.left) / em
@@ -99,7 +101,7 @@ def _is_wrapped(group: list[Line], line: Line, margin: float, em: float, prose: 
     if is_item and (not is_open or abs(indent) > LEAST_INDENT or opens_item(group[0].text)):
         return False
     is_heading = len(group) < LONGEST_HEADING and all(
-        is_display_type(x, prose) for x in (last, line)
+        is_display_type(x, body_text) for x in (last, line)
     )
     is_centred = abs(indent) > CENTRED_INDENT and abs(line.box.x - last.box.x) < CENTRED_SLACK * em
     if is_open and (is_heading or is_centred):
@@ -107,7 +109,9 @@ def _is_wrapped(group: list[Line], line: Line, margin: float, em: float, prose: 
     if not is_open and _is_indented_anew(group, indent):
         return False
     is_wide = last.box.width > WIDE_LINE * (margin - last.box.left) and is_wordy(line, FULL_LINE)
-    if is_wide or last in prose.lines or line in prose.lines:  # it may wrap short of the margin
+    if (
+        is_wide or last in body_text.lines or line in body_text.lines
+    ):  # it may wrap short of the margin
         margin = max(other.box.right for other in [*group[-2:], line])
     first_word = em if IDEOGRAPH.match(line.text) else line.words[0].box.width
     room = ROOM_IN_A_SENTENCE if is_open else ROOM_AFTER_A_SENTENCE

@@ -3,9 +3,9 @@
 import re
 from itertools import groupby, pairwise
 
-from pagefarm_workers.layout.tables.alignment import Alignment
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import Row, box_of
+from pagefarm_workers.layout.tables.regions.alignment import Alignment
 from pagefarm_workers.layout.tables.values import is_amount
 from pagefarm_workers.page.lines import Line, rows_of, share, typical_size
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice, pairwise, takewhile
 
-from pagefarm_workers.layout.prose import is_wordy
-from pagefarm_workers.layout.tables.alignment import SAME_EDGE, Alignment, Fit
+from pagefarm_workers.layout.body_text import is_wordy
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import Row, box_of
+from pagefarm_workers.layout.tables.regions.alignment import SAME_EDGE, Alignment, Fit
 from pagefarm_workers.layout.tables.values import UNITS, is_period
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.wording import CAPTION, is_marker

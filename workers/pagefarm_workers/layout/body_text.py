@@ -28,7 +28,7 @@ FULL_LINE = 5  # words
 
 
 @dataclass(frozen=True)
-class Prose:
+class BodyText:
     """A page's running text, and the measures of its type."""
 
     lines: frozenset[Line]
@@ -53,7 +53,7 @@ def is_wordy(line: Line, words: int = 3) -> bool:
     return right - left > WORD_WIDTH * words * line.size and word_count(line.text) >= words
 
 
-def find_prose(lines: list[Line]) -> Prose:
+def find_body_text(lines: list[Line]) -> BodyText:
     horizontal = sorted((line for line in lines if not line.vertical), key=lambda line: line.box.y)
     levels = [line.box.y for line in horizontal]
     pairs = []
@@ -73,7 +73,7 @@ def find_prose(lines: list[Line]) -> Prose:
         sample, size = larger, typical_size(larger)
     strokes = [*chain.from_iterable([line.stroke] * len(line.words) for line in sample)]
     steps = [(b.box.y - a.box.y) / size for a, b in pairs if ratio(a.size, size) < SAME_SIZE]
-    return Prose(
+    return BodyText(
         frozenset(running),
         size,
         median(strokes or [0]),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import compress, groupby
 from statistics import median
 
-from pagefarm_workers.layout.prose import Prose, is_wordy
+from pagefarm_workers.layout.body_text import BodyText, is_wordy
 from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.values import is_amount, is_period
 from pagefarm_workers.page.geometry import Box
@@ -21,13 +21,13 @@ BLANK = 2  # between a table and the header of the next
 SENTENCE = 6  # words
 
 
-def subdivided(region: Box, lines: list[Line], prose: Prose) -> list[Box]:
+def subdivided(region: Box, lines: list[Line], body_text: BodyText) -> list[Box]:
     """A part that has been cut ends at its amounts, and is to be grown again from there."""
     rows = rows_of(lines)
     valued = [any(is_amount(line.text) for line in row[1:]) for row in rows]
     if sum(is_amount(line.text) for row in rows for line in row[1:]) < 2:
         return [region]
-    breaks = [*_breaks(rows, valued, region, prose)]
+    breaks = [*_breaks(rows, valued, region, body_text)]
     parts = []
     for is_break, group in groupby(range(len(rows)), breaks.__getitem__):
         numbers = [*group]
@@ -38,9 +38,11 @@ def subdivided(region: Box, lines: list[Line], prose: Prose) -> list[Box]:
     return parts
 
 
-def _breaks(rows: list[Row], valued: list[bool], region: Box, prose: Prose) -> Iterator[bool]:
+def _breaks(
+    rows: list[Row], valued: list[bool], region: Box, body_text: BodyText
+) -> Iterator[bool]:
     """For each row, whether a table ends or starts there."""
-    size, boxes = prose.size, [box_of(row) for row in rows]
+    size, boxes = body_text.size, [box_of(row) for row in rows]
     last_column = median(row[-1].box.left for row in compress(rows, valued))
     first, last = valued.index(True), len(rows) - 1 - valued[::-1].index(True)
     first_cells = next(n for n, row in enumerate(rows) if len(row) > 1)
@@ -48,7 +50,9 @@ def _breaks(rows: list[Row], valued: list[bool], region: Box, prose: Prose) -> I
         above = box.top - boxes[max(number - 1, 0)].bottom
         below = boxes[min(number + 1, len(rows) - 1)].top - box.bottom
         is_lone, is_flush = len(row) == 1, box.left < region.left + INDENT * size
-        is_prose = row[0].text[-1] in ".:" or (row[0] in prose.lines and box.right > last_column)
+        is_prose = row[0].text[-1] in ".:" or (
+            row[0] in body_text.lines and box.right > last_column
+        )
         is_sentence = is_lone and is_flush and is_prose and is_wordy(row[0], SENTENCE)
         if valued[number]:
             yield False

@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 from statistics import median
 
-from pagefarm_workers.layout.prose import is_wordy
-from pagefarm_workers.layout.tables.cells import Cell, TextRow, is_bold
+from pagefarm_workers.layout.body_text import is_wordy
+from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow, is_bold
 
 Record = list[TextRow]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from statistics import median
 
-from pagefarm_workers.layout.tables.alignment import Alignment, Fit
 from pagefarm_workers.layout.tables.free_lines import FreeLines
-from pagefarm_workers.layout.tables.neighbours import LINE_GAP, ROW_GAP, Neighbours
 from pagefarm_workers.layout.tables.phrases import Row, box_of
+from pagefarm_workers.layout.tables.regions.alignment import Alignment, Fit
+from pagefarm_workers.layout.tables.regions.neighbours import LINE_GAP, ROW_GAP, Neighbours
 from pagefarm_workers.layout.tables.values import is_amount, is_period
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of, typical_size

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from pagefarm_workers.layout.tables.cells import Cell, TextRow, is_bold
+from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow, is_bold
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.model import Rules
 

@@ -1,0 +1,1 @@
+"""Makes the columns, rows and header of a table whose lines are known."""

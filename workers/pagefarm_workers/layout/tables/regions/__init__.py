@@ -1,0 +1,1 @@
+"""Finds which lines of a page are in a table."""

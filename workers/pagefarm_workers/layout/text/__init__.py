@@ -1,0 +1,1 @@
+"""Makes paragraphs, headings, lists and listings of the lines of a column."""
