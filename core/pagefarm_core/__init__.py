@@ -1,3 +1,3 @@
 """What the API, the workers and the local runner share."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

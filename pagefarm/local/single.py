@@ -67,7 +67,7 @@ class Converter:
     def convert_many(
         self, paths: Iterable[AnyPath], output: AnyPath | None = None, **options: Any
     ) -> Iterator[Result | PagefarmError]:
-        """Converts files, folders and URLs side by side. Yields each one's result, or why it failed."""
+        """Converts files, folders and URLs side by side. Yields each one's result or error."""
         request = JobRequest.checked(self._options | options)
         with scratch_folder() as scratch:
             files = []

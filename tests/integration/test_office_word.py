@@ -49,7 +49,10 @@ def wingding(code):
 
 RUBY = f"<w:ruby><w:rt>{run('みなと')}</w:rt><w:rubyBase>{run('港')}</w:rubyBase></w:ruby>"
 LINES = {
-    "[x] Tea [ ] Milk": control(1, wingding("F0FC")) + run("Tea") + control(0, run("-")) + run(" Milk"),
+    "[x] Tea [ ] Milk": control(1, wingding("F0FC"))
+    + run("Tea")
+    + control(0, run("-"))
+    + run(" Milk"),
     "[x] Rope [ ] Chain": old_box("<w:checked/>") + run(" Rope ") + old_box("") + run("Chain"),
     "[x] By default": old_box('<w:default w:val="1"/>') + run("By default"),
     "[ ] Cleared": old_box('<w:default w:val="1"/><w:checked w:val="0"/>') + run("Cleared"),
@@ -66,7 +69,8 @@ LINES = {
     "10<sup>9</sup>": run("10") + styled("9", '<w:position w:val="8"/>'),
     "~~forty~~ ~~ten~~": styled("forty", "<w:dstrike/>") + run(" ") + in_style("ten", "void"),
     "港\uff08みなと\uff09へ": f"<w:r>{RUBY}</w:r>{run('へ')}",
-    "東京\uff08とうきょう\uff09へ": field("EQ \\* jc2 \\o\\ad(\\s\\up 9(とうきょう),東京)") + run("へ"),
+    "東京\uff08とうきょう\uff09へ": field("EQ \\* jc2 \\o\\ad(\\s\\up 9(とうきょう),東京)")
+    + run("へ"),
     "Done ✅": run("Done ")
     + '<w:r><mc:AlternateContent><mc:Choice Requires="w16se"/><mc:Fallback><w:t>✅</w:t>'
     "</mc:Fallback></mc:AlternateContent></w:r>",
@@ -78,7 +82,9 @@ def markdown(tmp_path_factory):
     """Each line stands once in the body, and once in a cell."""
     lines = [paragraph(xml) for xml in LINES.values()]
     fragments = *lines, table(*([line] for line in lines))
-    return word_markdown(tmp_path_factory.mktemp("word"), *fragments, document=with_styles(**STYLES))
+    return word_markdown(
+        tmp_path_factory.mktemp("word"), *fragments, document=with_styles(**STYLES)
+    )
 
 
 @pytest.mark.parametrize("shown", LINES)
@@ -140,7 +146,10 @@ def test_a_headers_text_box_is_read(tmp_path):
     shape = f"<w:r><w:pict><v:shape>{BOX.replace('SECRET', 'Ref 41')}</v:shape></w:pict></w:r>"
     document.sections[0].header._element.append(parse_xml(paragraph(shape)))
     result = converted(word_file(tmp_path, paragraph(run("Body")), document=document))
-    assert [(x["type"], x["text"]) for x in result.blocks] == [("header", "Ref 41"), ("text", "Body")]
+    assert [(x["type"], x["text"]) for x in result.blocks] == [
+        ("header", "Ref 41"),
+        ("text", "Body"),
+    ]
 
 
 def test_a_comment_is_in_content_json_alone(tmp_path):
@@ -152,7 +161,9 @@ def test_a_comment_is_in_content_json_alone(tmp_path):
 
 
 def test_a_warning_names_an_embedded_file(tmp_path):
-    embedded = '<w:r><w:object><o:OLEObject ProgID="Excel.Sheet.12" r:id="rId900"/></w:object></w:r>'
+    embedded = (
+        '<w:r><w:object><o:OLEObject ProgID="Excel.Sheet.12" r:id="rId900"/></w:object></w:r>'
+    )
     source = word_file(tmp_path, paragraph(run("See"), embedded))
     with_related_part(source, BODY, "package", "word/embeddings/Fees.xlsx", b"PK")
     [warning] = converted(source).manifest.warnings

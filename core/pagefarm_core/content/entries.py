@@ -104,7 +104,7 @@ def rows_of(entry: Entry) -> tuple[list[Row], list[Span]]:
 
 def _entry(text: str, blocks: Sequence[Block], **more: Any) -> Entry:
     first = blocks[0]
-    entry = {
+    entry: Entry = {
         "type": type_of(first),
         "text": text,
         "level": first.level if isinstance(first, Heading) else None,

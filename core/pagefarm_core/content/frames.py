@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from itertools import permutations
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from pagefarm_core.errors import PagefarmError
 
@@ -31,7 +32,7 @@ _FORMS: dict[DecimalMark, re.Pattern[str]] = {
         rf"|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})?"  # In India, two digits make a group.
         rf"(?:[{mark}]\d+)?"
     )
-    for mark, other in ((".", ","), (",", "."))
+    for mark, other in permutations(get_args(DecimalMark))
 }
 _DIGITS = re.compile(r"\d[\d.,]*\d")
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|of)\b|[$£]")

@@ -44,7 +44,8 @@ class Draft:
     @property
     def section(self) -> list[str]:
         """The headings above most of its text."""
-        return list(max(reversed(self.bodies), key=self.bodies.__getitem__))
+        headings = max(reversed(self.bodies), key=self.bodies.__getitem__)
+        return list(headings)
 
 
 class Packer:

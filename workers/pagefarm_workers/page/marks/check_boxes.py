@@ -99,7 +99,8 @@ def with_check_boxes(lines: list[Line], boxes: list[CheckBox], rules: Rules) -> 
     if not boxes:
         return lines
     lines = _without_signs(lines, boxes)
-    around, labelled = Surroundings(lines, rules), []
+    around = Surroundings(lines, rules)
+    labelled: list[tuple[Word, Neighbour | None]] = []
     by_height = sorted(boxes, key=lambda x: x.box.y)
     for row in runs(by_height, lambda a, b: b.box.y - a.box.y < a.box.height / 2):
         row.sort()

@@ -37,7 +37,7 @@ def stacks_of_amounts(lines: list[Line], size: float) -> list[list[Line]]:
     ordered = sorted((line for line in lines if not line.vertical), key=lambda line: line.box.y)
     lowest = [-1] * (int(max(line.box.right for line in ordered) / step) + 2)
     stacks: dict[Line, list[Line]] = {}
-    found = []
+    found: list[list[Line]] = []
     for number, line in enumerate(ordered):
         if value := ends.get(line):
             above = max(lowest[_cells(value.box, step)], default=-1)

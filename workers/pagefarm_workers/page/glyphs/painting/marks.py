@@ -54,7 +54,9 @@ def with_marks(
     drawn, icons = read_marks(_marks(_distinct(tiles, known), drawings.view, around), around)
     boxes += drawn
     lines = with_check_boxes(with_icons(lines, icons, rules), boxes, rules)
-    read = index_of_boxes(x.box.grown(2, 2) for x in (*boxes, *icons))
+    read = index_of_boxes(
+        box.grown(2, 2) for box in [x.box for x in boxes] + [x.box for x in icons]
+    )
 
     def stays(box: Box) -> bool:
         return max(box.width, box.height) > LARGEST_TILE or not read.any_holds(box)
