@@ -12,6 +12,8 @@ from starlette.requests import ClientDisconnect
 
 from pagefarm_core.errors import Notice, PagefarmError, disk_fault
 
+CORRECT_THE_FIELD = "Correct that field, and try again."
+_CHECK_THE_ADDRESS = "Check the address and the method. The API is under /v1, and the console at /."
 MEDIA_TYPE = "application/problem+json"
 ERROR_HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -92,7 +94,7 @@ def invalid_request(error: RequestValidationError) -> Notice:
         f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}"
         for fault in error.errors()
     )
-    return Notice(code="invalid_request", message=f"{faults}.", remedy="See /openapi.json.")
+    return Notice(code="invalid_request", message=f"{faults}.", remedy=CORRECT_THE_FIELD)
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -113,7 +115,7 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def routing(_: Request, error: HTTPException) -> Response:
         code = HTTPStatus(error.status_code).name.lower()
-        notice = Notice(code=code, message=f"{error.detail}.", remedy="See /openapi.json.")
+        notice = Notice(code=code, message=f"{error.detail}.", remedy=_CHECK_THE_ADDRESS)
         return problem_response(error.status_code, notice, dict(error.headers or {}))
 
     @app.exception_handler(ClientDisconnect)

@@ -19,7 +19,7 @@ from pagefarm_core.model.names import printable
 from pagefarm_core.model.options import LIST_OPTIONS
 
 _MAX_FIELDS_BYTES = 256 * 1024
-_SEE_OPENAPI = "See /openapi.json."
+_SEND_AN_OBJECT = 'Send the fields as one object, such as {"pages": "1-5"}.'
 
 
 @dataclass
@@ -82,9 +82,9 @@ async def receive_json(
         fields = json.loads(body)
         json.dumps(fields, ensure_ascii=False).encode()  # a lone surrogate is not text
     except (ValueError, RecursionError):
-        raise _malformed("The body is not valid JSON.", _SEE_OPENAPI) from None
+        raise _malformed("The body is not valid JSON.", _SEND_AN_OBJECT) from None
     if not isinstance(fields, dict):
-        raise _malformed("The body must be a JSON object.", _SEE_OPENAPI)
+        raise _malformed("The body must be a JSON object.", _SEND_AN_OBJECT)
     return fields
 
 

@@ -51,7 +51,8 @@ class Intake:
         self._receivers.check(request.webhook)
         name = request.name or upload.name
         source = Source(name=name, size=upload.size, sha256=upload.sha256, origin=request.origin)
-        with self._noting_a_refusal(caller, request.batch if note_refusal else None, name):
+        batch = request.batch if note_refusal else None
+        with self._noting_a_refusal(caller, batch, name, upload.size, upload.sha256):
             job = self._new_job(caller, job_id, request, source, upload.sha256)
             return self._accept_file(job, upload.path, request.password)
 
@@ -64,7 +65,8 @@ class Intake:
         found = find_object(uri)
         if found.size > self._farm.settings.max_bytes:
             raise too_large(self._farm.settings.max_bytes)
-        with self._noting_a_refusal(caller, request.batch, _object_name(request)):
+        name = _object_name(request)
+        with self._noting_a_refusal(caller, request.batch, name, found.size, request.source):
             job = self.object_job(caller, job_id, request, found)
             return self.accept_job(job, request.password)
 
@@ -97,16 +99,17 @@ class Intake:
         # A query may be what names the document, so the origin depends on it too.
         plain = request.model_copy(update={"source": "", "origin": request.origin or digest(url)})
         with scratch_folder() as scratch:
-            with self._noting_a_refusal(caller, request.batch, request.name or shown_url(url)):
+            name = request.name or shown_url(url)
+            with self._noting_a_refusal(caller, request.batch, name, None, url):
                 upload = fetch_upload(url, scratch / "source", self._farm.settings, self._receivers)
             return self.accept_upload(caller, job_id, plain, upload)
 
     def _noting_a_refusal(
-        self, caller: Caller, batch: str | None, name: str
+        self, caller: Caller, batch: str | None, name: str, size: int | None, content: str
     ) -> contextlib.AbstractContextManager[None]:
         if batch is None:
             return contextlib.nullcontext()
-        return Refusals(self._farm.store, caller, batch).watching(name)
+        return Refusals(self._farm.store, caller, batch).watching(name, size, content)
 
     def _new_job(
         self, caller: Caller, job_id: str, request: JobRequest, source: Source, content: str

@@ -10,7 +10,7 @@ from pagefarm_api.results.stored import StoredResult
 from pagefarm_api.results.zipping import Member, zipped
 from pagefarm_core.errors import Conflict, NotFound, Notice
 from pagefarm_core.ledger.jobs import JobEntry
-from pagefarm_core.model.names import safe_path
+from pagefarm_core.model.names import portable_path
 from pagefarm_core.store import Store
 
 MISSING_FILE = "missing.json"
@@ -61,7 +61,7 @@ class _Folders:
         self._next_number = {MISSING_FILE: count(2)}
 
     def claim(self, name: str) -> str:
-        folder = wanted = safe_path(name)
+        folder = wanted = portable_path(name)
         while folder.casefold() in self._next_number:
             folder = f"{wanted}-{next(self._next_number[wanted.casefold()])}"
         self._next_number[folder.casefold()] = count(2)

@@ -44,6 +44,7 @@ def job_status(entry: JobEntry, stalls: list[Notice]) -> JobStatus:
         name=job.source.name,
         state=entry.state,
         pages=entry.pages,
+        source_pages=job.source.pages or None,
         warnings=[*stalls, *entry.warnings],
         options=job.options,
         priority=job.priority,
@@ -56,7 +57,8 @@ def job_status(entry: JobEntry, stalls: list[Notice]) -> JobStatus:
     )
     if entry.state.ended and (outcome := entry.outcome):
         status.failed_pages, status.degraded_pages = outcome.failed_pages, outcome.degraded_pages
-        status.doubtful_pages = outcome.doubtful_pages
+        status.doubtful_pages, status.engines = outcome.doubtful_pages, outcome.engines
+        status.source_pages = outcome.source_pages or status.source_pages
         status.error, status.reused_from = outcome.error, outcome.reused_from
         status.has_result = outcome.result is not None
         status.finished_at = datetime.fromtimestamp(outcome.finished_at, UTC)

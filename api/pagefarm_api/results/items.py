@@ -11,7 +11,7 @@ from pagefarm_core.content.entries import Entry
 from pagefarm_core.content.json_lines import JsonListReader
 from pagefarm_core.errors import Conflict
 from pagefarm_core.model.adapter.mineru import adapt_middle
-from pagefarm_core.model.blocks import Block
+from pagefarm_core.model.blocks import Block, Figure, Paragraph
 from pagefarm_core.model.manifest import CONTENT_FILE, MIDDLE_FILE
 
 # A quotation mark inside a string is escaped, so a document's text can't match this.
@@ -27,11 +27,28 @@ def content_entries(
             yield from_json(line) | {"index": index}
 
 
-def styled_blocks(result: StoredResult, first: int, last: int) -> Iterator[list[Block]]:
-    """Yields the block, or the list's items, of each of those entries, with all their styles."""
+def styled_entries(result: StoredResult, first: int, last: int) -> list[tuple[Entry, list[Block]]]:
+    """Pairs each entry of those pages with its block, or its list's items, in all their styles."""
+    entries = [*content_entries(result, first, last)]
     with _unedited(MIDDLE_FILE):
-        for _, line in _lines(result, MIDDLE_FILE, first - 1, last - 1):
-            yield from map(adapt_middle, from_json(line)["blocks"])
+        lines = _lines(result, MIDDLE_FILE, first - 1, last - 1)
+        styled = [adapt_middle(raw) for _, line in lines for raw in from_json(line)["blocks"]]
+    if len(entries) != len(styled):
+        raise edited(CONTENT_FILE)
+    return [(entry, _completed(x, entry)) for entry, x in zip(entries, styled, strict=True)]
+
+
+def _completed(blocks: list[Block], entry: Entry) -> list[Block]:
+    """Adds what MinerU's schema has no place for."""
+    for block in blocks:
+        block.page = entry["page"]
+    first = blocks[0]
+    first.continues = bool(entry.get("continues"))
+    if isinstance(first, Figure):
+        first.description = entry.get("description", "")
+    elif isinstance(first, Paragraph):
+        first.keeps_hyphen = bool(entry.get("hyphen"))
+    return blocks
 
 
 def edited(path: str) -> Conflict:

@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+
+from latex2mathml.symbols_parser import SYMBOLS
 
 from pagefarm_core.content.entries import Entry
 
@@ -13,6 +17,21 @@ _PLAIN_MARKS = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"),
 }
 _ACCENTED = re.compile("(.)[\u0300-\u036f]*", re.DOTALL)
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_LIGATURES = {
+    "ffi": "ffi|\ufb03|f\ufb01|\ufb00i",
+    "ffl": "ffl|\ufb04|f\ufb02|\ufb00l",
+    "ff": "ff|\ufb00",
+    "fi": "fi|\ufb01",
+    "fl": "fl|\ufb02",
+    "st": "st|\ufb05|\ufb06",
+}
+_UNIT = re.compile("|".join([*_LIGATURES, r"\s*[=+<>^_]\s*", r"\s+", "."]))
+_OPERATORS = set("=+<>^_")
+_AROUND_OPERATOR = "[ \n\xa0{}]{0,3}"  # A tab parts a table's cells.
+_SCRIPT = r"(?:[_^]\{?)?"
+_PARTS = ("caption", "text", "description", "footnote")
 
 
 class _Folding(dict[int, str]):
@@ -35,9 +54,43 @@ def folded(text: str) -> str:
 
 
 def phrase_pattern(phrase: str) -> re.Pattern[str]:
-    """For folded text."""
-    words = folded(unicodedata.normalize("NFC", phrase)).split()
-    return re.compile(r"\s+".join(map(re.escape, words)) or "(?!)")
+    """Returns a pattern for folded text. It finds a formula also as that looks when typeset."""
+    phrase = _INVISIBLE.sub("", unicodedata.normalize("NFC", phrase))
+    units = _UNIT.findall(folded(_LIGATURE.sub(lambda x: _expanded(x[0]), phrase)).strip())
+    pattern = ""
+    for before, unit in zip(["", *units], units, strict=False):
+        if {before.strip(), unit.strip()} & _OPERATORS and before:
+            spaced = before[-1].isspace() or unit[0].isspace()
+            pattern += r"[\s{}]{0,9}" if spaced else _AROUND_OPERATOR
+        elif before.isalpha() and unit.isdigit():
+            pattern += _SCRIPT
+        pattern += _unit_pattern(unit)
+    return re.compile(pattern or "(?!)")
+
+
+def _unit_pattern(unit: str) -> str:
+    if unit.isspace():
+        return r"\s+"
+    if unit in _LIGATURES:
+        return f"(?:{_LIGATURES[unit]})"
+    if unit.isascii() or len(unit) > 1:
+        return re.escape(unit.strip())
+    commands = (re.escape(command) + "(?![a-z]) ?" for command in _commands().get(unit, ()))
+    return f"(?:{'|'.join([re.escape(unit), re.escape(folded(_expanded(unit))), *commands])})"
+
+
+def _expanded(character: str) -> str:
+    return unicodedata.normalize("NFKC", character)
+
+
+@cache
+def _commands() -> dict[str, set[str]]:
+    """Returns the LaTeX commands for each symbol, both folded."""
+    commands = defaultdict(set)
+    for command, code in SYMBOLS.items():
+        if re.fullmatch(r"\\[A-Za-z]+", command):
+            commands[folded(chr(int(code, 16)))].add(command.lower())
+    return commands
 
 
 @dataclass(frozen=True)
@@ -59,7 +112,7 @@ def find_matches(blocks: Iterable[Entry], phrase: str) -> Iterator[Match]:
             if earlier["index"] == block["continues_from"]:
                 yield from _across(earlier, block, pattern)
         recent[block["type"]] = block
-        text = "\n".join(block[part] for part in ("caption", "text", "footnote") if block.get(part))
+        text = "\n".join(block[part] for part in _PARTS if block.get(part))
         for found in pattern.finditer(folded(text)):
             yield Match(text, *found.span(), [(block, text[found.start() : found.end()])])
 

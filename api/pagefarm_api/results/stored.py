@@ -47,13 +47,14 @@ class StoredResult:
             "`formats` adds passages.jsonl, tables/ and searchable.pdf.",
         )
 
-    def members(self, folder: str = "") -> Iterator[Member]:
-        """Its files for a zip, the manifest last."""
+    def members(self, folder: str = "", only: str = "") -> Iterator[Member]:
+        """Yields its files whose paths start with `only`, for a zip. The manifest is last."""
         dates = {x.key.removeprefix(self.prefix): x.modified for x in self.store.list(self.prefix)}
         paths = [path for path in dates if self.has(path) and path != MANIFEST_FILE]
         return (
             Member(folder + path, self.stream(path), dates.get(path))
             for path in (*paths, MANIFEST_FILE)
+            if path.startswith(only)
         )
 
 

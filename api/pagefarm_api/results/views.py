@@ -1,24 +1,24 @@
 """What the API shows of a result: some pages' blocks, a search's hits, and the outline."""
 
-import csv
-import io
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pagefarm_api.results.items import content_entries, edited, styled_blocks
+from pagefarm_api.results.excerpts import excerpt, words_around
+from pagefarm_api.results.items import content_entries, styled_entries
 from pagefarm_api.results.mathml import mathml
 from pagefarm_api.results.search import Match, find_matches
 from pagefarm_api.results.stored import StoredResult
+from pagefarm_api.results.whole_blocks import csv_text
 from pagefarm_core.content import grid
 from pagefarm_core.content.entries import Entry
+from pagefarm_core.content.inline import as_html
 from pagefarm_core.content.markdown import block_markdown
-from pagefarm_core.content.spreadsheet import spreadsheet_cell
-from pagefarm_core.model.blocks import Block, Figure, Formula, Table
-from pagefarm_core.model.manifest import CONTENT_FILE
+from pagefarm_core.model.blocks import Block, Float, Formula, ListItem, Table, TextBlock
 from pagefarm_core.model.status import with_example
 
-_CONTEXT_CHARACTERS = 60
+_CONTEXT = 60  # characters on either side of a hit
 _PLACE = {"page": 3, "index": 41}
 _HEADING = {**_PLACE, "level": 2, "text": "2 The season"}
 
@@ -28,13 +28,36 @@ class Place(BaseModel):
     index: int = Field(description="The block's place in `content.json`, from 0.")
 
 
+class Item(BaseModel):
+    depth: int
+    marker: str = Field(description="A dash for any bullet, or the label as printed.")
+    tick: bool | None = Field(description="The state of its check box, if it has one.")
+    html: str
+
+
+class Styled(BaseModel):
+    """An entry's texts as HTML, with their styles and links. A formula's LaTeX is in `<eq>`."""
+
+    text: str = ""
+    caption: str = ""
+    footnote: str = ""
+    items: list[Item] = Field([], description="Of a list.")
+
+
+class Excerpt(Place):
+    html: str = Field("", description="A formula's LaTeX is in `<eq>`, and a hit in `<mark>`.")
+    formulas: dict[str, str | None] = Field({}, description="The MathML for each one's LaTeX.")
+
+
 class ShownBlock(Place):
     """Beside these stand the block's fields from `content.json`."""
 
     model_config = ConfigDict(extra="allow")
 
     markdown: str
-    csv: str | None = Field(None, description="Of a table. A cell that spans is repeated.")
+    csv: str | None = Field(None, description="Of this piece of a table.")
+    styled: Styled = Styled()
+    is_continued: bool = Field(False, description="Whether a block nearby goes on from it.")
     formulas: dict[str, str | None] = Field(
         description="The MathML for each formula's LaTeX; null if it can't be typeset."
     )
@@ -49,7 +72,8 @@ class BlockList(BaseModel):
     blocks: list[ShownBlock]
 
 
-class Hit(Place):
+class Hit(Excerpt):
+    number: int = Field(0, description="How many hits in its block come before it.")
     before: str
     match: str
     after: str
@@ -75,7 +99,7 @@ class BoxList(BaseModel):
     boxes: list[list[float]] = Field(description="Left, top, right and bottom, from 0 to 1.")
 
 
-class Heading(Place):
+class Heading(Excerpt):
     level: int
     text: str
 
@@ -92,62 +116,93 @@ def block_list(result: StoredResult, first: int, last: int, phrase: str) -> Bloc
     for match in find_matches(around, phrase):
         for block, text in match.pieces:
             matches[block["index"]].append(text)
-    blocks = [block for block in around if first <= block["page"] <= last]
-    styled = [*styled_blocks(result, first, last)]
-    if len(blocks) != len(styled):
-        raise edited(CONTENT_FILE)
+    continued = {entry.get("continues_from") for entry in around}
     return BlockList(
         blocks=[
-            _shown(block, twin, matches[block["index"]])
-            for block, twin in zip(blocks, styled, strict=True)
+            _shown(entry, blocks, matches[entry["index"]], entry["index"] in continued)
+            for entry, blocks in styled_entries(result, first, last)
         ]
     )
 
 
-def _shown(entry: Entry, blocks: list[Block], matches: list[str]) -> ShownBlock:
-    if isinstance(figure := blocks[0], Figure):  # MinerU's schema has no place for it.
-        figure.description = entry.get("description", "")
+def _shown(entry: Entry, blocks: list[Block], matches: list[str], is_continued: bool) -> ShownBlock:
     spans = (span for block in blocks for spans in block.span_lists() for span in spans)
     formulas = [span.text for span in spans if span.kind == "formula"]
     formulas += [block.latex for block in blocks if isinstance(block, Formula) and block.latex]
     added = {
         "markdown": block_markdown(blocks),
         "csv": _csv(blocks[0]),
-        "formulas": {latex: mathml(latex) for latex in formulas},
+        "styled": _styled(blocks),
+        "is_continued": is_continued,
+        "formulas": _typeset(formulas),
         "matches": matches,
     }
     return ShownBlock.model_validate(entry | added)
 
 
+def _styled(blocks: list[Block]) -> Styled:
+    first = blocks[0]
+    if isinstance(first, Float):
+        notes = [*first.above, *first.below]
+        caption, footnote = (
+            "<br>".join(as_html(note.spans) for note in notes if note.role == role)
+            for role in ("caption", "legend")
+        )
+        return Styled(caption=caption, footnote=footnote)
+    if isinstance(first, ListItem):
+        return Styled(items=[_item(block) for block in blocks if isinstance(block, ListItem)])
+    return Styled(text=as_html(first.spans) if isinstance(first, TextBlock) else "")
+
+
+def _item(item: ListItem) -> Item:
+    marker = "" if item.role == "contents" else item.marker
+    return Item(depth=item.depth, marker=marker, tick=item.tick, html=as_html(item.spans))
+
+
+def _typeset(formulas: Iterable[str]) -> dict[str, str | None]:
+    return {latex: mathml(latex) for latex in dict.fromkeys(formulas)}
+
+
 def _csv(block: Block) -> str | None:
     if not (isinstance(block, Table) and block.rows):
         return None
-    text = io.StringIO()
-    rows = (map(grid.cell_text, row) for row in grid.rectangle(block.rows))
-    csv.writer(text).writerows(map(spreadsheet_cell, row) for row in rows)
-    return text.getvalue()
+    return csv_text(map(grid.cell_text, row) for row in grid.rectangle(block.rows))
 
 
 def hit_list(result: StoredResult, phrase: str, offset: int, limit: int) -> HitList:
     hits, pages, total = [], set(), 0
+    earlier: Counter[int] = Counter()
     for total, match in enumerate(find_matches(content_entries(result), phrase), 1):
-        pages.add(match.pieces[0][0]["page"])
+        entry = match.pieces[0][0]
+        pages.add(entry["page"])
         if offset < total <= offset + limit:
-            hits.append(_hit(match))
+            hits.append(_hit(match, earlier[entry["index"]]))
+        earlier.update(piece["index"] for piece, _ in match.pieces)
     return HitList(hits=hits, total=total, pages=len(pages))
 
 
-def _hit(match: Match) -> Hit:
-    block, text = match.pieces[0][0], match.text
+def _hit(match: Match, number: int) -> Hit:
+    entry, text, start, end = match.pieces[0][0], match.text, match.start, match.end
+    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
+    markup, formulas = excerpt(entry, text, words_around(text, start, end), (start, end))
     return Hit(
-        page=block["page"],
-        index=block["index"],
-        before=text[max(match.start - _CONTEXT_CHARACTERS, 0) : match.start],
-        match=text[match.start : match.end],
-        after=text[match.end : match.end + _CONTEXT_CHARACTERS],
+        page=entry["page"],
+        index=entry["index"],
+        number=number,
+        before=before,
+        match=text[start:end],
+        after=after,
+        html=markup,
+        formulas=_typeset(formulas),
     )
 
 
 def outline(result: StoredResult) -> Outline:
-    headings = (block for block in content_entries(result) if block["type"] == "heading")
-    return Outline(headings=[*map(Heading.model_validate, headings)])
+    return Outline(
+        headings=[_heading(x) for x in content_entries(result) if x["type"] == "heading"]
+    )
+
+
+def _heading(entry: Entry) -> Heading:
+    markup, formulas = excerpt(entry, entry["text"], (0, len(entry["text"])))
+    return Heading.model_validate(entry | {"html": markup, "formulas": _typeset(formulas)})

@@ -12,7 +12,7 @@ from pagefarm_api.http.problems import problems
 from pagefarm_api.http.uploads import receive_json
 from pagefarm_api.jobs import batches
 from pagefarm_api.jobs.finding import BatchList, batch_list
-from pagefarm_api.jobs.refusals import EXAMPLE, RefusalList, Refusals, RefusedFile
+from pagefarm_api.jobs.refusals import EXAMPLE, ExpectedFiles, RefusalList, Refusals, RefusedFile
 from pagefarm_api.lifecycle import control
 from pagefarm_api.lifecycle.retries import checked_retry
 from pagefarm_api.routes.dependencies import TheBatch, TheCaller, TheRetry, TheService
@@ -25,7 +25,12 @@ router = APIRouter(tags=["batches"], responses=problems(401, 403, 404, 422, 503)
 Cursor = Annotated[str | None, Query(description="`next` of the answer before.")]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most to list.")]
 _REFUSED = {"schema": inline_schema(RefusedFile), "example": EXAMPLE}
+_EXPECTED = {
+    "schema": inline_schema(ExpectedFiles),
+    "example": {"files": [{"name": "2024/report.pdf", "size": 48213}]},
+}
 _REFUSAL_BYTES = 16 * 1024
+_EXPECTED_BYTES = 4 * 1024**2
 
 
 @router.get("/v1/batches", summary="List batches")
@@ -98,7 +103,7 @@ def delete_batch(
 def list_refused(
     service: TheService, caller: TheCaller, name: TheBatch, limit: Limit = 100
 ) -> RefusalList:
-    """The files that got no job, each with its cause, until one of the same name is accepted."""
+    """The files that got no job, each with its cause, until that same file is accepted."""
     return Refusals(service.farm.store, caller, name).newest(limit)
 
 
@@ -114,10 +119,30 @@ async def add_refused(
 ) -> None:
     """For a file that the client left out itself, such as one that is too large to send."""
     file = RefusedFile.checked(await receive_json(request, _REFUSAL_BYTES))
-    await run_in_threadpool(Refusals(service.farm.store, caller, name).add, file.name, file.error)
+    await run_in_threadpool(Refusals(service.farm.store, caller, name).add, file)
+
+
+@router.post(
+    "/v1/batches/{name}/expected",
+    status_code=204,
+    summary="Announce files before sending them",
+    responses=problems(408, 413),
+    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _EXPECTED}}},
+)
+async def expect_files(
+    request: Request, service: TheService, caller: TheCaller, name: TheBatch
+) -> None:
+    """Each is among the refused files, as `not_arrived`, until one of its name and size comes."""
+    change = ExpectedFiles.checked(await receive_json(request, _EXPECTED_BYTES))
+    await run_in_threadpool(Refusals(service.farm.store, caller, name).expect, change)
 
 
 @router.delete("/v1/batches/{name}/refused", status_code=204, summary="Forget the refused files")
-def clear_refused(service: TheService, caller: TheCaller, name: TheBatch) -> None:
+def clear_refused(
+    service: TheService,
+    caller: TheCaller,
+    name: TheBatch,
+    file: Annotated[str | None, Query(description="The `id` of the only one to forget.")] = None,
+) -> None:
     """Empty the list, for files that the batch can do without."""
-    Refusals(service.farm.store, caller, name).clear()
+    Refusals(service.farm.store, caller, name).clear(file)

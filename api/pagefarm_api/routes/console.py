@@ -6,11 +6,12 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
+from pagefarm_api.http.owners import named_owner, owner_names
 from pagefarm_api.http.problems import problems
 from pagefarm_api.jobs.offer import configured_queues, offered_queues
 from pagefarm_api.routes.dependencies import TheCaller, TheService
 from pagefarm_core import __version__
-from pagefarm_core.model.names import DOCUMENT_SUFFIXES, digest
+from pagefarm_core.model.names import ACCEPTED_TYPES, DOCUMENT_SUFFIXES, digest
 from pagefarm_core.model.status import with_example
 
 router = APIRouter(tags=["operations"])
@@ -53,6 +54,12 @@ _DOCS_PAGE = """<!doctype html>
 """
 
 
+class Owner(BaseModel):
+    id: str = Field(description="The same for all the keys of one owner.")
+    name: str | None = Field(description="From `PAGEFARM_KEY_OWNERS`.")
+    is_admin: bool
+
+
 class Offer(BaseModel):
     model_config = with_example(
         {
@@ -73,23 +80,29 @@ class Offer(BaseModel):
     default_engine: str
     default_escalate: str | None = Field(None, description="The default second engine.")
     suffixes: list[str] = Field(description="How the documents in a folder are told by name.")
+    types: str = Field("", description="The same, in words.")
     max_bytes: int = Field(description="The largest document.")
     max_pages: int = Field(description="The most pages in a document.")
     needs_key: bool = Field(description="Whether the API has keys.")
+    owner: Owner | None = Field(None, description="Whose the caller's key is.")
 
 
 @router.get("/v1/offer", summary="Get engines and limits", responses=problems(401, 403, 503))
-def get_offer(service: TheService, _: TheCaller) -> Offer:
+def get_offer(service: TheService, caller: TheCaller) -> Offer:
     """The engines that a job may name, the default among them, and the limits on a document."""
+    names = {named_owner(name): name for name in owner_names(service.settings.key_owners)}
+    owner = Owner(id=caller.owner, name=names.get(caller.owner), is_admin=caller.admin)
     return Offer(
         version=__version__,
         engines=offered_queues(service.farm),
         default_engine=configured_queues(service.farm)[0],
         default_escalate=None if service.settings.escalate == "none" else service.settings.escalate,
         suffixes=[*DOCUMENT_SUFFIXES],
+        types=ACCEPTED_TYPES,
         max_bytes=service.settings.max_bytes,
         max_pages=service.settings.max_pages,
         needs_key=service.access.has_keys,
+        owner=owner if service.access.has_keys else None,
     )
 
 

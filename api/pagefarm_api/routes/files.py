@@ -1,6 +1,6 @@
 """Downloading results."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query
@@ -15,7 +15,7 @@ from pagefarm_api.jobs.whole_ledger import whole_ledger
 from pagefarm_api.results.stored import StoredResult
 from pagefarm_api.results.zipping import zipped
 from pagefarm_api.routes.dependencies import TheBatch, TheCaller, TheJob, TheService
-from pagefarm_core.model.names import safe_path
+from pagefarm_core.model.names import portable_path, safe_path
 from pagefarm_core.store.s3 import content_type
 
 router = APIRouter(tags=["results"], responses=problems(401, 403, 404, 409, 422, 503))
@@ -62,11 +62,15 @@ def get_zip(
     folder: Annotated[
         bool, Query(description="Put them in a folder named after the document.")
     ] = False,
+    only: Annotated[
+        Literal["tables", "images"] | None, Query(description="The only folder to take.")
+    ] = None,
 ) -> StreamingResponse:
     """All the result's files, at the root of a zip unless `folder` is given."""
     result = StoredResult.of(entry, service.farm.store)
+    root = f"{portable_path(entry.job.source.name)}/" if folder else ""
     return StreamingResponse(
-        zipped(result.members(f"{safe_path(entry.job.source.name)}/" if folder else "")),
+        zipped(result.members(root, f"{only}/" if only else "")),
         headers=attachment_headers(entry.job.source.name, ".zip"),
         media_type="application/zip",
     )

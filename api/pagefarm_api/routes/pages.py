@@ -10,6 +10,7 @@ from pagefarm_api.http.problems import problems
 from pagefarm_api.jobs.page_states import PageRanges, page_ranges
 from pagefarm_api.results import views
 from pagefarm_api.results.stored import StoredResult
+from pagefarm_api.results.whole_blocks import WholeBlock, whole_block
 from pagefarm_api.routes.dependencies import TheJob, TheService
 from pagefarm_api.routes.files import INERT_HEADERS
 
@@ -82,6 +83,18 @@ def get_blocks(
 ) -> views.BlockList:
     """Their blocks from `content.json`, each with its Markdown and its formulas as MathML."""
     return views.block_list(StoredResult.of(entry, service.farm.store), page, page + count - 1, q)
+
+
+@router.get(
+    "/v1/jobs/{job_id}/blocks/{index}", summary="Get a block whole", responses=problems(409)
+)
+def get_whole_block(
+    service: TheService,
+    entry: TheJob,
+    index: Annotated[int, Path(ge=0, description="Its place in `content.json`.", examples=[41])],
+) -> WholeBlock:
+    """Its Markdown, and a table's CSV, with the pieces from other columns and pages joined."""
+    return whole_block(StoredResult.of(entry, service.farm.store), index)
 
 
 @router.get("/v1/jobs/{job_id}/search", summary="Search a result", responses=problems(409))

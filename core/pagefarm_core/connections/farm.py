@@ -93,7 +93,8 @@ class Farm:
         for run in range(job.run - 1, 0, -1):
             earlier = self.records.outcome(job.model_copy(update={"run": run}))
             if earlier and earlier.state in (JobState.SUCCEEDED, JobState.PARTIAL):
-                names = ("pages", "failed_pages", "degraded_pages", "doubtful_pages")
+                names = ["pages", "failed_pages", "degraded_pages", "doubtful_pages"]
+                names += ("source_pages", "engines")
                 return {name: getattr(earlier, name) for name in names}
         return {}
 

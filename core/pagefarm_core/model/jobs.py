@@ -85,6 +85,8 @@ class Outcome(BaseModel):
     """Those that read its pages. Empty in what release 0.1.0 stored."""
     pages_read: int = 0
     """By workers in this run. 0 in what release 0.1.0 stored."""
+    source_pages: int = 0
+    """The document's length, selected or not. 0 in what releases before 0.3.0 stored."""
 
     @property
     def can_be_retried(self) -> bool:
@@ -107,6 +109,7 @@ class Outcome(BaseModel):
         return cls(
             state=JobState(manifest.state),
             pages=PageCounts(total=total, done=total, **counts),
+            source_pages=manifest.source.pages,
             failed_pages=failed,
             degraded_pages=degraded,
             doubtful_pages=doubtful,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$')
+_WINDOWS_DEVICE = re.compile(r"(?i)\A(?=(?:CON|PRN|AUX|NUL|COM[0-9¹²³]|LPT[0-9¹²³]) *(?:\.|\Z))")
 _MAX_PART_BYTES = 240  # file systems allow 255; the rest is room for a suffix
 DOCUMENT_SUFFIXES = (
     *(".pdf", ".docx", ".docm", ".pptx", ".pptm", ".ppsx", ".xlsx", ".xlsm"),
@@ -27,9 +28,16 @@ def safe_path(name: str) -> str:
     """A relative path that stays below the folder it is joined to."""
     parts = [_CONTROLS.sub("_", part) for part in re.split(r"[/\\]", name)]
     kept = [_shortened(part) for part in parts if part not in ("", ".", "..")]
-    if os.name == "nt":
-        kept = [_NOT_ON_WINDOWS.sub("_", part) for part in kept]
-    return "/".join(kept) or "document"
+    return "/".join(map(_for_windows, kept) if os.name == "nt" else kept) or "document"
+
+
+def portable_path(name: str) -> str:
+    """A safe path for a zip, which may be unpacked on any system."""
+    return "/".join(map(_for_windows, safe_path(name).split("/")))
+
+
+def _for_windows(part: str) -> str:
+    return _WINDOWS_DEVICE.sub("_", _NOT_ON_WINDOWS.sub("_", part))
 
 
 def _shortened(part: str) -> str:

@@ -55,6 +55,12 @@ class JobStatus(BaseModel):
     name: str
     state: JobState
     pages: PageCounts
+    source_pages: int | None = Field(
+        None, exclude_if=lambda pages: not pages, description="The document's length, once known."
+    )
+    engines: list[str] = Field(
+        [], exclude_if=lambda names: not names, description="Those that read it, once it has ended."
+    )
     failed_pages: list[int] = []
     degraded_pages: list[int] = []
     doubtful_pages: list[int] = []
