@@ -2,7 +2,24 @@
 
 from pagefarm_core.content.markdown import html_table
 from pagefarm_core.model.blocks import Table, text_of
-from pagefarm_workers.reduce.structure.summary import kind_of
+from pagefarm_workers.reduce.structure import summary
+
+_MINERU_NAMES = {
+    "title": "doc_title",
+    "heading": "paragraph_title",
+    "reference": "ref_text",
+    "legend": "footnote",
+    "contents": "index",
+    "aside": "aside_text",
+    "note": "page_footnote",
+    "figure": "image",
+    "formula": "equation",
+}
+
+
+def kind_of(block):
+    """MinerU's name for it, in which the tests also write the blocks that they give."""
+    return _MINERU_NAMES.get(kind := summary.kind_of(block), kind)
 
 
 def kinds(blocks):

@@ -6,8 +6,8 @@ from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import ReadRequest
 from pagefarm_workers.engines.text import TextEngine
-from pagefarm_workers.reduce.structure.summary import kind_of
 from pagefarm_workers.slot_plan import SlotPlan
+from tests.support.blocks import kind_of
 from tests.support.reducing import markdown_of
 
 

@@ -65,7 +65,8 @@ class _BlockMaker:
         spans = spans_of(lines, ("bold", "underline") if kind in ("title", "heading") else ())
         block: Block
         if kind in ("title", "heading"):
-            block = blocks.Heading(spans, 1 if kind == "title" else max(paragraph.level or 2, 2))
+            level = max(paragraph.level or 2, 1 if paragraph.is_tagged else 2)
+            block = blocks.Heading(spans, 1 if kind == "title" else level)
         elif kind == "footnote":
             block = blocks.Note(spans)
         elif kind == "text" and (paragraph.depth is not None or _is_bulleted(paragraph)):

@@ -10,7 +10,7 @@ from pagefarm_workers.reduce.structure.numbering import number_of
 from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Summary, letters
 from pagefarm_workers.reduce.structure.wording import is_caption, is_prose
 
-_KINDS = (*TITLES, "text", "header", "caption", "table_caption", "image_caption", "code_caption")
+_KINDS = (*TITLES, "text", "header", "caption")
 _SURE = 0.95
 
 
@@ -28,12 +28,12 @@ def mark_bookmarked(pages: list[Page], bookmarks: list[Bookmark]) -> None:
             match = following if following and following[0][0].kind in TITLES else match
         if match:
             blocks, cut = match
-            is_title = blocks[0].kind == "doc_title" and bookmark is bookmarks[0]
+            is_title = blocks[0].kind == "title" and bookmark is bookmarks[0]
             level = min(bookmark.depth + (1 if has_root else 2), 6)
             if is_title and blocks[0].page == pages[0][0].page and not number_of(title):
                 level = 1
             for block in blocks:
-                block.kind = "doc_title" if level == 1 else "paragraph_title"
+                block.kind = "title" if level == 1 else "heading"
                 block.level, block.bookmarked = level, True
                 block.ends_previous = block is not blocks[0]
             blocks[0].cut = cut

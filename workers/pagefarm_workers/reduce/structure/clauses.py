@@ -57,7 +57,7 @@ def mark_clauses(blocks: list[Summary]) -> None:
         are_cited = fmean(bool(_YEAR.search(x.text)) for x in own) > 1 / 2
         clauses += own * (are_titles and are_long and is_whole and not are_cited)
     for block in clauses:
-        block.kind, block.cut = "paragraph_title", cuts[block] * (cuts[block] < block.length)
+        block.kind, block.cut = "heading", cuts[block] * (cuts[block] < block.length)
 
 
 def _way_of_counting(block: Summary) -> str:
@@ -87,7 +87,7 @@ def demote_steps(blocks: list[Summary], following: dict[Summary, Summary], body:
     """Takes back the headings that are only the bold or the short steps of a numbered list."""
 
     def is_small_heading(block: Summary) -> bool:
-        is_free = block.kind == "paragraph_title" and not (block.bookmarked or block.is_tagged)
+        is_free = block.kind == "heading" and not (block.bookmarked or block.is_tagged)
         return bool(is_free and block.style and block.style.size < BODY_SIZE * body.size)
 
     def is_instruction(block: Summary) -> bool:

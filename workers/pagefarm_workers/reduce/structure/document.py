@@ -95,14 +95,14 @@ def _changed(block: Block, change: Summary) -> list[Block]:
             spans = [Span(change.name)]
         elif change.cut:
             spans, rest = split_at(spans, change.cut)
-        level = 1 if kind == "doc_title" else max(change.level or 2, 2)
+        level = 1 if kind == "title" else max(change.level or 2, 2)
         changed = Heading(without_style(spans, "bold"), level)
     elif kind == change.guess:
         return [block]
     elif kind in MARGINS:
         changed = Margin(spans, cast(Literal["header", "footer", "page_number"], kind))
     else:
-        changed = Note(spans) if kind == "page_footnote" else Paragraph(spans)
+        changed = Note(spans) if kind == "note" else Paragraph(spans)
     changed.page, changed.bbox, changed.evidence = block.page, block.bbox, block.evidence
     changed.confidence, changed.doubts = block.confidence, block.doubts
     if not (text := plain_text(rest)).strip():

@@ -42,10 +42,10 @@ def body_style(pages: list[Page]) -> Style | None:
 
 
 def mark_headings(pages: list[Page], body: Style | None) -> None:
-    apart = (*MARGINS, "page_footnote", "aside_text")
+    apart = (*MARGINS, "note", "aside")
     blocks = [block for page in pages for block in page if block.kind not in apart]
     following = dict(pairwise(blocks))
-    contents = {page[0].page for page in pages if any(x.guess == "index" for x in page)}
+    contents = {page[0].page for page in pages if any(x.guess == "contents" for x in page)}
     for block in blocks:
         # Without a style, it was a model that called it a heading, and knew better.
         is_doubtful = (
@@ -68,7 +68,7 @@ def mark_headings(pages: list[Page], body: Style | None) -> None:
         _promote_by_style(blocks, set(candidates), following, body)
         for block in candidates:
             if _is_division(block, body) and _leads_text_or_table(block, following):
-                block.kind = "paragraph_title"
+                block.kind = "heading"
     _promote_by_number(blocks, set(candidates), following)
     mark_clauses([block for block in blocks if block.page not in contents])
     if body:
@@ -82,10 +82,10 @@ def mark_headings(pages: list[Page], body: Style | None) -> None:
 
 def _demote_byline(blocks: list[Summary]) -> None:
     """The authors and their addresses, which are often set large below the title."""
-    below = dropwhile(lambda block: block.kind != "doc_title", blocks[:FRONT_BLOCKS])
+    below = dropwhile(lambda block: block.kind != "title", blocks[:FRONT_BLOCKS])
     worded = (block for block in below if not 0 < block.length <= LONGEST_MARK)
     for block in takewhile(lambda block: block.kind in TITLES and block.style, worded):
-        if block.kind != "doc_title" and not block.bookmarked and is_byline(block.text):
+        if block.kind != "title" and not block.bookmarked and is_byline(block.text):
             block.kind, block.ends_previous = "text", False
 
 
@@ -121,7 +121,7 @@ def _promote_by_style(
         )
         if is_known or is_consistent:
             for block in leading:
-                block.kind = "paragraph_title"
+                block.kind = "heading"
 
 
 def _is_in_a_row(block: Summary, page: Page) -> bool:
@@ -160,13 +160,13 @@ def _promote_by_number(
         is_whole = first and first.parts[-1] == 1 and first.scheme != "(a)"
         if any(x.kind in TITLES for x in series) or (is_whole and len(series) >= FEWEST_ALIKE):
             for block in series:
-                block.kind = block.kind if block.kind in TITLES else "paragraph_title"
+                block.kind = block.kind if block.kind in TITLES else "heading"
 
 
 def _is_list_item(block: Summary, following: Following) -> bool:
     """A heading leads to text, and an item to the next item or to a picture."""
     after, number = following.get(block), number_of(block.text)
-    if not number or after is None or is_bulleted(after.text) or after.kind == "image":
+    if not number or after is None or is_bulleted(after.text) or after.kind == "figure":
         return True
     if not (next_number := number_of(after.text)):
         return False

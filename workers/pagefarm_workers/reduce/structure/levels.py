@@ -45,13 +45,13 @@ def _is_measured(heading: Summary) -> bool:
 
 def _fix_tagged_levels(headings: list[Summary]) -> None:
     """Tags stand in for bookmarks. Their highest level becomes 2, unless only the title has it."""
-    tagged = [x for x in headings if x.is_tagged and x.kind == "paragraph_title" and x.level]
+    tagged = [x for x in headings if x.is_tagged and x.kind == "heading" and x.level]
     if not tagged or any(heading.bookmarked for heading in headings):
         return
     first, *others = tagged
     is_title = first is headings[0] and first.level == 1 and all(x.level != 1 for x in others)
-    if is_title and not any(heading.kind == "doc_title" for heading in headings):
-        first.kind, tagged = "doc_title", others
+    if is_title and not any(heading.kind == "title" for heading in headings):
+        first.kind, tagged = "title", others
     levels = sorted({heading.level or 0 for heading in tagged})
     for heading in tagged:
         heading.level, heading.bookmarked = 2 + levels.index(heading.level or 0), True
@@ -61,8 +61,8 @@ def _assign(headings: list[Summary], pages: list[Page], unseen: set[int]) -> Non
     """A section may have begun on one of the `unseen` pages, whose headings are left out."""
     ranks = ranks_of(headings, pages)
     _keep_one_title(headings, ranks, first_page=pages[0][0].page)
-    titles = {letters(heading.text) for heading in headings if heading.kind == "doc_title"}
-    headings = [heading for heading in headings if heading.kind != "doc_title"]
+    titles = {letters(heading.text) for heading in headings if heading.kind == "title"}
+    headings = [heading for heading in headings if heading.kind != "title"]
     front = _front_matter(headings, ranks, len(pages))
     front |= {x for x in headings if letters(x.text) in titles and not x.bookmarked}
     marked_levels = _levels_of_bookmarked(headings, ranks)
@@ -101,7 +101,7 @@ def _keep_one_title(headings: list[Summary], ranks: dict[Summary, Rank], first_p
     title_page = None
     for heading in headings:
         if (
-            heading.kind == "doc_title"
+            heading.kind == "title"
             and heading.style
             and not (heading.bookmarked or heading.is_tagged)
         ):
@@ -109,8 +109,8 @@ def _keep_one_title(headings: list[Summary], ranks: dict[Summary, Rank], first_p
                 heading.page < first_page + TITLE_PAGES and ranks[heading] not in later
             )
             if not is_early or title_page not in (None, heading.page):
-                heading.kind = "paragraph_title"
-        if heading.kind == "doc_title":
+                heading.kind = "heading"
+        if heading.kind == "title":
             title_page = title_page or heading.page
 
 

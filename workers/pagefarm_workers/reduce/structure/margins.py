@@ -16,7 +16,7 @@ NEAR_PAGES, MOST_AHEAD = (-4, -3, -2, -1, 1, 2, 3, 4), 2  # pages
 LONGEST_LABEL = 4  # words before a serial number
 MOST_HEADS, SHORTEST_HEAD, LEAST_LIKENESS = 20, 12, 0.9  # that OCR may misread; letters; a share
 
-_KINDS = (*TITLES, "text", "table", "caption", "footnote", "page_footnote")
+_KINDS = (*TITLES, "text", "table", "caption", "legend", "note")
 _ROMAN = r"(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
 _FIGURE = re.compile(
     rf"(?<![\d.,])(?:(?:\d{{1,2}}|\b[A-Z])[-\u2013])?(?P<arabic>\d{{1,6}})(?![.,]?\d)"
@@ -90,7 +90,7 @@ def edge_lines(pages: list[Page], is_prose: bool) -> list[EdgeLine]:
 
 
 def _outermost(page: Page, at_top: bool) -> Iterator[EdgeLine]:
-    placed = (block for block in page if block.box != WHOLE_PAGE and block.guess != "aside_text")
+    placed = (block for block in page if block.box != WHOLE_PAGE and block.guess != "aside")
     is_open = True
     for block in sorted(placed, key=lambda block: block.top if at_top else -block.bottom):
         is_near = block.bottom < TOP_ZONE if at_top else block.top > BOTTOM_ZONE
@@ -99,7 +99,7 @@ def _outermost(page: Page, at_top: bool) -> Iterator[EdgeLine]:
             yield from [EdgeLine(block, at_top)] * ((block.top + block.bottom < 1) == at_top)
         elif is_open and is_near and is_short:
             yield EdgeLine(block, at_top)
-        elif not (is_near and block.guess == "image"):  # a logo may stand further out
+        elif not (is_near and block.guess == "figure"):  # a logo may stand further out
             is_open = False
 
 

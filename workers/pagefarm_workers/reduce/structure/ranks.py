@@ -98,7 +98,7 @@ def _is_centred(heading: Summary) -> bool:
 def _level_page_titles(pages: list[Page], ranks: dict[Summary, Rank]) -> None:
     """Gives the titles of slides one level: their size is only chosen to make them fit."""
     firsts = (next((x for x in page if x.text and x.kind not in MARGINS), None) for page in pages)
-    titles = [x for x in firsts if x in ranks and x and x.style and x.kind != "doc_title"]
+    titles = [x for x in firsts if x in ranks and x and x.style and x.kind != "title"]
     sizes = [title.style.size for title in titles if title.style]
     if (
         len(titles) >= max(FEWEST_SLIDES, LEAST_SLIDES * len(pages))

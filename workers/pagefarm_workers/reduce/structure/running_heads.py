@@ -145,9 +145,9 @@ class _Edges:
     def kind_as_content(self, line: EdgeLine) -> str:
         """A paragraph is joined over a footnote, but not over other text."""
         if not line.at_top:
-            return "page_footnote" if self._is_prose and not self._is_last_row(line) else "text"
+            return "note" if self._is_prose and not self._is_last_row(line) else "text"
         is_display = line.block.band and "display" in line.block.band.signs
-        return "paragraph_title" if is_display else "text"
+        return "heading" if is_display else "text"
 
     def _is_note(self, line: EdgeLine) -> bool:
         """Whether it is a remark, a caption, a footnote or a total, wherever it stands."""

@@ -12,22 +12,12 @@ from pagefarm_core.model.edges import EdgeBand
 from pagefarm_core.model.parts import PageResult
 
 MARGINS = ("header", "footer", "page_number")
-TITLES = ("doc_title", "paragraph_title")
+TITLES = ("title", "heading")
 LONGEST_TEXT = 320  # characters
 SAME_SIZE, SAME_MEASURED_SIZE = 1.03, 1.1  # the ratio of two sizes of type
 SAME_ROW = 0.004  # the share of the page's height
 _LARGEST_BANNER = 24  # cells; a running head may be ruled like a table
 _LATEST_LEAD = 16  # characters; room for a clause's number
-_KINDS = {
-    "reference": "ref_text",
-    "legend": "footnote",
-    "contents": "index",
-    "aside": "aside_text",
-    "comment": "aside_text",
-    "note": "page_footnote",
-    "figure": "image",
-    "formula": "equation",
-}
 _FONT_VARIANT = re.compile(r"\A[A-Z]{6}\+|[-,].*|(?:PS)?MT\Z")
 
 
@@ -131,11 +121,13 @@ def summarise(result: PageResult, height: float) -> Page:
 
 
 def kind_of(block: Block) -> str:
-    if isinstance(block, blocks.Heading):
-        return "doc_title" if block.level == 1 else "paragraph_title"
-    has_role = isinstance(block, blocks.Paragraph | blocks.ListItem | blocks.Margin)
-    name = block.role if has_role else block.type  # type: ignore[union-attr]
-    return _KINDS.get(name, name)
+    """The block's role if it has one, else its type. A comment counts as an aside."""
+    if isinstance(block, blocks.Heading) and block.level == 1:
+        is_tagged = block.evidence and block.evidence.is_tagged  # each chapter may be an H1
+        return "heading" if is_tagged else "title"
+    if isinstance(block, blocks.Paragraph | blocks.ListItem | blocks.Margin):
+        return "aside" if block.role == "comment" else block.role
+    return block.type
 
 
 def text_of(block: Block) -> str:
