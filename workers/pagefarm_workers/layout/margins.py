@@ -141,10 +141,12 @@ def _bands(
 
 
 def _is_text(lines: list[Line], band: EdgeBand, body_text: BodyText) -> bool:
-    """Whether the lines are running text, a caption, a note or an entry of the contents."""
+    """Whether the lines are running text, a formula, a caption, a note or a contents entry."""
     for line in lines:
         is_note = line.words[0].spans[0][1].script > 0 or (_is_entry(line) and not band.is_sure)
         if is_note or wording.CAPTION.match(line.text) or wording.LEADER.search(line.text):
+            return True
+        if all(word.style.latex or word.style.displayed for word in line.words):
             return True
     sentences = {x for x in lines if wording.ends_sentence(x.text) and is_wordy(x, FULL_LINE + 1)}
     running = {x for x in lines if x in body_text.lines and x.size > SMALL * body_text.size}

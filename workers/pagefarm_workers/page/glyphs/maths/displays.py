@@ -36,6 +36,12 @@ class Formula:
     """The node that gives its first line the baseline and size."""
     is_displayed: bool = False
     tag: list[Node] = field(default_factory=list)
+    stop: list[Node] = field(default_factory=list)
+    """The sentence's comma or full stop, if it follows on another baseline."""
+
+    @property
+    def extras(self) -> list[Node]:
+        return self.stop + self.tag
 
     @property
     def nodes(self) -> list[Node]:
@@ -49,6 +55,7 @@ class Formula:
     def latex(self) -> str:
         em, number = self.main.size, "".join(node.text for node in self.tag)[1:-1]
         tag = rf" \tag{{{number}}}".replace("\N{MINUS SIGN}", "-") if number else ""
+        tag = "".join(node.text for node in self.stop) + tag
         if len(self.lines) == 1:
             return latex_of(self.lines[0], em) + tag
         x = _shared_relation(self.lines, em)
@@ -72,6 +79,12 @@ class _Phrase:
         self.box = union(node.box for node in self.nodes)
         self.words = sum(x.kind == "word" and len(x.text) > 1 and not x.has_scripts for x in tokens)
         self.relations = [x.node for x in tokens if x.node.role == "relation" and x.text != ":"]
+        self.is_sum = (
+            not self.words
+            and any(x.kind == "operator" and x.node.role == "binary" for x in tokens)
+            and any(x.node.role == "letter" and x.has_scripts for x in tokens)
+        )
+        """It may be a line of a long formula, even without a relation."""
         self.is_tag = len(self.nodes) < 12 and bool(TAG.match("".join(x.text for x in self.nodes)))
         self.gaps = [
             (a.right, b.left)
@@ -91,7 +104,7 @@ def find_formulas(rows: list[Row], pool: Pool) -> list[Formula]:
     line, inline = None, list[Formula]()
     for phrase in sorted(phrases, key=lambda phrase: phrase.nodes[0].indices[0]):
         found = [*spans.formulas_in(phrase.tokens, phrase.main.size)]
-        if not found and not phrase.relations:
+        if not (found or phrase.relations or phrase.is_sum):
             continue
         is_cell = phrase.words < _SENTENCE and _is_in_table(phrase, index, pool)
         tag = [] if is_cell else _tag_of(phrase, index)
@@ -106,7 +119,10 @@ def find_formulas(rows: list[Row], pool: Pool) -> list[Formula]:
         found = [span for span in found if not (is_cell and spans.reads_as_text(span))]
         items = ([item for token in span for item in token.items] for span in found)
         line, inline = own, [Formula([x], phrase.main) for x in items]
-    return formulas + ([line] if line and line.is_displayed else inline)
+    formulas += [line] if line and line.is_displayed else inline
+    for formula in formulas:
+        formula.stop = _stop_of(formula, index) if formula.is_displayed else []
+    return formulas
 
 
 def _phrases(row: Row) -> Iterator[_Phrase]:
@@ -171,14 +187,24 @@ def _tag_of(phrase: _Phrase, index: BoxIndex[_Phrase]) -> list[Node]:
     return nearest.nodes if nearest and nearest.is_tag else []
 
 
+def _stop_of(formula: Formula, index: BoxIndex[_Phrase]) -> list[Node]:
+    em, box = formula.main.size, formula.box
+    right = box._replace(left=box.right, right=box.right + _WIDEST_GAP * em).grown(0, em / 2)
+    marks = (x.nodes for x in index.held_by(right) if len(x.nodes) == 1)
+    return next((x for x in marks if x[0].role == "punctuation"), [])
+
+
 def _is_mostly_maths(phrase: _Phrase, found: list[list[Token]], has_tag: bool) -> bool:
     tokens, first = phrase.tokens, phrase.tokens[0]
     own = sum(token.right - token.left for span in found for token in span)
-    prose = sum(x.right - x.left for x in tokens if x.kind == "word" and len(x.text) > 3)
+    words = (x for x in tokens if x.kind == "word" and not (x.has_scripts and x.text.isupper()))
+    prose = sum(x.right - x.left for x in words if len(x.text) > 3)
     is_word = first.kind == "word" and len(first.text) > 1 and not first.has_scripts
     if has_tag and prose < phrase.box.width / 3 and not (is_word and first.text[1:].islower()):
         return True
-    if not found:  # figures alone, or the last line of the formula above
+    if not found:  # figures alone, or one line of several
+        if phrase.is_sum:
+            return True
         is_marked = first.node.role == "relation" or any(x.is_maths for x in phrase.relations)
         return is_marked and len(tokens) > 1 and phrase.words <= (first.node.role == "relation")
     if prose > own or phrase.words > 2 * _SENTENCE:
@@ -189,7 +215,7 @@ def _is_mostly_maths(phrase: _Phrase, found: list[list[Token]], has_tag: bool) -
         return False
     if _LIST_MARKER.match("".join(x.text if x.kind != "maths" else " " for x in tokens[:3])):
         return False
-    return first is found[0][0] or (first.kind == "word" and not is_word)
+    return first is found[0][0] or first.text == "+" or (first.kind == "word" and not is_word)
 
 
 def _is_set_in(phrase: _Phrase, index: BoxIndex[_Phrase]) -> bool:

@@ -15,17 +15,18 @@ from pagefarm_workers.page.glyphs.characters import GUESSED_SPACE, Glyphs
 from pagefarm_workers.page.glyphs.maths.displays import Formula, find_formulas
 from pagefarm_workers.page.glyphs.maths.fonts import as_text, font_of, has_signs
 from pagefarm_workers.page.glyphs.maths.inks import Source
-from pagefarm_workers.page.glyphs.maths.nodes import Node, Pool, joined
+from pagefarm_workers.page.glyphs.maths.nodes import SMALLER, Node, Pool, joined
 from pagefarm_workers.page.glyphs.maths.pieces import join_pieces
-from pagefarm_workers.page.glyphs.maths.rows import Row, rows_of
+from pagefarm_workers.page.glyphs.maths.rows import Row, rows_of, with_interleaved_joined
 from pagefarm_workers.page.glyphs.maths.structures import build_structures
 from pagefarm_workers.page.glyphs.maths.symbols import read_symbols
 from pagefarm_workers.page.glyphs.maths.verification import is_sound, loose_nodes, strays
 from pagefarm_workers.page.lines import Line, Style, Word
 
 _FIRST_STAND_IN = 0xF0000  # a plane of private codes
-_WIDEST_SPACE, _WIDEST_GAP_IN_TURN = 0.95, 30  # ems, as is the next
+_WIDEST_SPACE, _WIDEST_GAP_IN_TURN = 0.95, 30  # ems, as are the next two
 _THICKEST_BAR = 0.3
+_PADDING = 0.35  # between a formula and the punctuation after it, which is no space
 # What prose takes from a font of signs.
 _MARKS = np.array([*map(ord, "•·◦∗*†‡§¶©®™°±×−-→■□♦◊✓")])
 _SIGNS = np.array([*map(ord, "=+∑∏∫∂√∈≡≠≅")])
@@ -46,8 +47,11 @@ def has_maths(glyphs: Glyphs) -> bool:
         if font_of(style.font or "").is_maths:
             if not np.isin(glyphs.codes[glyphs.fonts == font], _MARKS).all():
                 return True
-        elif has_signs(style) and np.isin(glyphs.codes[glyphs.fonts == font], _SIGNS).any():
-            return True
+        elif has_signs(style):
+            own = glyphs[glyphs.fonts == font]
+            is_script = own.sizes < SMALLER * np.median(glyphs.sizes)
+            if (np.isin(own.codes, _SIGNS) | (is_script & (own.codes == ord("−")))).any():
+                return True
     return False
 
 
@@ -61,7 +65,7 @@ def with_stand_ins(
     build_structures(
         pool, [x for x in strokes if x.height < min(x.width / 2, _THICKEST_BAR * em)], em
     )
-    rows = rows_of(pool.nodes, _WIDEST_SPACE, _WIDEST_GAP_IN_TURN)
+    rows = with_interleaved_joined(rows_of(pool.nodes, _WIDEST_SPACE, _WIDEST_GAP_IN_TURN))
 
     stand_ins, new, used = list[StandIn](), list[tuple[Node, int, Style | None]](), set[Node]()
     for formula, nodes, is_read in _verified(find_formulas(rows, pool), rows, pool):
@@ -102,6 +106,10 @@ def _replaced(glyphs: Glyphs, new: list[tuple[Node, int, Style | None]]) -> Glyp
         glyphs.codes[row], glyphs.sizes[row], glyphs.origins[row] = code, node.size, (node.left, y)
         glyphs.boxes[row] = node.left, y - node.size, node.right, y
         glyphs.spaces[row] = GUESSED_SPACE
+        if style and row + 1 < len(glyphs) and chr(glyphs.codes[row + 1]) in ".,;)":
+            x, level = glyphs.origins[row + 1]
+            if max(abs(x - node.right), abs(level - y)) < _PADDING * node.size:
+                glyphs.boxes[row, 2], glyphs.spaces[row + 1] = x, 0
         glyphs.styles[row] = (
             style._replace(font=old.font, colour=old.colour, link=old.link) if style else old
         )
@@ -120,10 +128,10 @@ def _verified(
         own = formula.nodes
         if used.issuperset(own):
             continue
-        faults = [x for x in strays(own, formula.main, pool, loose) if x not in formula.tag]
+        faults = [x for x in strays(own, formula.main, pool, loose) if x not in formula.extras]
         is_read = not faults and used.isdisjoint(own) and all(map(is_sound, formula.lines))
         taken = [x for x in faults if isinstance(x, Node) and x in loose]
-        nodes = [x for x in (*own, *taken, *formula.tag) if x not in used]
+        nodes = [x for x in (*own, *taken, *formula.extras) if x not in used]
         used.update(nodes)
         yield formula, nodes, is_read
 

@@ -44,8 +44,10 @@ def latex_of(items: Sequence[Item], em: float) -> str:
         # An operator brings its own space.
         is_after_space = WORD_SPACE < before < QUAD and last not in _OPERATORS
         is_before_space = WORD_SPACE < after < QUAD and following not in _OPERATORS
-        base = _base([x.node for x in group if x.node], is_after_space, is_before_space)
-        if min(before, after) > QUAD and role == "letter":
+        is_bare = not group[-1].scripts  # a name with a script is no word of a sentence
+        nodes = [x.node for x in group if x.node]
+        base = _base(nodes, is_bare and is_after_space, is_bare and is_before_space)
+        if min(before, after) > QUAD and role == "letter" and is_bare:
             base = base.replace(r"\mathrm", r"\text")
         if base == "|" and not sizes[n] and is_after_space and is_before_space:
             base, role = r"\mid", "relation"

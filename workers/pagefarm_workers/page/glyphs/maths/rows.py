@@ -19,6 +19,8 @@ _WIDEST_SCRIPT_GAP = 0.9
 _ATTACHED = 0.17  # the widest gap between a base and its script
 _LEAST_RISE, _USUAL_RISE, _HIGHEST_RISE = 0.1, 0.4, 0.65
 _LEAST_DROP, _USUAL_DROP, _DEEPEST_DROP = 0.04, 0.2, 0.42
+_WIDEST_EDITORS_GAP = 2.2
+_NUDGE = 0.35  # by which a piece may have been moved up or down in such an editor
 _DEEPEST_KERN = 0.75  # that of an integral's lower limit
 _CAP_HEIGHT = 0.7
 _SCRIPT_SIZE = 0.7
@@ -26,6 +28,7 @@ _SCRIPT_SIZE = 0.7
 _SCRIPT_COST, _LOOSE_COST, _COST_PER_GLYPH_BETWEEN = 0.2, 0.4, 0.01
 _SMALLEST_TYPE = 17  # pixels; about 6 points
 _IN_TURN = 6  # glyphs; the most that are drawn between two that follow each other
+_MOST_PIECES = 30  # rows of one formula
 
 Slot = Literal["next", "sub", "sup", "loose sub", "loose sup"]
 
@@ -134,6 +137,37 @@ def rows_of(nodes: Iterable[Node], widest_gap: float, widest_in_turn: float = 0)
                 near.append(row)
         ends[node.indices[-1]] = row
     return rows
+
+
+def with_interleaved_joined(rows: list[Row]) -> list[Row]:
+    """Joins the pieces of a row whose glyphs were drawn among each other.
+
+    Equation editors draw a formula font by font, so the order doesn't bridge its wide gaps.
+    """
+    drawn = {row: sorted(node.indices[0] for node in row.nodes) for row in rows}
+    clusters, end = list[list[Row]](), -1
+    for row in sorted(rows, key=lambda row: drawn[row][0]):
+        if drawn[row][0] > end:
+            clusters.append([])
+        clusters[-1].append(row)
+        end = max(end, drawn[row][-1])
+    taken = set[Row]()
+    for cluster in (x for x in clusters if len(x) <= _MOST_PIECES):
+        cluster.sort(key=lambda row: row.left)
+        for n, piece in enumerate(cluster):
+            if row := next((x for x in cluster[:n] if x not in taken and _leads(x, piece)), None):
+                row.items = sorted(row.items + piece.items, key=lambda item: item.left)
+                row.right = max(row.right, piece.right)
+                taken.add(piece)
+    return [row for row in rows if row not in taken]
+
+
+def _leads(row: Row, piece: Row) -> bool:
+    """Whether the piece goes on with the row, or fills one of its gaps."""
+    em = row.main.size
+    is_alike = abs(em - piece.main.size) < (1 - SMALLER) * em
+    is_level = abs(row.main.axis - piece.main.axis) < _NUDGE * em
+    return is_alike and is_level and piece.left - row.right < _WIDEST_EDITORS_GAP * em
 
 
 def _height(row: Row) -> float:

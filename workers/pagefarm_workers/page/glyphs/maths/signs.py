@@ -52,6 +52,8 @@ _PREFERRED: dict[Role, dict[str, str]] = {
         "∅": r"\emptyset", "ℏ": r"\hbar", "□": r"\square", "■": r"\blacksquare", "°": r"^{\circ}",
         "†": r"\dagger", "‡": r"\ddagger", "§": r"\S", "¶": r"\text{¶}", "~": r"\sim",
         "⋯": r"\cdots", "⋮": r"\vdots", "⋱": r"\ddots", "ı": r"\imath", "ȷ": r"\jmath",
+        "½": r"\frac{1}{2}", "⅓": r"\frac{1}{3}", "⅔": r"\frac{2}{3}", "¼": r"\frac{1}{4}",
+        "¾": r"\frac{3}{4}",
     },
     "large": {"⨌": r"\iint\!\!\iint"},
 }  # fmt: skip

@@ -121,6 +121,8 @@ def _is_linked(tokens: list[Token], n: int, em: float, space: float) -> bool:
         return False
     if gap > max(space, TOUCHING) and any(_is_prose(tokens, x, em) for x in (n - 1, n)):
         return False
+    if n == 1 and _is_note_mark(a) and sum(x.kind == "word" for x in tokens) > 1:
+        return False
     if gap < THIN_SPACE:
         return True
     if "operator" in kinds:
@@ -135,9 +137,16 @@ def _is_linked(tokens: list[Token], n: int, em: float, space: float) -> bool:
         return False
     if (a.node.role == "open" and a.node.is_maths) or (b.node.role == "close" and b.node.is_maths):
         return True
+    if a.node.role == "close" and b.node.role == "bar" and b.node.is_maths and tokens[n + 1 :]:
+        return tokens[n + 1].left - b.right > WORD_SPACE * em  # the bar of a set's condition
     if "function" in kinds:
         return a.kind == "function" or a.kind != "sign" or a.node.role == "close"
     return all(x.kind == "maths" or x.node.is_maths or x.node.is_centred for x in (a, b))
+
+
+def _is_note_mark(token: Token) -> bool:
+    item = token.items[0]
+    return not (item.node or item.sub) and all(x.role == "digit" for x in item.nodes)
 
 
 def _ends_clause(token: Token) -> bool:

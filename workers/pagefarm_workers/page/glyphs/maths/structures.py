@@ -6,6 +6,7 @@ from functools import partial
 
 from pagefarm_workers.page.box_index import ENDLESS
 from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.glyphs.maths.inks import TOUCHING
 from pagefarm_workers.page.glyphs.maths.latex import QUAD, latex_of
 from pagefarm_workers.page.glyphs.maths.limits import add_limits, limit_at
 from pagefarm_workers.page.glyphs.maths.matrices import bracket_pairs, build_matrix
@@ -22,6 +23,7 @@ _OFF_CENTRE = 0.17
 _FRACTION_GAP = 0.85  # the widest between a bar and the ink of its rows, as are the next two
 _BAR_GAP = 0.33
 _ACCENT_GAP = 0.4
+_MOST_SKEW = 0.19  # by which an accent leans right with its letter
 _BESIDE = 1.4  # from a fraction to the next symbol of its row, past that one's script
 _CELL_GAP = 1.1  # gaps so wide both above and below a rule are those of a table
 _IN_TURN = 4  # glyphs drawn between two parts of a structure, at most
@@ -88,8 +90,28 @@ def _accent(pool: Pool, mark: Node) -> None:
             + (x.role in ("open", "close")) * em
         ),
     )
+    if row := _scripted_base(pool, mark, bases):
+        _enclosed(pool, row, narrow, [mark])
+        return
     node = _enclosed(pool, Row(base).add(base), narrow, [mark])
     node.left, node.right, node.role = base.left, base.right, "letter"
+
+
+def _scripted_base(pool: Pool, mark: Node, bases: list[Node]) -> Row | None:
+    """A letter with its script, if the accent is centred over both and too far right for it."""
+    em = mark.size
+    letters = (x for x in bases if x.role == "letter" and x.size > SMALLER * em and x.left < mark.x)
+    base = max(letters, key=lambda x: x.left, default=None)
+    if not base or mark.right - mark.left < TOUCHING * em:
+        return None
+    if mark.x - (base.left + max(base.right, base.box.right)) / 2 < _MOST_SKEW * em:
+        return None
+    span = base.box._replace(left=base.left, right=2 * mark.x - base.left)
+    near = pool.near(span.grown(0.3 * em, 0.3 * em))
+    small = [x for x in near if x.size < SMALLER * em and x.left > base.x and x is not mark]
+    row, *others = rows_of([base, *small], TOUCHING)
+    is_centred = abs(row.right - span.right) < TOUCHING * em
+    return row if is_centred and not others and len(row.items) == 1 and small else None
 
 
 def _beside(pool: Pool, bar: Box, em: float, side: int, widest_gap: float) -> Row | None:

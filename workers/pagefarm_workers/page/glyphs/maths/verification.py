@@ -54,7 +54,7 @@ def strays(nodes: list[Node], main: Node, pool: Pool, loose: set[Node]) -> list[
         if any(x.box.holds(node.box) for x in nodes if x.latex):
             return True
         if node not in loose or node.role == "punctuation":
-            return node in loose and box.holds(node.box)
+            return (node in loose or first < node.indices[0] < last) and box.holds(node.box)
         is_part = node.size < SMALLER * em or node.role == "accent"
         is_part |= node.role == "open" and abs(node.axis - main.axis) > _ON_AXIS * em
         is_next = is_part and min(glyphs_between(node, x) for x in nodes) <= 2

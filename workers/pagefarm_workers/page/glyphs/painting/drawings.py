@@ -21,6 +21,7 @@ SMALLEST_TILE, LARGEST_TILE = 12, 72  # pixels
 _TILE_ASPECT = 1.7
 _STROKE_WIDTH = 3  # pixels
 MOST_RULE_SEGMENTS = 7
+_LINE_SEGMENTS = 3  # at most, of a path that is one line
 _PALE_SEAM = 200  # of 255
 _MAX_DEPTH = 20
 _SMALL_FORM = 20  # objects. In such a form, a mask over a part of its text is noticed too
@@ -223,7 +224,9 @@ class _Collector:
             drawings.glyph_like.append((box, segments))
         if not (is_filled or is_inked):
             return
-        if is_thin and segments <= MOST_RULE_SEGMENTS:
+        # Equation editors stroke the bars of several fractions as one path.
+        may_be_several = fill is None and segments > _LINE_SEGMENTS
+        if is_thin and segments <= MOST_RULE_SEGMENTS and not may_be_several:
             if is_inked or not self._is_seam(fill):
                 drawings.strokes.append(box)
         elif (outlines := self._reader.straight_outlines(path, matrix, box)) is None:
