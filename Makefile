@@ -80,7 +80,7 @@ test-programs: install-dev
 	@$(GET_PROGRAMS) redis-server --optional $(TEST_PROGRAMS)
 
 all-programs: .venv/has-pip
-	@$(GET_PROGRAMS) redis-server --optional $(TEST_PROGRAMS) llama-server
+	@$(GET_PROGRAMS) redis-server --optional $(TEST_PROGRAMS) llama-server pdflatex
 
 install: .venv/has-pagefarm
 install-dev: .venv/has-dev

@@ -53,6 +53,7 @@ PROGRAMS = {
         },
     ),
     "chromium": Program(None, {"apt-get": "chromium", "dnf": "chromium", "pacman": "chromium"}),
+    "pdflatex": Program(None, {"apt-get": "texlive-latex-base texlive-fonts-recommended lmodern"}),
 }
 
 
@@ -108,7 +109,7 @@ def from_the_system(name: str, may_prompt: bool) -> bool:
     print(f"Installing {packages[manager]} with {manager}", flush=True)
     if manager == "apt-get":
         run(*sudo, manager, "update")
-    run(*sudo, manager, *SYSTEM_INSTALL[manager], packages[manager])
+    run(*sudo, manager, *SYSTEM_INSTALL[manager], *packages[manager].split())
     return shutil.which(name) is not None
 
 

@@ -1,5 +1,6 @@
 """Formulas from the glyphs of a born-digital page, and the doubt where they can't be read."""
 
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -63,6 +64,8 @@ def test_random_formulas_come_out_with_their_structure(tmp_path, family):
         r"\|x\| \neq \sqrt[3]{y_{i}}",
         r"\mathbb{R} \ni \hat{a} \mapsto \mathcal{F}(\mathfrak{g}, \mathbf{v})",
         r"\sum_{i=1}^{n}\frac{1}{i^{2}} \leq \lim_{t\to 0}\sin t",
+        r"\vec{k_{s}} = \vec{k}_{s} + \hat{f}_{1}",
+        r"\{(a, b) \mid a < b\}",
         r"x_{1}, \ldots, x_{n} \notin \overline{A}",
     ],
 )
@@ -131,15 +134,9 @@ def test_hidden_glyphs_do_not_come_back_in_a_formula(tmp_path, hiding):
     assert "Q" not in markdown
 
 
-def test_an_equation_editors_formula_is_read_whatever_the_order_of_its_glyphs(tmp_path):
+def with_editor(folder, shown, paths=""):
     """Word's older editor draws the Symbol font's signs first, and the scripts last."""
-    shown = [
-        ("S", 12, 215, 600, "="), ("S", 12, 233, 608, "D"), ("S", 18, 256, 597, "\xe5"),
-        ("I", 12, 200, 600, "q"), ("I", 12, 240.5, 608, "h"), ("I", 12, 237, 591, "L"),
-        ("I", 12, 272, 600, "k"), ("I", 7, 206, 597, "i"), ("I", 7, 277.5, 597, "j"),
-        ("I", 7, 261.5, 589, "j"), ("R", 12, 480, 600, "(4)"),
-        ("R", 12, 72, 640, PROSE), ("R", 12, 72, 560, PROSE),
-    ]  # fmt: skip
+    shown = [*shown, ("R", 12, 72, 640, PROSE), ("R", 12, 72, 540, PROSE)]
     stream = "".join(
         f"BT /{f} {size} Tf {x} {y} Td ({text}) Tj ET\n" for f, size, x, y, text in shown
     )
@@ -151,13 +148,68 @@ def test_an_equation_editors_formula_is_read_whatever_the_order_of_its_glyphs(tm
 3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R
 /Resources<</Font<<{fonts}>>>>>> endobj
 4 0 obj <<>> stream
-{stream}0.5 w 232 603 m 248 603 l S
+{stream}0.5 w {paths}
 endstream endobj
 trailer <</Root 1 0 R>>
 """
-    markdown, doubts = result_of(tmp_path, pdf.encode("latin-1"))
+    return result_of(folder, pdf.encode("latin-1"))
+
+
+def test_an_equation_editors_formula_is_read_whatever_the_order_of_its_glyphs(tmp_path):
+    shown = [
+        ("S", 12, 215, 600, "="), ("S", 12, 233, 608, "D"), ("S", 18, 256, 597, "\xe5"),
+        ("I", 12, 200, 600, "q"), ("I", 12, 240.5, 608, "h"), ("I", 12, 237, 591, "L"),
+        ("I", 12, 272, 600, "k"), ("I", 7, 206, 597, "i"), ("I", 7, 277.5, 597, "j"),
+        ("I", 7, 261.5, 589, "j"), ("R", 12, 480, 600, "(4)"),
+    ]  # fmt: skip
+    markdown, doubts = with_editor(tmp_path, shown, "232 603 m 248 603 l S")
     assert r"q_{i} = \frac{\Delta h}{L}\sum_{j}k_{j} \tag{4}" in markdown
     assert doubts == []
+
+
+def test_fractions_may_share_a_path_and_the_full_stop_may_stand_lower(tmp_path):
+    shown = [
+        ("S", 12, 220, 600, "="), ("I", 12, 203, 608, "a"), ("I", 12, 203, 591, "b"),
+        ("I", 12, 237, 608, "c"), ("I", 12, 237, 591, "d"), ("R", 11, 254, 594, "."),
+        ("R", 12, 480, 600, "(4)"),
+    ]  # fmt: skip
+    markdown, doubts = with_editor(tmp_path, shown, "200 603 m 212 603 l 234 603 m 246 603 l S")
+    assert f"$$\n\\frac{{a}}{{b}} = \\frac{{c}}{{d}}. \\tag{{4}}\n$$\n\n{PROSE}" in markdown
+    assert doubts == []
+
+
+def test_a_long_formula_in_upright_pieces_with_wide_gaps_is_one(tmp_path):
+    def line(y, signs, names):
+        """The author has moved the names a little below the signs."""
+        return [
+            *(("S", 12, x, y, sign) for x, sign in signs.items()),
+            *(("R", 12, x, y - 2.5, name) for x, name in names.items()),
+            *(("R", 7, x + 17, y - 5.5, "k") for x in names),
+        ]
+
+    shown = [
+        *line(610, {234: "+"}, {200: "CR", 254: "CC"}),
+        *line(590, {200: "+", 254: "="}, {220: "CV", 274: "RH"}),
+        ("R", 12, 480, 600, "(4)"),
+    ]
+    markdown, doubts = with_editor(tmp_path, shown)
+    plain = re.sub(r"\\mathrm|\\quad|[{} ]", "", markdown)
+    assert r"\beginaligned&CR_k+CC_k\\&+CV_k=RH_k\endaligned\tag4" in plain
+    assert doubts == []
+
+
+@pytest.mark.parametrize("edge", ["top", "bottom"])
+def test_a_formula_at_the_edge_of_a_page_is_no_running_head(tmp_path, edge):
+    parts = ["$ a^2 + b^2 = c^2 $", "#v(1fr)", f"{PROSE} " * 12]
+    markup = "\n\n".join(["#set page(margin: 1cm)", *(parts if edge == "top" else parts[::-1])])
+    markdown, _ = result_of(tmp_path, typst.compile(markup.encode(), ignore_system_fonts=True))
+    assert "$$\na^{2} + b^{2} = c^{2}\n$$" in markdown
+
+
+@needs_tex
+def test_a_notes_mark_is_no_part_of_the_formula_after_it(tmp_path):
+    markdown, _ = with_tex(tmp_path, r"We have a tree.\footnote{$T = U$ is what we call it.}")
+    assert "<sup>1</sup>$T = U$ is what" in markdown.replace("> $", ">$")
 
 
 @pytest.mark.parametrize(

@@ -318,9 +318,9 @@ def with_signs(*parts):
 
 
 def middle(reading):
-    return (
-        reading.markdown.removeprefix(HARBOUR).removesuffix(ORCHARD).strip("\n# ").replace("*", "")
-    )
+    """The text between the two paragraphs. The font `Odd` is bold, which doesn't matter here."""
+    between = reading.markdown.removeprefix(HARBOUR).removesuffix(ORCHARD).strip("\n# ")
+    return re.sub(r"\*|</?strong>", "", between)
 
 
 SIGNS = "\N{MINUS SIGN}+\N{MULTIPLICATION SIGN}=±≤"
@@ -624,7 +624,7 @@ def with_dots(dot, items):
 @pytest.mark.parametrize("dot", DOTS)
 def test_bullets_that_are_drawn_as_shapes_make_a_list(tmp_path, dot):
     pdf = with_dots(DOTS[dot], [(100, "Survey it"), (130, "by sonar"), (100, "Tell the pilots")])
-    assert "- Survey it\n  - by sonar\n- Tell the pilots" in Reading(tmp_path, pdf).markdown
+    assert "- Survey it\n    - by sonar\n- Tell the pilots" in Reading(tmp_path, pdf).markdown
 
 
 def test_check_boxes_and_scattered_dots_are_no_bullets(tmp_path):
