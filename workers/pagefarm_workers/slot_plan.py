@@ -25,6 +25,14 @@ class ServerAddress(BaseModel):
             Path(self.path).unlink(missing_ok=True)
 
 
+class Health(BaseModel):
+    """What a model server says to its supervisor."""
+
+    batch_ratio: int
+    fault: str | None = None
+    """Why it can't go on."""
+
+
 class SlotPlan(BaseModel):
     queues: list[str]
     """Engines' names, and `reduce`."""

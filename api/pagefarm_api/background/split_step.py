@@ -21,12 +21,11 @@ from pagefarm_core.steps.chunk_work import (
     ChunkWork,
     chunk_work,
     early_parts,
-    ledger_tasks,
     resumable_plan,
     stored_parts,
 )
 from pagefarm_core.steps.earlier_readings import EARLIER_PART, restore_readings
-from pagefarm_core.steps.leased_step import LeasedStep
+from pagefarm_core.steps.leased_step import LeasedStep, ledger_tasks
 from pagefarm_core.steps.publishing import locate
 from pagefarm_core.steps.sources import fetch_source
 from pagefarm_core.steps.splitting import Splitter

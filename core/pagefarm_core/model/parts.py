@@ -8,6 +8,7 @@ A result's `.readings.zip` has the same `pages/`, a `ReadingsIndex` as `readings
 figures that the result's own `images/` lacks. The pages of format 1 hold MinerU's raw blocks.
 """
 
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
@@ -75,6 +76,16 @@ class PageResult(BaseModel):
         from pagefarm_core.model.adapter.mineru import adapt_page  # It loads an HTML parser.
 
         return adapt_page(fields)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One try of an engine at some pages of a chunk."""
+
+    engine: str
+    pages: list[int]
+    after: PageResult | None = None
+    """For a fallback: how the engines before it failed."""
 
 
 class ChunkRecord(BaseModel):

@@ -20,6 +20,10 @@ from pydantic_core import to_json
 from pagefarm_core import errors
 from pagefarm_core.process.lifetime import die_with_parent
 
+# New objects between two searches for cycles. Most of a page's objects die with the page, so with
+# Python's 700 the searches take a twentieth of the time and find nothing.
+_COLLECT_AFTER = 50_000
+
 _replies: IO[bytes] | None = None
 
 
@@ -58,6 +62,7 @@ def _answer(call: dict[str, Any]) -> dict[str, Any]:
 def serve(parent_pid: int) -> None:
     global _replies
     die_with_parent(parent_pid)
+    gc.set_threshold(_COLLECT_AFTER)
     # Signals sent to the whole group are for the parent, which decides when this process ends.
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGTERM, lambda *_: None)
@@ -73,6 +78,7 @@ def serve(parent_pid: int) -> None:
             gc.freeze()  # or each full collection walks all those modules
         else:
             _send(_answer(call))
+            gc.collect(1)  # a few objects in a cycle may hold a large picture
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ import contextlib
 from pydantic import BaseModel
 
 from pagefarm_core import __version__
-from pagefarm_core.ledger.tasks import NewTask
 from pagefarm_core.model.jobs import Job
 from pagefarm_core.model.plan import Chunk, Plan, PlannedPage
 from pagefarm_core.store import MissingObject, Store, records
@@ -40,21 +39,6 @@ def chunk_work(job: Job, plan: Plan) -> list[ChunkWork]:
 
 def wanted_pages(chunk: Chunk, redo: set[int]) -> list[int]:
     return [page for page in chunk.pages if not redo or page in redo]
-
-
-def ledger_tasks(chunks: list[ChunkWork], parts: dict[str, str]) -> list[NewTask]:
-    """Those that `parts` has are done already."""
-    return [
-        NewTask(
-            name=work.id,
-            queue=work.chunk.reader,
-            pages=len(work.wanted),
-            spec=work.model_dump_json(exclude_defaults=True),
-            result=parts.get(work.id),
-            optional=work.escalated,
-        )
-        for work in chunks
-    ]
 
 
 def stored_parts(store: Store, job: Job) -> dict[str, str]:

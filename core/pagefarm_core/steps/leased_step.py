@@ -10,10 +10,12 @@ import structlog
 from pagefarm_core.errors import DocumentError, EngineBroken, EngineUnavailable, Outage, disk_fault
 from pagefarm_core.ledger.counters import step_time
 from pagefarm_core.ledger.scheduled_tasks import FINALIZE
+from pagefarm_core.ledger.tasks import NewTask
 from pagefarm_core.model.jobs import Outcome
 from pagefarm_core.model.manifest import Manifest
 from pagefarm_core.outages import wait_out
 from pagefarm_core.process.scratch import check_scratch
+from pagefarm_core.steps.chunk_work import ChunkWork
 from pagefarm_core.steps.delivery import deliver_failure, deliver_result
 from pagefarm_core.steps.lease import Lease, LeaseLost, Stopping
 from pagefarm_core.steps.stalls import LocalFault
@@ -116,3 +118,18 @@ def _scratch_works() -> bool:
         check_scratch()
         return True
     return False
+
+
+def ledger_tasks(chunks: list[ChunkWork], parts: dict[str, str]) -> list[NewTask]:
+    """The chunks as the ledger's tasks. Those that `parts` has are done already."""
+    return [
+        NewTask(
+            name=work.id,
+            queue=work.chunk.reader,
+            pages=len(work.wanted),
+            spec=work.model_dump_json(exclude_defaults=True),
+            result=parts.get(work.id),
+            optional=work.escalated,
+        )
+        for work in chunks
+    ]

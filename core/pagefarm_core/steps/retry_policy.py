@@ -9,19 +9,11 @@ from pagefarm_core.engine_specs import OFFICE_QUEUE, TEXT_QUEUE, engine_specs
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.page_ranges import format_pages
-from pagefarm_core.model.parts import PageResult
+from pagefarm_core.model.parts import Attempt, PageResult
 from pagefarm_core.model.plan import Chunk
 from pagefarm_core.process.child import ChildFault
 
 log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class Attempt:
-    engine: str
-    pages: list[int]
-    after: PageResult | None = None
-    """For a fallback: how the engines before it failed."""
 
 
 def fallbacks(chunk: Chunk, options: JobOptions) -> list[str]:

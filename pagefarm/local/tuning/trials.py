@@ -13,12 +13,11 @@ from pagefarm.local.tuning.sample import SampleChunk, count_pages
 from pagefarm_core.engine_specs import spec_for
 from pagefarm_core.errors import EngineBroken, EngineUnavailable
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.model.parts import IMAGES_FOLDER, PAGES_FOLDER
+from pagefarm_core.model.parts import IMAGES_FOLDER, PAGES_FOLDER, Attempt
 from pagefarm_core.outages import Checkpoint
 from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.settings import Settings
-from pagefarm_core.steps.retry_policy import Attempt
 from pagefarm_workers.gpu.cards import Card, used_vram_gb
 from pagefarm_workers.inference.supervisor import ModelServers
 from pagefarm_workers.runtime.reader.handle import Reader

@@ -1,9 +1,7 @@
 """The `text` engine: a page's own glyphs through the layout. Few pages need any OCR."""
 
-import gc
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -70,7 +68,7 @@ class TextEngine(Engine):
         with pypdfium2.PdfDocument(request.pdf) as document:
             tags = attached_tags(document)
             for index, planned in enumerate(request.pages):
-                with closing(document[index]) as page, _collector_paused():
+                with closing(document[index]) as page:
                     results.append(self._read_page(page, planned, request.options, tags[index]))
         return results
 
@@ -148,16 +146,6 @@ class TextEngine(Engine):
         from pagefarm_workers.engines.spot_ocr import SpotOcr
 
         return SpotOcr(self.settings, self.slot.threads)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A page's many small objects all die with it, so a search for cycles among them is wasted."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _doubts_without_ocr(

@@ -1,9 +1,8 @@
-"""What a model server says to its slots and to its supervisor."""
+"""What a model server says to its slots."""
 
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
 
 from pagefarm_workers.inference.networks import Traits
 from pagefarm_workers.inference.shapes import Shape
@@ -32,9 +31,3 @@ class Reply(NamedTuple):
     batch_ratio: int
     out_of_memory_events: int
     """The events that have not been reported to any slot yet."""
-
-
-class Health(BaseModel):
-    batch_ratio: int
-    fault: str | None = None
-    """Why it can't go on."""

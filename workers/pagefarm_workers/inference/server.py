@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 from pagefarm_core.settings import Settings
 from pagefarm_workers.gpu.faults import is_device_fault
 from pagefarm_workers.gpu.sizing import STOCK_RATIO
-from pagefarm_workers.inference.messages import Greeting, Health, Reply, Request
+from pagefarm_workers.inference.messages import Greeting, Reply, Request
 from pagefarm_workers.inference.model_files import find_models
-from pagefarm_workers.slot_plan import ServerAddress, SlotPlan
+from pagefarm_workers.slot_plan import Health, ServerAddress, SlotPlan
 
 if TYPE_CHECKING:
     from pagefarm_workers.inference.batcher import Batcher

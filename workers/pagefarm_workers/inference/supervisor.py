@@ -12,9 +12,8 @@ from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.settings import Settings
 from pagefarm_workers.gpu import cuda
 from pagefarm_workers.gpu.cards import OnFallback, log_fallback, may_fall_back
-from pagefarm_workers.inference.messages import Health
 from pagefarm_workers.machine import thread_variables
-from pagefarm_workers.slot_plan import ServerAddress, SlotPlan
+from pagefarm_workers.slot_plan import Health, ServerAddress, SlotPlan
 
 _START_SECONDS = 900
 _HANG_SECONDS = 60

@@ -4,8 +4,8 @@ from functools import partial
 from typing import NamedTuple
 
 from pagefarm_core.process.scratch import scratch_folder
-from pagefarm_core.steps.chunk_work import ChunkWork, ledger_tasks, stored_parts
-from pagefarm_core.steps.leased_step import LeasedStep
+from pagefarm_core.steps.chunk_work import ChunkWork, stored_parts
+from pagefarm_core.steps.leased_step import LeasedStep, ledger_tasks
 from pagefarm_core.steps.sources import fetch_source
 from pagefarm_core.store import records
 from pagefarm_workers.runtime.reader.handle import Reader

@@ -13,13 +13,20 @@ from pagefarm_core.errors import Notice
 from pagefarm_core.model.options import Format
 from pagefarm_workers.reduce.formats.base import FormatInput, FormatWriter
 from pagefarm_workers.reduce.formats.passages import write_passages
-from pagefarm_workers.reduce.formats.searchable.writer import write_searchable
 from pagefarm_workers.reduce.formats.tables import write_tables
+
+
+def _write_searchable(given: FormatInput) -> list[Notice]:
+    """Few jobs need this writer, and its libraries are slow to import."""
+    from pagefarm_workers.reduce.formats.searchable.writer import write_searchable
+
+    return write_searchable(given)
+
 
 WRITERS: dict[Format, FormatWriter] = {
     "passages": write_passages,
     "tables": write_tables,
-    "pdf": write_searchable,
+    "pdf": _write_searchable,
 }
 
 

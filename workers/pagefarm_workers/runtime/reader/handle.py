@@ -18,13 +18,12 @@ from pagefarm_core.errors import (
 from pagefarm_core.model.jobs import Job
 from pagefarm_core.model.manifest import Manifest
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.model.parts import PageResult
+from pagefarm_core.model.parts import Attempt, PageResult
 from pagefarm_core.model.plan import Plan, PlannedPage
 from pagefarm_core.office.package import picture_count, xml_bytes
 from pagefarm_core.outages import Checkpoint
 from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.settings import Settings
-from pagefarm_core.steps.retry_policy import Attempt
 from pagefarm_workers.engines.base import EngineStatus
 from pagefarm_workers.machine import thread_variables
 from pagefarm_workers.runtime.reader import host

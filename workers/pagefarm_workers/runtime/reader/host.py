@@ -13,10 +13,9 @@ from pydantic import BaseModel
 from pagefarm_core.engine_specs import TEXT_QUEUE, engine_specs
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.model.parts import IMAGES_FOLDER, PAGES_FOLDER, PageResult
+from pagefarm_core.model.parts import IMAGES_FOLDER, PAGES_FOLDER, Attempt, PageResult
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.settings import Settings
-from pagefarm_core.steps.retry_policy import Attempt
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
 from pagefarm_workers.slot_plan import SlotPlan
 

@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import json
+import os
 import ssl
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from functools import cache
 from typing import Any
 
@@ -14,14 +15,10 @@ import httpx
 from pagefarm_workers.engines.vision.loops import LoopDetector
 from pagefarm_workers.engines.vision.protocol.address import Address
 from pagefarm_workers.engines.vision.protocol.error_bodies import refusal_of_response
-from pagefarm_workers.engines.vision.protocol.faults import (
-    CONNECT_SECONDS,
-    Interrupted,
-    Silent,
-    wire_faults,
-)
+from pagefarm_workers.engines.vision.protocol.faults import Interrupted, Silent, Unreachable
 from pagefarm_workers.engines.vision.protocol.reply import Reply
 
+CONNECT_SECONDS = 8
 _MOST_CHARACTERS = 1_000_000  # ends a reply from a server that ignores `max_tokens`
 
 
@@ -44,7 +41,7 @@ class ChatClient:
     async def get(self, url: str) -> Any:
         """Its JSON, or None if it is something else."""
         try:
-            with wire_faults(self.address):
+            with _wire_faults(self.address):
                 async with asyncio.timeout(CONNECT_SECONDS):
                     response = await self._http.get(url)
         except TimeoutError:
@@ -62,7 +59,7 @@ class ChatClient:
         url = f"{self.address.url}/chat/completions"
         reply, detector = Reply(), LoopDetector()
         try:
-            with wire_faults(self.address):
+            with _wire_faults(self.address):
                 async with (
                     asyncio.timeout(first_token_seconds) as deadline,
                     self._http.stream("POST", url, json=body) as response,
@@ -134,3 +131,26 @@ async def _events(response: httpx.Response) -> AsyncIterator[bytes]:
         for line in lines:
             if line.startswith(b"data:") and (data := line.removeprefix(b"data:").strip()):
                 yield data
+
+
+@contextlib.contextmanager
+def _wire_faults(address: Address) -> Iterator[None]:
+    try:
+        yield
+    except httpx.RequestError as error:
+        unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
+        raise (Unreachable if unsent else Interrupted)(address.quote(_cause(error))) from None
+
+
+def _cause(error: httpx.RequestError) -> str:
+    """httpx says "All connection attempts failed", or nothing; the system says why."""
+    if isinstance(error, httpx.ConnectTimeout):
+        return f"no connection in {CONNECT_SECONDS} s"
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        if isinstance(cause, ConnectionError) and cause.errno:
+            return os.strerror(cause.errno).lower()
+        cause = cause.__cause__ or cause.__context__
+    return str(error) or "the connection was closed"

@@ -1,15 +1,6 @@
 """The ways in which a request goes wrong."""
 
-import contextlib
-import os
 import re
-from collections.abc import Iterator
-
-import httpx
-
-from pagefarm_workers.engines.vision.protocol.address import Address
-
-CONNECT_SECONDS = 8
 
 _LOADING = re.compile(r"(?i)\b(loading|starting)\b")
 _OVERLOADED = re.compile(r"(?i)overloaded|high demand|capacity")
@@ -114,26 +105,3 @@ class Refused(WireFault):
     def is_bad_request(self) -> bool:
         is_about_account = self.is_about_key or self.is_out_of_credit
         return self.status in (400, 413, 415, 422, 451) and not is_about_account
-
-
-@contextlib.contextmanager
-def wire_faults(address: Address) -> Iterator[None]:
-    try:
-        yield
-    except httpx.RequestError as error:
-        unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
-        raise (Unreachable if unsent else Interrupted)(address.quote(_cause(error))) from None
-
-
-def _cause(error: httpx.RequestError) -> str:
-    """httpx says "All connection attempts failed", or nothing; the system says why."""
-    if isinstance(error, httpx.ConnectTimeout):
-        return f"no connection in {CONNECT_SECONDS} s"
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]
-        if isinstance(cause, ConnectionError) and cause.errno:
-            return os.strerror(cause.errno).lower()
-        cause = cause.__cause__ or cause.__context__
-    return str(error) or "the connection was closed"
