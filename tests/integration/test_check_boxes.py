@@ -241,6 +241,15 @@ def test_marks_stay_in_their_cells(tmp_path, draw, yes, no):
     assert Seen(tmp_path, in_cells(draw)).middle[2:] == [f"| {' | '.join(x)} |" for x in rows]
 
 
+@pytest.mark.parametrize("draw", [bare, on_a_disc])
+def test_a_scans_ticks_and_crosses_stay_in_their_cells(tmp_path, draw):
+    [scan] = page_images(in_cells(draw), 300)
+    [result] = lite_pages.read(tmp_path, scan.convert("L"))
+    markdown = markdown_of(tmp_path / "reduced", [result.blocks])
+    for label, is_ticked in CHOICES.items():
+        assert f"| {label} | {'✓ | ✗' if is_ticked else '✗ | ✓'} |" in markdown
+
+
 def legend(canvas):
     for row, colour in enumerate(["white", "gray", "navy"]):
         canvas.setFillColor(colour)
@@ -316,10 +325,24 @@ def test_a_value_takes_the_place_of_the_blank_under_it(tmp_path, blank, is_field
     assert empty.startswith("Signed: ")
 
 
-def test_a_value_that_its_field_sets_high_follows_its_label(tmp_path):
+def test_a_value_whose_letters_are_drawn_among_the_underscores_stays_whole(tmp_path):
+    """That is the order in which pdfium lists a browser's glyphs."""
+
+    def paint(canvas):
+        canvas.drawString(72, 600, "Port:")
+        blank = [(100 + n * canvas.stringWidth("_"), 600, "_") for n in range(16)]
+        value = [(104 + canvas.stringWidth("Bergen"[:n]), 602, x) for n, x in enumerate("Bergen")]
+        for glyph in sorted(blank + value):
+            canvas.drawString(*glyph)
+
+    assert Seen(tmp_path, page(paint)).middle == ["Port: Bergen"]
+
+
+@pytest.mark.parametrize("rise", [3, 7])
+def test_a_value_that_its_field_sets_high_follows_its_label(tmp_path, rise):
     def paint(canvas):
         canvas.drawString(72, 600, "Vessel:")
         canvas.setFont("Courier", 8)
-        canvas.drawString(118, 607, "Morning Star")
+        canvas.drawString(114, 600 + rise, "Morning Star")
 
     assert Seen(tmp_path, page(paint)).middle[0].replace("`", "") == "Vessel: Morning Star"

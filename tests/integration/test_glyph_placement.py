@@ -55,6 +55,19 @@ def test_text_that_is_cut_at_its_cells_edge_stays_in_its_cell(tmp_path, label, r
     assert "| Galvanised watering | 7725 | 8 |" in markdown(tmp_path, sheet)
 
 
+def test_cut_text_stays_in_its_cell_if_each_glyph_is_drawn_by_itself(tmp_path):
+    """pdfium keeps a clip only on the objects that it cuts."""
+    sheet, label = Sheet(), "Galvanised watering can"
+    for row, cells in enumerate([("Item", "Code"), (label, "7725"), ("Fork", "1083")]):
+        for column, cell in enumerate(cells):
+            left, y = 72 + 90 * column, 200 + 16 * row
+            sheet.canvas.rect(left, 792 - y - 4, 90, 16)
+            for n, letter in enumerate(cell):
+                x = left + 1 + pdfmetrics.stringWidth(cell[:n], "Helvetica", 10)
+                clipped(sheet, left, 88, x, y, letter)
+    assert "| Galvanised watering | 7725 |" in markdown(tmp_path, sheet)
+
+
 def test_a_line_that_is_drawn_in_slivers_stays_whole():
     sheet, line = Sheet(), "Moor alongside in a cross wind without help"
     for left in (70, 110, 150):
@@ -67,8 +80,8 @@ WORDS += [("と", ""), ("畑", "はたけ"), ("をみんなでみにいきます
 OPEN, CLOSE = "\N{FULLWIDTH LEFT PARENTHESIS}", "\N{FULLWIDTH RIGHT PARENTHESIS}"
 
 
-@pytest.mark.parametrize("is_vertical", [False, True])
-def test_ruby_follows_its_word_in_brackets(is_vertical):
+@pytest.mark.parametrize(("is_vertical", "rise"), [(False, 11.3), (False, 15), (True, 0)])
+def test_ruby_follows_its_word_in_brackets(is_vertical, rise):
     sheet = Sheet()
 
     def write(text, start, size, is_ruby):
@@ -76,7 +89,7 @@ def test_ruby_follows_its_word_in_brackets(is_vertical):
             along = start + n * size
             place = (300 + 12 * is_ruby, along + 0.88 * size)
             sheet.text(
-                *(place if is_vertical else (along, 300 - 11.3 * is_ruby)), character, size, "Droid"
+                *(place if is_vertical else (along, 300 - rise * is_ruby)), character, size, "Droid"
             )
 
     start = 40

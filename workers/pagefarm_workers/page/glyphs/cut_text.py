@@ -25,7 +25,11 @@ def with_gaps_at_cuts(glyphs: Glyphs, windows: np.ndarray, is_shown: np.ndarray)
     is_outside = overflows.max(axis=0) > right - left
     goes_on = np.where(is_outside, is_shown, has_twin & is_cut.any(axis=0))
     is_cut &= ~has_twin
+    # pdfium drops the clip of an object that lies inside it, and browsers make one of each glyph.
     follows = (windows[1:] == windows[:-1]).all(axis=1)
+    is_cut_at_right, is_cut_at_left = is_cut[1, 1:], is_cut[0, :-1]
+    follows |= is_cut_at_right & (left[:-1] >= windows[1:, 0]) & (right[:-1] <= windows[1:, 2])
+    follows |= is_cut_at_left & (left[1:] >= windows[:-1, 0]) & (right[1:] <= windows[:-1, 2])
     follows &= abs(np.diff(glyphs.origins[:, 1])) < sizes[1:] / 2
     follows &= np.maximum(left[1:] - right[:-1], left[:-1] - right[1:]) < sizes[1:]
     starts, boxes = np.flatnonzero(np.r_[True, ~follows]), glyphs.boxes.copy("F")

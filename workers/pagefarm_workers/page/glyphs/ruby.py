@@ -10,7 +10,7 @@ from pagefarm_workers.page.glyphs.characters import FIRST_CJK, Glyphs
 
 # In ems of the base text.
 RUBY_SIZE = 0.65
-_LOWEST, _HIGHEST = 0.5, 1.05  # between the centres of the two rows
+_LOWEST, _HIGHEST = 0.5, 1.25  # between the centres of the two rows
 _ROW_STEP = 0.1
 _OVERHANG = 1.5  # of a reading's outer glyphs beyond its base's, between centres
 _KANA_INSET, _PINYIN_INSET = 0.5, 0.15  # the same, inwards: only kana are spread out

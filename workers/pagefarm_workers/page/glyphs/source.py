@@ -32,7 +32,7 @@ from pagefarm_workers.page.glyphs.painting.decorations import (
 )
 from pagefarm_workers.page.glyphs.painting.drawings import Drawings, read_drawings
 from pagefarm_workers.page.glyphs.painting.graphics import cell_edges, graphics_of, rules_of
-from pagefarm_workers.page.glyphs.painting.marks import with_marks
+from pagefarm_workers.page.glyphs.painting.marks import with_marks, with_values_after_blanks
 from pagefarm_workers.page.glyphs.painting.outlines import outlined_rows
 from pagefarm_workers.page.glyphs.painting.visibility import are_hidden
 from pagefarm_workers.page.glyphs.painting.watermarks import (
@@ -212,7 +212,7 @@ def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame, source: Source) -> P
     rules = mark_lines(_mirrored(horizontal, frame), rules_of(strokes))
     if edges := cell_edges(drawings.fills, rules.vertical):
         rules = rules_of([*rules.horizontal, *rules.vertical, *edges])
-    lines = set_lines(as_drawn(horizontal)) + turned
+    lines = set_lines(with_values_after_blanks(as_drawn(horizontal))) + turned
     lines = [in_reading_order(line, box.width if frame.mirrored else None) for line in lines]
     lines = spelled_out(lines, formulas) if formulas else lines
     lines, drawings, rules = with_marks(lines, drawings, rules)

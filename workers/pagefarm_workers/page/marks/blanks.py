@@ -1,6 +1,7 @@
 """Puts a form's values after their labels, in the place of the blanks under them."""
 
 import re
+from itertools import takewhile
 
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, Word, index_of_lines
@@ -10,6 +11,7 @@ _BLANK = re.compile(r"(_{2,}|\.{5,}|…{2,})")
 _HIGHEST, _LOWEST = 0.75, 0.4  # ems from the middle of a blank's line to that of its value
 _NEARLY_LEVEL = 0.3  # ems, the same
 _FARTHEST = 3  # ems from a label to its value
+_LONGEST_MARK = 3  # characters of a note's mark
 _LEAST_OVERLAP = 0.5  # of the width of a value's first word, or of the blank
 
 
@@ -76,6 +78,7 @@ def _on_line(value: Word, blank: Box) -> Word:
 
 def with_values_level(lines: list[Line]) -> list[Line]:
     """Lowers each value that its field sets above its label, so that it is read after it."""
+    lines = [_without_raised_values(x) if not x.style and ": " in x.text else x for x in lines]
     labels = [x for x in lines if x.text.endswith(":") and not x.vertical]
     index, level = index_of_lines(lines if labels else []), {}
     for label in labels:
@@ -87,3 +90,13 @@ def with_values_level(lines: list[Line]) -> list[Line]:
             if _NEARLY_LEVEL < (box.y - value.box.y) / label.size < _HIGHEST:
                 level[value] = value.with_words([_on_line(word, box) for word in value.words])
     return [level.get(line, line) for line in lines] if level else lines
+
+
+def _without_raised_values(line: Line) -> Line:
+    """Whole words in small, raised type between a colon and the line's end are a field's value."""
+    value = [*takewhile(lambda word: word.style.script > 0, reversed(line.words))][::-1]
+    label = line.words[: len(line.words) - len(value)]
+    is_long = sum(map(str.isalnum, "".join(word.text for word in value))) > _LONGEST_MARK
+    if not (is_long and label and label[-1].text.endswith(":")):
+        return line
+    return line.with_words([*label, *(_on_line(word, word.box) for word in value)])

@@ -19,6 +19,7 @@ _FRAME = re.compile(f"[{_TICKED[:2]}{_TICKED[4:]}{_EMPTY}{_SQUARES}{_RINGS}]")
 _ANY = _TICKED + _EMPTY + _SQUARES + _RINGS + _CHOSEN + _FILLED
 # A sign in brackets is quoted, as in a figure's caption.
 _SIGN = re.compile(rf"((?<![(\[])[{_ANY}](?![),\]]))")
+_PRESENTATION = re.compile(f"(?<=[{_ANY}])[\ufe0e\ufe0f]")  # as text, or as an emoji
 _OVERTYPED = re.compile(f"[{_EMPTY}{_SQUARES}][xX✓✔✗✘√]|[✓✔✗✘√][{_EMPTY}{_SQUARES}]")
 _COLUMN = 6  # pixels
 
@@ -84,10 +85,13 @@ def _is_box(sign: str, is_labelled: bool, row: Counter[str], column: Counter[str
 
 def _parted(line: Line) -> Line:
     """A tick that was typed over its box, right before or after it, has joined its word."""
-    words = (
-        x._replace(text="☑", parts=()) if _OVERTYPED.fullmatch(x.text) else x for x in line.words
-    )
-    return line.with_words([piece for word in words for piece in pieces_of(word, _SIGN)])
+
+    def plain(word: Word) -> Word:
+        text = _PRESENTATION.sub("", word.text)
+        text = "☑" if _OVERTYPED.fullmatch(text) else text
+        return word if text == word.text else word._replace(text=text, parts=())
+
+    return line.with_words([x for word in line.words for x in pieces_of(plain(word), _SIGN)])
 
 
 def pieces_of(word: Word, divider: re.Pattern[str]) -> Iterator[Word]:

@@ -23,12 +23,13 @@ _OFF_CENTRE = 0.17
 _FRACTION_GAP = 0.85  # the widest between a bar and the ink of its rows, as are the next two
 _BAR_GAP = 0.33
 _ACCENT_GAP = 0.4
-_MOST_SKEW = 0.19  # by which an accent leans right with its letter
+_SKEW, _MOST_SKEW = 0.14, 0.19  # by which an accent leans right with its letter
 _BESIDE = 1.4  # from a fraction to the next symbol of its row, past that one's script
 _CELL_GAP = 1.1  # gaps so wide both above and below a rule are those of a table
 _IN_TURN = 4  # glyphs drawn between two parts of a structure, at most
 _LONGEST_NAME = 4  # letters of a text's font under a bar
 
+_LEANING_LITTLE = set("abceghikmnopqrstuvwxyz")
 _BRACES = {"⏟": "underbrace", "⏞": "overbrace"}
 
 
@@ -104,7 +105,8 @@ def _scripted_base(pool: Pool, mark: Node, bases: list[Node]) -> Row | None:
     base = max(letters, key=lambda x: x.left, default=None)
     if not base or mark.right - mark.left < TOUCHING * em:
         return None
-    if mark.x - (base.left + max(base.right, base.box.right)) / 2 < _MOST_SKEW * em:
+    skew = _SKEW if base.text in _LEANING_LITTLE else _MOST_SKEW
+    if mark.x - (base.left + max(base.right, base.box.right)) / 2 < skew * em:
         return None
     span = base.box._replace(left=base.left, right=2 * mark.x - base.left)
     near = pool.near(span.grown(0.3 * em, 0.3 * em))

@@ -8,6 +8,7 @@ import numpy as np
 
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, Pixels, union
+from pagefarm_workers.page.glyphs.characters import Glyphs
 from pagefarm_workers.page.glyphs.painting.bullets import with_drawn_bullets
 from pagefarm_workers.page.glyphs.painting.drawings import (
     LARGEST_TILE,
@@ -31,6 +32,7 @@ from pagefarm_workers.page.marks.typed import typed_boxes
 from pagefarm_workers.page.model import Rules
 
 _SMALLEST, _LARGEST = 0.55, 2.6  # ems. A bullet is smaller
+_TOUCHING = 0.1  # ems
 _MOSTLY = 0.7  # of the tiles of one size
 _MOST_TILES = 3000
 _FEW_TILES = 30  # more are cut from one picture
@@ -76,6 +78,18 @@ def with_marks(
             )
         )
     return with_drawn_bullets(lines, drawings), drawings, rules
+
+
+def with_values_after_blanks(glyphs: Glyphs) -> Glyphs:
+    """Moves to the end the letters that pdfium has sorted in among the underscores under them."""
+    blanks = np.flatnonzero(glyphs.codes == ord("_"))
+    (left, _, right, _), sizes = glyphs.boxes[blanks].T, glyphs.sizes[blanks[1:]]
+    is_next = abs(left[1:] - right[:-1]) < _TOUCHING * sizes
+    is_next &= np.diff(glyphs.origins[blanks, 1]) == 0
+    is_value = np.zeros(len(glyphs), bool)
+    for n in np.flatnonzero(is_next & (np.diff(blanks) > 1)).tolist():
+        is_value[blanks[n] + 1 : blanks[n + 1]] = True
+    return glyphs[np.argsort(is_value, kind="stable")] if is_value.any() else glyphs
 
 
 def _is_side(rule: Box, boxes: BoxIndex[Box]) -> bool:

@@ -1,4 +1,4 @@
-"""Finds a scan's check boxes and radio buttons, which OCR skips or takes for characters."""
+"""Finds a scan's check boxes, radio buttons and ticks, which OCR skips or takes for characters."""
 
 import re
 
@@ -9,8 +9,13 @@ from pagefarm_workers.engines.lite.ocr.pixels.ink import components, halved
 from pagefarm_workers.engines.lite.ocr.pixels.misread_boxes import without_boxes
 from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box, Pixels, spans
-from pagefarm_workers.page.lines import Line, typical_size
-from pagefarm_workers.page.marks.check_boxes import CheckBox, Surroundings, with_check_boxes
+from pagefarm_workers.page.lines import Line, Word, typical_size
+from pagefarm_workers.page.marks.check_boxes import (
+    CheckBox,
+    Surroundings,
+    with_check_boxes,
+    with_icons,
+)
 from pagefarm_workers.page.marks.looks import Look, look_of
 from pagefarm_workers.page.marks.reading import Mark, read_marks
 from pagefarm_workers.page.marks.typed import typed_boxes
@@ -18,6 +23,7 @@ from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import IDEOGRAPH
 
 _SMALLEST, _LARGEST = 0.6, 2.4  # ems, as the side of a frame
+_SMALLEST_ICON = 0.45  # ems
 _SMALLEST_RING = 0.8  # ems. A capital O is lower
 _OVERFLOW = 1.8  # sides of a frame: how large it is with a tick that sticks out
 _CLEARANCE = 0.2  # ems of paper beside a frame. Letters stand closer
@@ -29,6 +35,7 @@ _STRAY_INK = 0.2  # of the paper just outside a frame
 _NUMBERED = re.compile(r"[A-Z]?[1-9]\d?|[A-CE-HK-NPR-U]")
 _SURE = 0.9  # as a probability
 _LABEL_GAP = 3  # ems
+_ICON_GAP = 1  # ems of paper beside a tick or a cross. A letter has less
 _INSIDE = 0.25  # of a frame's side, from its edge
 _TICK_INK = 0.08  # of that inside
 
@@ -38,13 +45,41 @@ def with_scanned_boxes(lines: list[Line], ink: Pixels, rules: Rules) -> list[Lin
     if not lines:
         return lines
     size = typical_size(lines)
-    found = {mark: blot for blot in _lone_blots(ink, size) if (mark := _mark(ink, blot, size))}
+    marks = {mark: blot for blot in _lone_blots(ink, size) if (mark := _mark(ink, blot, size))}
+    icons = _icons([mark for mark in marks if _may_be_icon(mark.look)], lines, rules)
+    taken = [icon.box for icon in icons]
+    lines = with_icons(without_boxes(lines, taken, ink), icons, rules) if icons else lines
+    found = {
+        Mark(box, _seen(look)): blot
+        for (box, look), blot in marks.items()
+        if look.frame and box not in taken
+    }
     boxes = _believed(found, lines, ink, rules) if found else []
     boxes += _in_their_columns(boxes, lines, ink)
     blots = {mark.box: blot for mark, blot in found.items()}
     lines = without_boxes(lines, [blots.get(x.box, x.box) for x in boxes], ink) if boxes else lines
     lines, typed = typed_boxes(lines, [])
     return with_check_boxes(lines, boxes + typed, rules)
+
+
+def _may_be_icon(look: Look) -> bool:
+    is_on_disc = look.frame == "round" and look.ground is not None
+    return look.sign in ("tick", "cross") and (is_on_disc or not look.frame)
+
+
+def _icons(marks: list[Mark], lines: list[Line], rules: Rules) -> list[Word]:
+    """Returns the ticks that stand by themselves in a row of text, and the crosses among them."""
+    if not any(mark.look.sign == "tick" for mark in marks):
+        return []
+    around = Surroundings(lines, rules)
+    alone = [
+        mark
+        for mark in marks
+        if around.row_of(mark.box)
+        and not any(x and x.gap < _ICON_GAP for x in around.beside(mark.box))
+        and all(len(word.text) == 1 for word in around.words_in(mark.box))
+    ]
+    return read_marks(alone, around)[1] if any(x.look.sign == "tick" for x in alone) else []
 
 
 def _believed(
@@ -100,7 +135,7 @@ def _lone_blots(ink: Pixels, size: float) -> list[Box]:
     # At half the size, the letters of a word run together, and far fewer blots are traced.
     blots = 2 * components(halved(ink * np.uint8(255)))
     short, long = blots[:, 2:].min(axis=1), blots[:, 2:].max(axis=1)
-    fits = (short > _SMALLEST * size) & (long < _OVERFLOW * np.minimum(short, _LARGEST * size))
+    fits = (short > _SMALLEST_ICON * size) & (long < _OVERFLOW * np.minimum(short, _LARGEST * size))
     reach, found = max(round(_CLEARANCE * size), 2), []
     for left, top, width, height in blots[fits].tolist():
         rows, right = ink[top + height // 3 : top + height], left + width
@@ -115,12 +150,15 @@ def _mark(ink: Pixels, blot: Box, size: float) -> Mark | None:
     own = ink[blot.window]
     if not (own.any(axis=0).all() and own.any(axis=1).all()):  # it is several letters
         return None
+    bare = None
     for box in filter(None, (blot, _square_in(ink, blot, size))):
         look = look_of(255 - 255 * np.ascontiguousarray(ink[box.window]), 255)
         if look and look.frame:
             is_sized = _SMALLEST < box.height / size < _LARGEST
-            return Mark(box, _seen(look)) if is_sized else None
-    return None
+            return Mark(box, look) if is_sized else None
+        if look and box is blot:
+            bare = Mark(blot, look)
+    return bare
 
 
 def _seen(look: Look) -> Look:
