@@ -55,6 +55,9 @@ class LocalPool:
         self._workloads = {reader: Workload(reader) for reader in self._readers}
         self._given_up: set[str] = set()
         self._failure: BaseException | None = None
+        # Each document needs a reducer, so one reader starts while the first is still being split.
+        for reader in [x for x in self._readers if REDUCE_QUEUE in x.slot.queues][:1]:
+            reader.start()
         self._threads = [
             threading.Thread(target=self._serve, args=[reader, f"local-{number}"], daemon=True)
             for number, reader in enumerate(self._readers, 1)

@@ -173,4 +173,4 @@ def _picture(page: pypdfium2.PdfPage, frame: "Frame", box: "Box") -> Image.Image
     scale = max(min(frame.width / width, _LONGEST_SIDE / max(size)), 4 / min(size))
     margins = left * width, (1 - bottom) * height, (1 - right) * width, top * height
     picture: Image.Image = page.render(scale=scale, crop=margins).to_pil().convert("RGB")
-    return picture.rotate(frame.rotation, expand=True)
+    return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture

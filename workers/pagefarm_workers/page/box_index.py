@@ -2,7 +2,7 @@
 
 from bisect import bisect, bisect_left
 from collections.abc import Callable, Iterable
-from itertools import accumulate, repeat
+from itertools import accumulate
 from operator import attrgetter, or_
 from typing import Generic
 
@@ -11,7 +11,7 @@ from pagefarm_workers.page.geometry import Box, T
 ENDLESS = 1e9
 """A side that lies beyond any page."""
 
-_FEW = 4  # items or searches, for which an index costs more than it saves
+_FEW_ITEMS, _FEW_SEARCHES = 8, 4  # for which an index costs more than it saves
 _MANY = 3000  # items, from which on a tree is faster than sets of bits
 _SLACK = 1  # pixels, against rounding
 
@@ -28,11 +28,12 @@ class BoxIndex(Generic[T]):
         self._box_of = box_of
         self._parts: list[tuple[list[T], _Search]] = []
         self._indexed = self._searches = 0
+        self._last_holder: Box | None = None
 
     def near(self, *places: Box) -> list[T]:
         """At least the items that touch one of the places, in the order given."""
         self._searches += 1
-        if self._searches > _FEW and len(self.items) - self._indexed > _FEW:
+        if self._searches > _FEW_SEARCHES and len(self.items) - self._indexed > _FEW_ITEMS:
             self._index_the_rest()
         found: list[T] = []
         for items, search in self._parts:
@@ -47,7 +48,13 @@ class BoxIndex(Generic[T]):
         return [item for item in self.near(place) if place.holds(self._box_of(item))]
 
     def any_holds(self, box: Box) -> bool:
-        return any(map(Box.holds, map(self._box_of, self.near(box)), repeat(box)))
+        """Lines come in order, so the item that held the last one is tried first."""
+        if self._last_holder and self._last_holder.holds(box):
+            return True
+        self._last_holder = next(
+            (x for x in map(self._box_of, self.near(box)) if x.holds(box)), None
+        )
+        return self._last_holder is not None
 
     def _index_the_rest(self) -> None:
         """A part can't grow, so small ones are merged, as the digits of a binary counter are."""
@@ -79,7 +86,8 @@ def _by_bits(boxes: list[Box]) -> _Search:
         while found:
             numbers.append(number := found.bit_length() - 1)
             found ^= bits[number]
-        return numbers[::-1]
+        numbers.reverse()
+        return numbers
 
     return search
 

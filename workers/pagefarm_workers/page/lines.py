@@ -40,6 +40,7 @@ _LONG_ROW = 16  # lines
 _USUAL_SIZE = 28  # pixels, or 10 points
 _LEVEL = 0.4  # ems between the centres of lines that are side by side
 _LEAST_OVERLAP = 0.6  # of the lower one's height, if their centres are further apart
+_LEFT = attrgetter("box.left")
 PLAIN = Style()
 Span = tuple[str, Style]
 
@@ -123,7 +124,7 @@ def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
             rows[-1].lines.append(line)
         else:
             rows.append(_Row(line))
-    return [sorted(row.lines, key=attrgetter("box.left")) for row in rows]
+    return [sorted(row.lines, key=_LEFT) for row in rows]
 
 
 class _Row:
@@ -160,9 +161,9 @@ def _is_beside(line: Line, row: list[Line]) -> bool:
         left, _, right, _ = other.box
         if (rank := (len(other.text) < 2, abs(left + right - box.left - box.right))) < least:
             nearest, least = other, rank
-    shared = line.box.shared_height(nearest.box)
-    level = abs(line.box.y - nearest.box.y) < _LEVEL * max(line.size, nearest.size)
-    return level or shared > _LEAST_OVERLAP * min(line.box.height, nearest.box.height)
+    if abs(box.y - nearest.box.y) < _LEVEL * max(line.size, nearest.size):
+        return True
+    return box.shared_height(nearest.box) > _LEAST_OVERLAP * min(box.height, nearest.box.height)
 
 
 def merged(row: list[Line]) -> Line:

@@ -4,11 +4,13 @@ That order is arbitrary on many pages, so it counts only where a sentence proves
 flows around a picture that is set into the gutter.
 """
 
+from collections.abc import Callable
+from functools import cache
 from itertools import count, pairwise
 
 from pagefarm_workers.layout.body_text import is_wordy
 from pagefarm_workers.layout.elements import Element, Paragraph
-from pagefarm_workers.page.geometry import runs
+from pagefarm_workers.page.geometry import Box, runs
 from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.wording import ends_sentence, starts_mid_sentence
 
@@ -18,13 +20,13 @@ FULL_LINE = 0.8  # the share of the width of the line above
 
 def reorder_by_draw_order(elements: list[Element], drawn: list[Line]) -> list[Element]:
     """Moves each run of paragraphs that are drawn in turn to the place of its first."""
-    turns = dict(zip([word.box for line in drawn for word in line.words], count(), strict=False))
+    turn_of = _turns(drawn)
     places = {element: n for n, element in enumerate(elements)}
     paragraphs = [x for x in elements if isinstance(x, Paragraph) and x.kind != "caption"]
     following = dict(pairwise(paragraphs))
 
     def turn(paragraph: Paragraph, end: int) -> int:
-        return turns.get(paragraph.lines[end].words[end].box, -1)
+        return turn_of(paragraph.lines[end].words[end].box)
 
     def goes_on(one: Paragraph, other: Paragraph) -> bool:
         is_below = one.box.shared_width(other.box) > 0 and one.box.y < other.box.y
@@ -36,6 +38,17 @@ def reorder_by_draw_order(elements: list[Element], drawn: list[Line]) -> list[El
         if any(following.get(a) is not b and runs_on(a, b) for a, b in pairwise(run)):
             order |= {paragraph: (places[run[0]], n) for n, paragraph in enumerate(run)}
     return sorted(elements, key=order.__getitem__)
+
+
+def _turns(drawn: list[Line]) -> Callable[[Box], int]:
+    """Gives a word's place in the order of drawing. Nearly all that are asked for end a line."""
+    ends, turn = {}, 0
+    for line in drawn:
+        ends[line.words[0].box] = turn
+        turn += len(line.words)
+        ends[line.words[-1].box] = turn - 1
+    every = cache(lambda: dict(zip((x.box for line in drawn for x in line.words), count())))
+    return lambda box: ends[box] if box in ends else every().get(box, -1)
 
 
 def runs_on(one: Paragraph, other: Paragraph) -> bool:

@@ -1,7 +1,6 @@
 """Turns one column's lines into listings, formulas, tables and paragraphs."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 
 from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.elements import Element, Float, Item
@@ -26,8 +25,11 @@ def column_elements(column: list[Item], rules: Rules, body_text: BodyText) -> li
 def _on_lines(column: list[Item], step: Callable[[list[Line]], Sequence[T]]) -> list[T | Float]:
     """Applies `step` to each run of lines. Tables and figures keep their places."""
     result: list[T | Float] = []
-    for is_text, group in groupby(column, lambda item: isinstance(item, Line)):
-        part = list(group)
-        result += step([item for item in part if isinstance(item, Line)]) if is_text else []
-        result += [item for item in part if not isinstance(item, Line)]
-    return result
+    lines: list[Line] = []
+    for item in column:
+        if isinstance(item, Line):
+            lines.append(item)
+        else:
+            result += [*step(lines), item] if lines else [item]
+            lines = []
+    return [*result, *step(lines)] if lines else result

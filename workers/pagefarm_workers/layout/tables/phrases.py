@@ -43,7 +43,7 @@ def phrases_of(row: Row, rules: Rules = NO_RULES) -> Row:
 
 
 def box_of(row: Row) -> Box:
-    return union(line.box for line in row)
+    return row[0].box if len(row) == 1 else union([line.box for line in row])
 
 
 def crossing_xs(verticals: list[Box], y: float) -> list[float]:

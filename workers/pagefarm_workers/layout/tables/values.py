@@ -11,6 +11,7 @@ _AMOUNT = re.compile(rf"{_SIGNS}[.,]?\d[\W\d]*(?:[^\W\d][\W\d]*){{0,3}}")
 _TICK = re.compile(r"[✓✔√✗✘×☐☑☒]|\[[x ]\]")  # noqa: RUF001
 _MEASURE = re.compile(rf"{_SIGNS}\d[\d,]*\.\d+ [a-z]{{4,8}}")
 _NOTHING = re.compile(rf"{_SIGNS}(?:[-\u2013\u2212—]{{1,3}}|(?i:n[./]?[am]\.?|nil)|\*+)[ %)]*")
+_VALUE = re.compile("|".join(f"(?:{x.pattern})" for x in (_AMOUNT, _NOTHING, _MEASURE, _TICK)))
 _YEAR = r"(?:19|20)\d\d"
 _PERIOD = re.compile(
     rf"(?:\d\d?[-./]){{0,2}}{_YEAR}(?:(?: ?[-\u2013/] ?| vs?\.? | to )\d{{2,4}}){{0,2}}"
@@ -28,8 +29,7 @@ _LONGEST_VALUE = 32  # characters
 @lru_cache(4096)
 def is_value(text: str) -> bool:
     """Whether it is a number with its signs and unit, a tick, or what tables write for none."""
-    kinds = (_AMOUNT, _NOTHING, _MEASURE, _TICK)
-    return len(text) <= _LONGEST_VALUE and any(kind.fullmatch(text) for kind in kinds)
+    return len(text) <= _LONGEST_VALUE and bool(_VALUE.fullmatch(text))
 
 
 @lru_cache(4096)
@@ -38,5 +38,6 @@ def is_period(text: str) -> bool:
     return bool(_PERIOD.fullmatch(text))
 
 
+@lru_cache(4096)
 def is_amount(text: str) -> bool:
     return is_value(text) and not is_period(text)

@@ -66,6 +66,10 @@ class Reader:
         # A process that is too large has to run empty before it can be replaced.
         return wanted if wanted and not self._is_too_large() else 0
 
+    def start(self) -> None:
+        """Pay for the imports that every task needs before the first one comes."""
+        self._child.preload(host.__name__, "docvortex.document.pdf", _REDUCER)
+
     def warm_up(self, queue: str, checkpoint: Checkpoint) -> None:
         """Make sure that the queue's engine is loaded and has passed its own check."""
         asked_at = time.monotonic()

@@ -3,6 +3,7 @@
 from bisect import bisect, bisect_left
 from dataclasses import dataclass
 from enum import Enum, auto
+from operator import attrgetter
 
 from pagefarm_workers.layout.tables.phrases import Row, cut_at
 from pagefarm_workers.layout.tables.values import is_amount, is_value
@@ -13,6 +14,8 @@ LEAST_KNOWN = 0.33  # of a row's phrases, that must lie in columns seen before
 MOST_HEADER_LINES = 9
 MOST_NEW_COLUMNS = 2  # that one row of words may add
 MOST_MISFITS = 0.25  # of a row's phrases
+
+_LEFT, _RIGHT = attrgetter("left"), attrgetter("right")
 
 
 class Fit(Enum):
@@ -75,8 +78,8 @@ class Alignment:
 
     def under(self, phrase: Line) -> range:
         """The numbers of the columns that the phrase overlaps."""
-        first = bisect(self.columns, phrase.box.left, key=lambda column: column.right)
-        return range(first, bisect_left(self.columns, phrase.box.right, key=lambda x: x.left))
+        first = bisect(self.columns, phrase.box.left, key=_RIGHT)
+        return range(first, bisect_left(self.columns, phrase.box.right, key=_LEFT))
 
     def recut(self, row: Row) -> Row:
         """Separates a label that nearly fills its column from the next cell."""

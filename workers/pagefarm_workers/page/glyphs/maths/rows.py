@@ -43,7 +43,7 @@ class Item:
 
     @property
     def scripts(self) -> list["Row"]:
-        return [row for row in (self.sub, self.sup) if row]
+        return [row for row in (self.sub, self.sup) if row] if self.sub or self.sup else []
 
     @property
     def nodes(self) -> list[Node]:
@@ -56,6 +56,8 @@ class Item:
 
     @property
     def right(self) -> float:
+        if self.node and not (self.sub or self.sup):
+            return self.node.right
         return max(node.right for node in self.nodes)
 
 
