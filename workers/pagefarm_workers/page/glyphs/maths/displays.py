@@ -116,7 +116,7 @@ def find_formulas(rows: list[Row], pool: Pool) -> list[Formula]:
             if line and _take_line(line, own):
                 continue
         formulas += [line] if line and line.is_displayed else inline
-        found = [span for span in found if not (is_cell and spans.reads_as_text(span))]
+        found = [span for span in found if not (is_cell and spans.is_text_in_a_cell(span))]
         items = ([item for token in span for item in token.items] for span in found)
         line, inline = own, [Formula([x], phrase.main) for x in items]
     formulas += [line] if line and line.is_displayed else inline

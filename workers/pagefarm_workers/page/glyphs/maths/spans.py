@@ -195,7 +195,7 @@ def is_formula(span: list[Token]) -> bool:
     nodes = [node for token in span for item in token.items for node in item.nodes]
     if any(node.role in ("built", "large") for node in nodes):
         return True
-    if len(span) == 1 and len(nodes) <= _LONGEST_SYMBOL and reads_as_text(span):
+    if len(span) == 1 and len(nodes) <= _LONGEST_SYMBOL and _reads_as_text(span):
         return len(span[0].items[-1].scripts) > 1 or any(
             x.alphabet in ORNATE or x.text == "′" or (x.is_maths and x.alphabet in ("bf", "bm"))
             for x in nodes
@@ -222,7 +222,14 @@ def _has_index(token: Token) -> bool:
     return bool(item.sub or token.node.latex or not _NOTE_MARKS.fullmatch(above))
 
 
-def reads_as_text(span: list[Token]) -> bool:
+def is_text_in_a_cell(span: list[Token]) -> bool:
+    """A power in a product is not, since plain text would make "πr2" of it."""
+    letters = [token for token in span if token.node.role == "letter" and token.node.is_maths]
+    has_power = any(token.items[-1].sup for token in letters)
+    return _reads_as_text(span) and not (has_power and len(letters) > 1)
+
+
+def _reads_as_text(span: list[Token]) -> bool:
     """Whether plain characters say it all, with one level of scripts, drawn in turn."""
     items = [item for token in span for item in token.items]
     drawn = [index for item in items for index in sorted(x.indices[0] for x in item.nodes)]
