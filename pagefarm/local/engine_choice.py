@@ -55,8 +55,8 @@ def choose_engine(
         engine = automatic_engine(settings, tier)
         if engine == "lite":
             tell(
-                "Using engine lite, which reads no formulas and finds layout by rule, not by "
-                "model. For MinerU's models run: pagefarm models download"
+                "Using engine lite, which reads no formulas on scans and finds layout by rule, "
+                "not by model. For MinerU's models run: pagefarm models download"
             )
     name, named_tier = engine_and_tier(engine)
     spec = engine_specs().get(queue_name(name, tier or named_tier or settings.tier))

@@ -88,10 +88,10 @@ def test_displayed_formulas_keep_their_lines_and_their_number(tmp_path):
 
 
 def test_formulas_reach_headings_and_cells(tmp_path):
-    table = "#table(columns: 2, [Shape], [Area], [Disc], $pi sqrt(r)$, [Wedge], $frac(a, 2)$)"
+    table = "#table(columns: 2, [Shape], [Area], [Disc], $pi r^2$, [Wedge], $frac(a, 2)$)"
     markdown, _ = with_typst(tmp_path, f"= The space $bb(R)^n$\n{PROSE}\n{table}")
     assert r"# The space $\mathbb{R}^{n}$" in markdown
-    assert r"| Disc | $\pi\sqrt{r}$ |" in markdown
+    assert r"| Disc | $\pi r^{2}$ |" in markdown
     assert r"| Wedge | $\frac{a}{2}$ |" in markdown
 
 
