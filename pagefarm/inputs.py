@@ -10,8 +10,19 @@ from pathlib import Path
 
 from pagefarm_core.errors import DocumentError, SettingsError
 from pagefarm_core.model.manifest import MANIFEST_FILE, MARKDOWN_FILE, SEARCHABLE_FILE
-from pagefarm_core.model.names import digest, is_named_like_a_document, printable, safe_path
-from pagefarm_core.steps.publishing import belongs_to_a_result, lies_in_a_result, read_manifest
+from pagefarm_core.model.names import (
+    digest,
+    is_named_like_a_document,
+    member_origin,
+    printable,
+    safe_path,
+)
+from pagefarm_core.steps.publishing import (
+    belongs_to_a_result,
+    is_part_of_a_result,
+    lies_in_a_result,
+    read_manifest,
+)
 from pagefarm_core.store import FolderStore
 from pagefarm_core.store.staging import incoming_manifest
 
@@ -32,9 +43,17 @@ class Input:
     path: Path
     name: str
     """The file's name, or its path below the folder that was given."""
+    container: "Input | None" = None
+    """The outermost zip or mail that it was unpacked from. Then `path` is a temporary file."""
+
+    @property
+    def member_name(self) -> str:
+        return self.name.removeprefix(f"{self.container.name}/") if self.container else self.name
 
     @property
     def origin(self) -> str:
+        if self.container:
+            return member_origin(self.container.origin, self.member_name)
         return digest(str(self.path.resolve()))
 
 
@@ -101,9 +120,12 @@ def _is_no_file(path: Path) -> bool:
 
 
 def _is_made_by_pagefarm(path: Path) -> bool:
-    """The PDF of a result that is unfinished, or is itself the folder that was given."""
-    return path.name == SEARCHABLE_FILE and (
-        path.with_name(MARKDOWN_FILE).exists() or lies_in_a_result(path.absolute().as_posix())
+    """A file of a result that is unfinished, or is itself the folder that was given."""
+    path = path.parent.resolve() / path.name
+    return (
+        lies_in_a_result(path.as_posix())
+        or (path.name == SEARCHABLE_FILE and path.with_name(MARKDOWN_FILE).exists())
+        or is_part_of_a_result(FolderStore(path.parent.parent), f"{path.parent.name}/{path.name}")
     )
 
 
@@ -149,6 +171,10 @@ class Destinations:
         self._taken.add(_folded(chosen.resolve()))
         return chosen
 
+    def name_below(self, container: Path, member: str) -> str:
+        """The name to choose a folder by, for a member of the container whose result is there."""
+        return f"{container.relative_to(self._output).as_posix()}/{member}"
+
     def _fits(self, folder: Path, origin: str | None, sha256: str | None) -> bool:
         if _folded(folder.resolve()) in self._taken or (
             os.path.lexists(folder) and not folder.is_dir()
@@ -160,7 +186,7 @@ class Destinations:
             return bool(
                 (origin and source.origin == origin) or (sha256 and source.sha256 == sha256)
             )
-        keys = (found.key for found in store.list(""))
+        keys = (found.key for found in store.list("") if not lies_in_a_result(found.key))
         # Without a manifest it is empty, or an interrupted write, or the user's own folder.
         return all(belongs_to_a_result(key) and key != MANIFEST_FILE for key in keys)
 

@@ -1,7 +1,7 @@
 """A converted document, in memory."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -11,7 +11,7 @@ from typing import Any
 from pagefarm_core.content.entries import body_entries
 from pagefarm_core.content.passages import Passage, cut_passages
 from pagefarm_core.content.tables import Table, read_tables
-from pagefarm_core.errors import BadRequest, SettingsError
+from pagefarm_core.errors import BadRequest, PagefarmError, SettingsError
 from pagefarm_core.model.manifest import (
     CONTENT_FILE,
     MANIFEST_FILE,
@@ -42,6 +42,8 @@ def not_a_result(folder: Path, why: str) -> SettingsError:
 class Result:
     files: Mapping[str, bytes] = field(repr=False)
     """By path, such as `document.md` or `images/….jpg`."""
+    members: "Sequence[Result | PagefarmError]" = field(default=(), repr=False, compare=False)
+    """Of a mail or a zip that was just converted: each document in it, or why that failed."""
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> "Result":

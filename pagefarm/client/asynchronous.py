@@ -10,6 +10,7 @@ import traceback
 import warnings
 import zipfile
 from collections.abc import AsyncGenerator, Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Self, Unpack
@@ -136,10 +137,23 @@ class AsyncClient:
                 )
 
     async def result(self, job: JobRef) -> Result:
-        """Waits for the job. If it failed, raises its error."""
+        """Waits for the job, and for those of its members. If it failed, raises its error."""
+
+        async def member(job_id: str) -> Result | PagefarmError:
+            try:
+                return await self.result(job_id)
+            except PagefarmError as error:
+                if isinstance(error, DocumentError) or error.code in ("job_not_found", "no_result"):
+                    return error
+                raise
+
         async with self._backend.entered(scratch_folder) as scratch:
-            await self.download(job, scratch)
-            return await self._backend.run(partial(Result.load, scratch))
+            manifest = await self.download(job, scratch)
+            result = await self._backend.run(partial(Result.load, scratch))
+        if not manifest.members:
+            return result
+        members = (await self.status(job)).members
+        return replace(result, members=[await member(job_id) for job_id in members])
 
     async def download(self, job: JobRef, folder: str | os.PathLike[str]) -> Manifest:
         """Waits for the job, and writes its result into `folder` in place of any other."""

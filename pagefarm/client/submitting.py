@@ -18,7 +18,7 @@ from pagefarm_core.model.names import is_named_like_a_document
 from pagefarm_core.model.status import JobStatus
 from pagefarm_core.model.urls import is_url, shown_url
 from pagefarm_core.process.scratch import scratch_folder
-from pagefarm_core.steps.publishing import lies_in_a_result
+from pagefarm_core.steps.publishing import is_part_of_a_result, lies_in_a_result
 from pagefarm_core.store import open_store
 from pagefarm_core.store.uri import S3Uri, is_s3_uri
 
@@ -55,7 +55,9 @@ def objects_at(text: str, on_skipped: Callable[[list[str]], None]) -> list[Outgo
         raise SettingsError("invalid_options", f"{text} is wrong: {error}.") from None
     if is_named_like_a_document(uri.key):
         return [Outgoing(text, uri.key.rpartition("/")[2])]
-    listed = [found.key for found in open_store(text).list("") if not lies_in_a_result(found.key)]
+    store = open_store(text)
+    listed = [found.key for found in store.list("") if not lies_in_a_result(found.key)]
+    listed = [key for key in listed if not is_part_of_a_result(store, key)]
     keys = [key for key in listed if is_named_like_a_document(key)]
     others = (key for key in listed if key and key[-1] != "/" and not is_named_like_a_document(key))
     on_skipped([str(uri.joined(key)) for key in others])
@@ -94,11 +96,12 @@ def follow(
     client: Client, jobs: list[JobStatus], destinations: Destinations | None, watcher: Watcher
 ) -> None:
     """Report each job as it ends, with its result downloaded if there are `destinations`."""
-    waiting = {job.id: job for job in jobs}
+    waiting = {job.id: job.name for job in jobs}
+    containers: dict[str, tuple[str, Path]] = {}  # for a member: its container's name and folder
     for job in jobs:
         watcher.pages(job.id, job.pages.done, job.pages.total)
     while waiting:
-        started, before = time.monotonic(), len(waiting)
+        started, before = time.monotonic(), set(waiting)
         for number, job_id in enumerate([*waiting][:_POLLED_AT_ONCE]):
             try:
                 job = client.status(job_id, wait=0 if number else 0.5)
@@ -108,24 +111,36 @@ def follow(
                         if warning.page is None:
                             watcher.note(str(warning))
                     continue
-                watcher.finished(_collect(client, job, destinations))
+                report = _collect(client, job, destinations, containers.get(job_id))
+                watcher.finished(report)
+                waiting |= dict.fromkeys(job.members, f"A document in {job.name}")
+                if report.folder:
+                    containers |= dict.fromkeys(job.members, (job.name, report.folder))
             except (FarmError, DocumentError) as error:
                 _raise_unless_about_one_document(error)
-                name = waiting[job_id].name
+                name = waiting[job_id]
                 watcher.finished(
                     DocumentReport(name, JobState.FAILED, error=error.notice, job=job_id)
                 )
             del waiting[job_id]
-        if len(waiting) == before:
+        if waiting.keys() == before:
             time.sleep(max(0, started + 0.5 - time.monotonic()))
 
 
-def _collect(client: Client, job: JobStatus, destinations: Destinations | None) -> DocumentReport:
+def _collect(
+    client: Client,
+    job: JobStatus,
+    destinations: Destinations | None,
+    container: tuple[str, Path] | None,
+) -> DocumentReport:
     folder = replaced = None
     if destinations and job.has_result:
+        name = job.name
+        if container:
+            name = destinations.name_below(container[1], name.removeprefix(f"{container[0]}/"))
         with scratch_folder() as scratch:
             manifest = client.download(job, scratch)
-            folder, replaced = place_download(scratch, manifest, job.name, destinations)
+            folder, replaced = place_download(scratch, manifest, name, destinations)
     return DocumentReport(
         job.name,
         job.state,

@@ -62,7 +62,8 @@ class PassageSource:
         refused = _Refusals()
         for job in list(send(self._client, _outgoing(sources), self._options, refused)):
             try:
-                yield self._client.result(job)
+                yield (result := self._client.result(job))
+                yield from result.members
             except DocumentError as error:
                 yield error
         yield from refused.errors

@@ -36,6 +36,7 @@ class Batch:
         self._runner = runner
         self._versions = known_versions(options, settings)
         self._folders: dict[Input, Path] = {}
+        self._members: dict[Input, list[str]] = {}
 
     def run(self, documents: list[Input]) -> list[DocumentReport]:
         destinations = Destinations(self._output, documents)
@@ -53,6 +54,8 @@ class Batch:
             except OSError as error:
                 raise unreadable(document, error) from None
             pages = select_pages(self._options.pages, found.pages)
+            if found.is_container and not document.container and document not in self._members:
+                self._add_members(document, destinations, splitter, spare.with_suffix(".members"))
         except DocumentError as error:
             return DocumentReport(document.name, JobState.FAILED, error=error.notice)
         folder, seen = self._folder_for(document, sha256, destinations)
@@ -64,11 +67,12 @@ class Batch:
         conversion = Conversion(
             document, found.readable, folder, job, self._work, self._versions, seen
         )
-        conversion.pages_total = len(pages)
+        conversion.pages_total, conversion.members = len(pages), self._members.get(document, [])
         if not self._request.force and (manifest := conversion.finished_before()):
             options = _with_formats(manifest, self._options)
             redo = sorted({*manifest.failed_pages, *manifest.degraded_pages})
             if options == manifest.options and not redo:
+                conversion.drop_unpacked_copy()
                 return conversion.report(manifest, reused=True)
             # The work folder has the parts of a partial result, unless that has been revised.
             has_parts = Records(self._work).has_job(job.id) and not manifest.was_retried
@@ -78,15 +82,24 @@ class Batch:
                 conversion.job, conversion.pages_total = job.model_copy(update=revision), len(redo)
         return conversion
 
+    def _add_members(
+        self, container: Input, destinations: Destinations, splitter: Splitter, folder: Path
+    ) -> None:
+        members = splitter.unpack(container.path, container.name, folder)
+        self._members[container] = [member.name for member in members]
+        documents = [Input(x.path, f"{container.name}/{x.name}", container) for x in members]
+        self._runner.add([partial(self._open, document, destinations) for document in documents])
+
     def _folder_for(
         self, document: Input, sha256: str, destinations: Destinations
     ) -> tuple[Path, StoredObject | None]:
         """With the manifest that is there. A document stays with its folder until that is taken."""
         while True:
             if document not in self._folders:
-                self._folders[document] = destinations.choose(
-                    document.name, document.origin, sha256
-                )
+                name = document.name
+                if document.container and (outer := self._folders.get(document.container)):
+                    name = destinations.name_below(outer, document.member_name)
+                self._folders[document] = destinations.choose(name, document.origin, sha256)
             folder = self._folders[document]
             seen = FolderStore(folder).head(MANIFEST_FILE)
             if not holds_another_document(FolderStore(folder), document.origin, sha256):

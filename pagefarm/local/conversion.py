@@ -67,6 +67,7 @@ class Conversion:
     versions: dict[str, dict[str, str]]
     seen: StoredObject | None
     """The manifest that was in the folder when the job was decided on."""
+    members: list[str] = field(default_factory=list)
     pages_total: int = 0
     pages_done: int = 0
     chunks_left: int = 0
@@ -131,13 +132,19 @@ class Conversion:
         except OSError as error:
             raise unreadable(self.input, error) from None
         sha256 = job.source.sha256 or ""
-        plan = splitter.split(job, self.readable, sha256, self.work, checkpoint, earlier=earlier)
+        plan = splitter.split(
+            job, self.readable, sha256, self.work, checkpoint, None, earlier, self.members
+        )
         self.unchanged_source()
         return plan
 
     def drop_decrypted_copy(self) -> None:
         if self.readable != self.input.path:
             self.readable.unlink(missing_ok=True)
+
+    def drop_unpacked_copy(self) -> None:
+        if self.input.container:
+            self.input.path.unlink(missing_ok=True)
 
     def unchanged_source(self) -> Path:
         """What is read in one file must not pass for another's, or be laid over it."""
@@ -177,13 +184,15 @@ class Conversion:
     ) -> None:
         with zipfile.ZipFile(built / READINGS_FILE, "a") as archive:
             # Relative, so that it still holds when a folder above both is moved.
-            relative = os.path.relpath(self.input.path.resolve(), self.folder.resolve())
+            source = (self.input.container or self.input).path
+            relative = os.path.relpath(source.resolve(), self.folder.resolve())
             archive.writestr(_SOURCE_RECORD, os.fsencode(relative))
         place = FolderStore(self.folder)
         write_manifest(built, manifest)
         self.replaced = keep_earlier(built, place, str(self.folder))
         checkpoint()
         replace_result(built, place)
+        self.drop_unpacked_copy()
         stored = records.Records(self.work)
         has_bad_pages = manifest.failed_pages or manifest.degraded_pages
         if has_bad_pages and not self.job.revision:  # the next run redoes only those

@@ -102,14 +102,17 @@ class FolderRetry:
             if not (folder / READINGS_FILE).is_file():
                 raise readings_missing(name)
             path = readable = recorded_source(folder)
+            container = None
             if job.redo or "pdf" in job.options.formats:
+                if member := _member_of(path, job.source, splitter, spare.with_suffix(".members")):
+                    path, container = member, Input(path, path.name)
                 path = self._find_source(path, job.source)
                 readable = splitter.inspect(path, name, self.password, spare).readable
         except DocumentError as error:
             return DocumentReport(name, JobState.FAILED, error=error.notice)
         versions = known_versions(job.reading_options, self.settings) if job.redo else {}
         conversion = Conversion(
-            Input(path, name), readable, folder, job, self._work, versions, seen
+            Input(path, name, container), readable, folder, job, self._work, versions, seen
         )
         conversion.pages_total = len(job.redo)
         return conversion
@@ -137,6 +140,17 @@ class FolderRetry:
     def _moved_sources(self) -> dict[str, Path]:
         documents = find_inputs([self.sources]).documents if self.sources else []
         return {file_sha256(document.path): document.path for document in documents}
+
+
+def _member_of(container: Path, source: Source, splitter: Splitter, folder: Path) -> Path | None:
+    """Unpacks the document again, if it came from that zip or mail."""
+    if "/" not in source.name or not container.is_file():
+        return None
+    paths = [member.path for member in splitter.unpack(container, container.name, folder)]
+    found = next((path for path in paths if file_sha256(path) == source.sha256), None)
+    for path in set(paths) - {found}:
+        path.unlink()
+    return found
 
 
 def _result_in(folder: Path) -> Manifest | None:

@@ -39,6 +39,8 @@ class Runner:
         plans = plan_slots(settings, queues, slots, on_fallback=tell_of_fallback(watcher.note))
         self._pool = LocalPool(settings, plans, watcher.note)
         self._reports: list[DocumentReport] = []
+        self._unseen: deque[Opener] = deque()
+        self._expected = 0
         self._claimed: dict[str, Conversion] = {}
 
     def can_run(self, queues: list[str]) -> bool:
@@ -52,6 +54,7 @@ class Runner:
         """Splits only a little ahead of the slots, and meanwhile counts the pages still to come."""
         clear_abandoned_scratch()
         pool, unseen, self._reports = self._pool, deque(documents), []
+        self._unseen, self._expected = unseen, len(documents)
         opened: deque[tuple[Opener, Conversion]] = deque()
         with contextlib.ExitStack() as stack:
             work.check()
@@ -76,8 +79,13 @@ class Runner:
                         opened.append((opener, found))
                     else:
                         self._finish(found)
-            pool.wait_until(lambda: len(self._reports) == len(documents))
+            pool.wait_until(lambda: len(self._reports) == self._expected)
         return self._reports
+
+    def add(self, documents: Sequence[Opener]) -> None:
+        """Lets an opener put more documents into its run, to be opened next."""
+        self._unseen.extendleft(reversed(documents))
+        self._expected += len(documents)
 
     def _claim(self, conversion: Conversion) -> bool:
         """False if another run has written to its folder, so that it must be opened anew."""

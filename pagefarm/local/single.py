@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -58,11 +59,12 @@ class Converter:
         with scratch_folder() as scratch:
             path = as_file(path, scratch, self._settings) if isinstance(path, str) else path
             document = _one_document(path, request.name, scratch)
-            [report] = self._run([document], request, Path(output or scratch / "out"))
-            result = self._result(report)
+            reports = self._run([document], request, Path(output or scratch / "out"))
+            # A member's name starts with its container's, so that one sorts first.
+            result, *members = map(self._result, sorted(reports, key=lambda report: report.name))
         if isinstance(result, PagefarmError):
             raise result
-        return result
+        return replace(result, members=members)
 
     def convert_many(
         self, paths: Iterable[AnyPath], output: AnyPath | None = None, **options: Any

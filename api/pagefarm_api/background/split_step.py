@@ -6,6 +6,7 @@ from pathlib import Path
 
 import structlog
 
+from pagefarm_api.background.members import accept_members
 from pagefarm_api.background.reuse import reuse_result
 from pagefarm_api.http.uploads import too_large
 from pagefarm_core.connections.farm import Farm
@@ -75,9 +76,12 @@ def _split_or_reuse(step: LeasedStep, splitter: Splitter) -> None:
                 splitter.inspect(source, job.source.name, None, scratch / "unused")
             if reuse_result(step, sha256, commit):
                 return
+        members = [] if job.container else accept_members(step, splitter, source)
         is_untried = step.claim.task.untried
         offer = partial(_offer, step, {} if is_untried else early_parts(step.store, job))
-        plan = splitter.split(job, source, sha256, step.store, step.checkpoint, offer)
+        plan = splitter.split(
+            job, source, sha256, step.store, step.checkpoint, offer, members=members
+        )
     commit(plan, may_have_parts=not is_untried)
 
 

@@ -22,6 +22,7 @@ from pagefarm_core.errors import BadRequest, DocumentError, Forbidden
 from pagefarm_core.model.names import digest, new_token
 from pagefarm_core.requests.ingest_request import Ingested, IngestReport, IngestRequest, Verdict
 from pagefarm_core.requests.job_request import JobRequest, ObjectRequest
+from pagefarm_core.steps.publishing import is_part_of_a_result
 from pagefarm_core.steps.sources import source_refused
 from pagefarm_core.store import StoredObject, StoreRefused
 from pagefarm_core.store.s3 import S3Store
@@ -158,7 +159,11 @@ class Ingestion:
             return _Found(_refusal(str(uri), unusable))
         candidate = Candidate(self._farm, request, self._options, destination, self._attempt)
         try:
+            if is_part_of_a_result(S3Store(S3Uri(uri.bucket)), uri.key):
+                return _Found(Ingested(verdict=Verdict.OWN_OUTPUT, source=str(uri)))
             ingested = candidate.examine(listed)
+        except StoreRefused as refused:
+            ingested = _refusal(str(uri), source_refused(uri, refused))
         except DocumentError as error:
             ingested = _refusal(str(uri), error)
         return _Found(ingested, candidate if ingested.verdict is Verdict.QUEUED else None)

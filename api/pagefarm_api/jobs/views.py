@@ -60,7 +60,7 @@ def job_status(entry: JobEntry, stalls: list[Notice]) -> JobStatus:
         status.doubtful_pages, status.engines = outcome.doubtful_pages, outcome.engines
         status.source_pages = outcome.source_pages or status.source_pages
         status.error, status.reused_from = outcome.error, outcome.reused_from
-        status.has_result = outcome.result is not None
+        status.has_result, status.members = outcome.result is not None, outcome.members
         status.finished_at = datetime.fromtimestamp(outcome.finished_at, UTC)
         status.pages_per_second = _pace(entry, outcome.finished_at)
     elif not stalls and (pace := _pace(entry, time.time())):

@@ -112,6 +112,12 @@ def _changed(farm: Farm, entry: JobEntry, request: RetryRequest) -> Job:
     return job
 
 
+def erase_with_members(farm: Farm, entry: JobEntry) -> None:
+    """The members go first, so that an interrupted request can be repeated."""
+    for job_id in [*(entry.outcome.members if entry.outcome else ()), entry.job.id]:
+        erase_job(farm, job_id)
+
+
 def erase_job(farm: Farm, job_id: str) -> None:
     """A result in a user's own bucket is not erased."""
     with farm.ledger.lock(job_id):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.manifest import Manifest, ManifestSource
+from pagefarm_core.model.names import digest
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import SecondReading
 
@@ -83,6 +84,8 @@ class Outcome(BaseModel):
     """Tells its job from a later one with the same id."""
     engines: list[str] = []
     """Those that read its pages. Empty in what release 0.1.0 stored."""
+    members: list[str] = Field([], exclude_if=lambda members: not members)
+    """The jobs of the documents that were unpacked from it."""
     pages_read: int = 0
     """By workers in this run. 0 in what release 0.1.0 stored."""
     source_pages: int = 0
@@ -135,6 +138,8 @@ class Job(BaseModel):
     destination: str | None = None
     """The `s3://` folder of the result. Without one, the result stays in the farm's store."""
     webhook: str | None = None
+    container: str | None = Field(None, exclude_if=lambda container: container is None)
+    """The job of the outermost zip or mail, which unpacked this and any documents in this."""
     fingerprint: str = ""
     """Of the request, to tell a repeat of an idempotency key from a conflict."""
     created_at: float = Field(default_factory=time.time)
@@ -163,6 +168,10 @@ class Job(BaseModel):
     def order(self) -> tuple[float, float]:
         """At one destination the newer source wins, and then the newer job."""
         return (self.source_time or self.created_at, self.created_at)
+
+    def member_id(self, name: str) -> str:
+        """A split that is repeated finds the jobs that it made before."""
+        return digest(self.id, str(self.created_at), name)
 
     def is_same_run(self, other: "Job") -> bool:
         return (self.id, self.created_at, self.run) == (other.id, other.created_at, other.run)

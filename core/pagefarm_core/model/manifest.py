@@ -1,5 +1,7 @@
 """`manifest.json`: written last, so its presence says that a result is whole."""
 
+import re
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, computed_field
@@ -7,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, computed_field
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.doubts import Doubt
 from pagefarm_core.model.options import JobOptions
-from pagefarm_core.model.parts import ChunkRecord
+from pagefarm_core.model.parts import IMAGES_FOLDER, ChunkRecord
 from pagefarm_core.model.plan import Route
 from pagefarm_core.model.queues import REDUCE_QUEUE
 
@@ -21,6 +23,21 @@ PASSAGES_FILE = "passages.jsonl"
 TABLES_FOLDER = "tables"
 TABLES_INDEX_FILE = f"{TABLES_FOLDER}/index.json"
 SEARCHABLE_FILE = "searchable.pdf"
+_STANDARD_FILES = {MARKDOWN_FILE, CONTENT_FILE, MIDDLE_FILE, MANIFEST_FILE}
+_FIGURE = re.compile(rf"{IMAGES_FOLDER}/[0-9a-f]{{24}}\.[a-z]+")
+_FORMAT_FILES = {
+    "passages": re.compile(re.escape(PASSAGES_FILE)),
+    "tables": re.compile(
+        rf"{re.escape(TABLES_INDEX_FILE)}|{TABLES_FOLDER}/table-[0-9]{{4,9}}\.csv"
+    ),
+    "pdf": re.compile(re.escape(SEARCHABLE_FILE)),
+}
+
+
+def is_result_file(path: str, formats: Iterable[str] = _FORMAT_FILES) -> bool:
+    """Whether a result can have a file of this name. Its manifest says which it does have."""
+    patterns = [_FIGURE, *(_FORMAT_FILES[name] for name in formats)]
+    return path in _STANDARD_FILES or any(pattern.fullmatch(path) for pattern in patterns)
 
 
 class ManifestSource(BaseModel):
@@ -86,6 +103,8 @@ class Manifest(BaseModel):
     seconds: float = 0
     pages: list[ManifestPage] = []
     chunks: list[ChunkRecord] = []
+    members: list[str] = Field([], exclude_if=lambda members: not members)
+    """Of a mail or a zip: the documents in it, by their names below its own."""
     files: dict[str, str] | None = Field(None, exclude_if=lambda files: files is None)
     """The SHA-256 of each other file of the result, by its path. Earlier releases wrote none."""
 
@@ -137,5 +156,6 @@ class Manifest(BaseModel):
         return (
             self.state == "succeeded"
             and not self.was_retried
+            and not self.members  # They need jobs of their own.
             and not any(warning.code in SECOND_READING_LACKING for warning in self.warnings)
         )

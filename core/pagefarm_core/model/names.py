@@ -5,18 +5,32 @@ import os
 import re
 import secrets
 from pathlib import Path
+from typing import Literal
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$')
 _WINDOWS_DEVICE = re.compile(r"(?i)\A(?=(?:CON|PRN|AUX|NUL|COM[0-9¹²³]|LPT[0-9¹²³]) *(?:\.|\Z))")
 _MAX_PART_BYTES = 240  # file systems allow 255; the rest is room for a suffix
+TextType = Literal["txt", "md", "csv", "html", "eml"]
+_TEXT_TYPES: dict[str, TextType] = {
+    **dict.fromkeys([".txt"], "txt"),
+    **dict.fromkeys([".md", ".markdown"], "md"),
+    **dict.fromkeys([".csv", ".tsv"], "csv"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".eml", ".mht", ".mhtml"], "eml"),
+}
 DOCUMENT_SUFFIXES = (
     *(".pdf", ".docx", ".docm", ".pptx", ".pptm", ".ppsx", ".xlsx", ".xlsm"),
+    *(".doc", ".ppt", ".pps", ".xls", ".odt", ".odp", ".ods", ".rtf", ".epub", ".msg", ".zip"),
+    *_TEXT_TYPES,
     *(".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".gif"),
     *(".jp2", ".j2k", ".jpf", ".jpx", ".avif", ".heic", ".heif"),
 )
-_LOCK_FILE = re.compile(r"(?i)(\A|/)~\$[^/]*\.(doc|pp[ts]|xls)[xm]\Z")  # beside an open Office file
-ACCEPTED_TYPES = "PDF, DOCX, PPTX, XLSX, PNG, JPEG, TIFF, WebP, BMP, GIF, JPEG 2000, AVIF or HEIC"
+_LOCK_FILE = re.compile(r"(?i)(\A|/)~\$[^/]*\.(doc|pp[ts]|xls|rtf)[xm]?\Z")  # of Office
+ACCEPTED_TYPES = (
+    "PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, HTML, Markdown, text, CSV, EML, MSG, "
+    "zip, PNG, JPEG, TIFF, WebP, BMP, GIF, JPEG 2000, AVIF or HEIC"
+)
 
 
 def printable(text: str) -> str:
@@ -53,6 +67,10 @@ def digest(*parts: str) -> str:
     return hashlib.sha256(framed.encode(errors="backslashreplace")).hexdigest()[:24]
 
 
+def member_origin(container_origin: str, name: str) -> str:
+    return digest(container_origin, name)
+
+
 def new_token() -> str:
     return secrets.token_hex(8)
 
@@ -60,6 +78,17 @@ def new_token() -> str:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, and without the number that tells apart equal names, as in `a.md-2`."""
+    found = re.search(r"(\.\w+)(-\d+)?\Z", name)
+    return found[1].lower() if found else ""
+
+
+def text_type(name: str) -> TextType | None:
+    """The text formats have no signature, so their names tell them apart."""
+    return _TEXT_TYPES.get(suffix_of(name))
 
 
 def is_named_like_a_document(name: str) -> bool:

@@ -1,15 +1,23 @@
 """A document's plan: the route of each page, and the page ranges that become tasks."""
 
+from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from pagefarm_core.errors import Notice
 
 Route = Literal["text", "ocr", "blank", "failed"]
 OfficeType = Literal["docx", "pptx", "xlsx"]
-FileType = Literal["pdf", OfficeType]
+OtherType = Literal[
+    "doc", "ppt", "xls", "odt", "odp", "ods", "rtf", "epub", "html", "md", "txt", "csv",
+    "eml", "msg", "zip",
+]  # fmt: skip
+"""Engine `office` reads these too."""
+FileType = Literal["pdf", OfficeType, OtherType]
 """What the readers get. An image file is made a PDF."""
+CONTAINER_TYPES = ("eml", "msg", "zip")
+"""Their attachments or files, the *members*, become documents of their own."""
 
 
 class PlannedPage(BaseModel):
@@ -75,8 +83,18 @@ class Plan(BaseModel):
     pages: list[PlannedPage]
     """The selected pages, in order. Blank and failed ones are in no chunk."""
     chunks: list[Chunk]
+    members: list[str] = Field([], exclude_if=lambda members: not members)
+    """The names of the documents that were unpacked from it, at all levels."""
     warnings: list[Notice] = []
     seconds: float = 0
+
+
+class Member(BaseModel):
+    """A document that was unpacked from a zip or a mail."""
+
+    name: str
+    """Its path below the outermost container, such as `mails/offer.eml/prices.xlsx`."""
+    path: Path
 
 
 class WrittenChunk(BaseModel):

@@ -73,6 +73,11 @@ class JobStatus(BaseModel):
     output: str | None = Field(None, description="The `s3://` folder of the result, if it has one.")
     has_result: bool = Field(False, description="Whether its files can be fetched.")
     reused_from: str | None = Field(None, description="The job whose result was copied.")
+    members: list[str] = Field(
+        [],
+        exclude_if=lambda members: not members,
+        description="Of a mail or a zip that has ended: the jobs of the documents in it.",
+    )
     created_at: datetime
     started_at: datetime | None = None
     finished_at: datetime | None = None

@@ -1,6 +1,7 @@
 """An Office file as a zip of XML parts (ECMA-376, Open Packaging Conventions)."""
 
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from urllib.parse import unquote
 from xml.parsers import expat
 
 from pagefarm_core.errors import DocumentError
-from pagefarm_core.model.plan import OfficeType
+from pagefarm_core.model.plan import FileType, OfficeType
 from pagefarm_core.refusals import damaged
 from pagefarm_core.settings.limits import Limits
 
@@ -19,10 +20,19 @@ RELATIONSHIP_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relati
 Attributes = dict[str, str]
 
 _TYPES: dict[str, OfficeType] = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
+_MEDIA_TYPES: dict[str, FileType] = {
+    "application/epub+zip": "epub",
+    "application/vnd.oasis.opendocument.text": "odt",
+    "application/vnd.oasis.opendocument.spreadsheet": "ods",
+    "application/vnd.oasis.opendocument.presentation": "odp",
+}
+_MARKUP = (".xml", ".xhtml", ".html", ".htm")
+_PICTURE = re.compile(r"(?i)media/|\.(png|jpe?g|gif)\Z")
+_BYTES_PER_PICTURE = 100_000  # a guess, for a file that doesn't list its pictures
 _STRICT = "http://purl.oclc.org/ooxml/"
 _MOST_PARTS = 200_000
 _BLOCK_BYTES = 1024**2
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
 
 
 class Relationship(NamedTuple):
@@ -35,28 +45,31 @@ class Relationship(NamedTuple):
         return self.type.rpartition("/")[2]
 
 
-def office_type(path: Path) -> OfficeType | None:
-    """Going by the names in the zip's directory, so that nothing is unpacked."""
+def zipped_type(path: Path, name: str) -> FileType | None:
+    """Goes by the zip's directory. It is None for the package of some other program."""
     try:
         with zipfile.ZipFile(path) as archive:
             names = archive.namelist()
-    except _ZIP_FAULTS:
-        return None
+            if "mimetype" in names:
+                with archive.open("mimetype") as file:
+                    media_type = file.read(100).decode().strip().removesuffix("-template")
+                return _MEDIA_TYPES.get(media_type)
+    except (*ZIP_FAULTS, RuntimeError, OSError) as error:
+        cause = "it is an Office file or a zip whose list of parts is cut off or broken"
+        raise damaged(name, cause) from error
+    if "[Content_Types].xml" not in names:
+        return "epub" if "META-INF/container.xml" in names else "zip"
     folders = {name.partition("/")[0] for name in names}
-    types = (kind for folder, kind in _TYPES.items() if folder in folders)
-    return next(types, None) if "[Content_Types].xml" in names else None
+    return next((kind for folder, kind in _TYPES.items() if folder in folders), None)
 
 
-def xml_bytes(path: Path) -> int:
-    """The size of an Office file's XML when unpacked, which the time to read it follows."""
-    with zipfile.ZipFile(path) as archive:
-        return sum(entry.file_size for entry in archive.infolist() if entry.filename[-4:] == ".xml")
-
-
-def picture_count(path: Path) -> int:
-    """Counts the files of an Office file's media, each of which may need OCR."""
-    with zipfile.ZipFile(path) as archive:
-        return sum("media/" in name for name in archive.namelist())
+def reading_load(path: Path) -> tuple[int, int]:
+    """Returns what the time to read a file follows: its bytes of markup, and its pictures."""
+    if path.suffix[1:] not in (*_TYPES.values(), *_MEDIA_TYPES.values()):
+        size = 0 if path.suffix == ".zip" else path.stat().st_size
+        return size, size // _BYTES_PER_PICTURE
+    with Package(path, path.name) as package:
+        return package.markup_bytes, sum(bool(_PICTURE.search(name)) for name in package.parts)
 
 
 class Package:
@@ -73,6 +86,10 @@ class Package:
 
     def __exit__(self, *_: object) -> None:
         self.archive.close()
+
+    @property
+    def markup_bytes(self) -> int:
+        return sum(x.file_size for x in self.archive.infolist() if x.filename.endswith(_MARKUP))
 
     def check_size(self, limits: Limits) -> None:
         """`zipfile` gives no more of a part than the directory states, so that is enough."""
@@ -151,8 +168,11 @@ class Package:
     ) -> None:
         """Handlers get names as `namespace}name`. Without any, it only checks the part."""
 
-        def refuse_doctype(*_: object) -> None:  # its entities could unpack to any size
-            raise damaged(self.name, f"its part {part} has a DOCTYPE, which Office never writes")
+        def refuse_doctype(_name: str, _system: object, _public: object, has_own: int) -> None:
+            if has_own or "mimetype" not in self.parts:  # Entities could unpack to any size.
+                raise damaged(
+                    self.name, f"its part {part} has a DOCTYPE, which Office never writes"
+                )
 
         parser = expat.ParserCreate(namespace_separator="}")
         parser.StartDoctypeDeclHandler = refuse_doctype
@@ -179,7 +199,7 @@ class Package:
             raise damaged(self.name, f"its part {part} is missing")
         try:
             yield
-        except (*_ZIP_FAULTS, expat.ExpatError, LookupError, ValueError) as error:
+        except (*ZIP_FAULTS, expat.ExpatError, LookupError, ValueError) as error:
             raise damaged(self.name, f"its part {part} is cut off or broken") from error
 
 
@@ -187,5 +207,5 @@ def encrypted(name: str) -> DocumentError:
     return DocumentError(
         "unsupported_encryption",
         f"{name} is an Office file that is protected by a password or by rights management.",
-        "Open it in Office, and save a copy without the protection.",
+        "Open it in the program that made it, and save a copy without the protection.",
     )

@@ -1,19 +1,19 @@
-"""What a file is, from its content."""
+"""What a file is, from its content; for text, from its name too."""
 
-import mmap
 import re
 from pathlib import Path
 from typing import Literal
 
 from pagefarm_core.errors import DocumentError
-from pagefarm_core.model.names import ACCEPTED_TYPES
+from pagefarm_core.model.names import ACCEPTED_TYPES, DOCUMENT_SUFFIXES, suffix_of, text_type
 from pagefarm_core.model.plan import FileType
-from pagefarm_core.office.package import encrypted, office_type
-from pagefarm_core.refusals import damaged
+from pagefarm_core.office.compound import compound_type
+from pagefarm_core.office.package import zipped_type
 
 HEAD_BYTES = 1024**2
 """How much junk may come before a PDF's header."""
 
+_HEADER_BYTES = 16 * 1024  # of a mail
 _PDF_HEADER = re.compile(rb"%PDF-[0-9]")
 _FIRST_OBJECT = re.compile(rb"[0-9]\s+[0-9]+\s+obj")
 _IMAGE = re.compile(
@@ -22,27 +22,23 @@ _IMAGE = re.compile(
     rb"|....ftyp(hei[cxms]|hev[cxms]|mif1|msf1|avi[fs])",
     re.DOTALL,
 )
-_ZIP = b"PK\x03\x04"
-_OFFICE_PART = re.compile(rb"PK\x03\x04.{26}(word/document|xl/work|ppt/(pres|slide))", re.DOTALL)
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-# By the name of a stream in a compound file: what it is, and the format that replaced it.
-_LEGACY = {
-    "PowerPoint Document": ("a PowerPoint 97-2003 presentation", "PPTX"),
-    "WordDocument": ("a Word 97-2003 document", "DOCX"),
-    "Workbook": ("an Excel 97-2003 workbook", "XLSX"),
-}
+_RTF = re.compile(rb"(\xef\xbb\xbf)?\s*\{\\rtf")
+_TEXT = re.compile(  # UTF-16 or UTF-32 with its mark, or a start with no control character
+    rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|([^\0-\x06]{512}|[^\0-\x06]+\0*\Z)|([^\0]\0){8}|(\0[^\0]){8}"
+)
+_HTML = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*<(.{0,512}<)?(!doctype html|html|head|body|table)\b")
+_MAIL = re.compile(rb"(?i)([\w-]+:.*\n([ \t].*\n)*)*?(mime-version|message-id|received):")
 # These may hold a whole PDF, which must not pass for the file itself.
 _CONTAINERS = {
-    rb"PK\x03\x04.{26}mimetypeapplication/epub": "an EPUB book",
-    rb"PK\x03\x04.{26}mimetypeapplication/vnd.oasis": "an OpenDocument file",
-    rb"PK(\x03\x04|\x05\x06)": "a zip archive",
-    rb"\xd0\xcf\x11\xe0": "an old Office file or an Outlook message",
+    rb"PK(\x03\x04|\x05\x06)": "another program's package",
+    rb"\xd0\xcf\x11\xe0": "another program's compound file",
     rb"\x1f\x8b|7z\xbc\xaf|Rar!|\xfd7zXZ|BZh[1-9]|.{257}ustar": "an archive",
 }
 _OTHERS = {
     rb"AT&TFORM": "a DjVu document",
     rb"%!PS": "a PostScript file",
-    rb"\{\\rtf": "an RTF document",
     rb"version https://git-lfs": "a Git LFS pointer, not the file that it stands for",
     rb"(?i).{0,512}<(!doctype html|html|head|body)": "an HTML page",
     rb".{0,512}<svg": "an SVG drawing",
@@ -57,10 +53,14 @@ def detect_type(source: Path, name: str) -> FileType | Literal["image"]:
         raise DocumentError("empty_file", f"{name} is empty (0 bytes).", "Copy or upload it again.")
     if _IMAGE.match(head):
         return "image"
-    if head.startswith(_ZIP) and (kind := _type_of_zip(source, head, name)):
+    if head.startswith(_ZIP) and (kind := zipped_type(source, name)):
         return kind
-    if head.startswith(_COMPOUND_FILE):
-        _refuse_compound_office_file(source, name)
+    if head.startswith(_COMPOUND_FILE) and (kind := compound_type(source, name)):
+        return kind
+    if _RTF.match(head):
+        return "rtf"
+    if _TEXT.match(head) and not _PDF_HEADER.match(head) and (kind := _type_of_text(head, name)):
+        return kind
     likeness = _likeness(head, _CONTAINERS)
     header = _PDF_HEADER.search(head)
     if (
@@ -72,9 +72,11 @@ def detect_type(source: Path, name: str) -> FileType | Literal["image"]:
     likeness = likeness or _likeness(head, _OTHERS)
     raise DocumentError(
         "unsupported_type",
-        f"{name} is not a PDF, an Office file or a supported image"
+        f"{name} is of no type that Pagefarm reads"
         + (f": it looks like {likeness}." if likeness else "."),
-        f"Give a file of one of these types: {ACCEPTED_TYPES}.",
+        "If it is a document, end its name in .txt, .md or .csv."
+        if likeness == "plain text"
+        else f"Give a file of one of these types: {ACCEPTED_TYPES}.",
     )
 
 
@@ -84,29 +86,20 @@ def header_offset(source: Path) -> int:
     return header.start() if header else 0
 
 
-def _type_of_zip(source: Path, head: bytes, name: str) -> FileType | None:
-    kind = office_type(source)
-    if kind is None and _OFFICE_PART.search(head):
-        raise damaged(name, "it is an Office file whose list of parts is cut off or broken")
-    return kind
-
-
-def _refuse_compound_office_file(source: Path, name: str) -> None:
-    """Both the old formats and the encrypted new ones are compound files."""
-    with source.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-
-        def has_stream(stream: str) -> bool:
-            return data.find(f"{stream}\0".encode("utf-16-le")) >= 0
-
-        if has_stream("EncryptedPackage"):
-            raise encrypted(name)
-        for stream, (likeness, successor) in _LEGACY.items():
-            if has_stream(stream):
-                raise DocumentError(
-                    "unsupported_type",
-                    f"{name} is {likeness}, a format that Pagefarm doesn't read.",
-                    f"Save it as {successor} or PDF.",
-                )
+def _type_of_text(head: bytes, name: str) -> FileType | None:
+    """Under the name of another type, a web page is likely the error page of a download."""
+    suffix = suffix_of(name)
+    if head.startswith(b"version https://git-lfs"):
+        return None
+    if kind := text_type(name):
+        return kind
+    # Many programs export a web page, a mail or separated values as `.doc` or `.xls`.
+    if suffix in (".doc", ".xls", ".msg") or suffix not in DOCUMENT_SUFFIXES:
+        if _HTML.match(head):
+            return "html"
+        if _MAIL.match(head[:_HEADER_BYTES]):
+            return "eml"
+    return "csv" if suffix == ".xls" and b"\t" in head and not head.startswith(b"<") else None
 
 
 def _read_head(source: Path) -> bytes:

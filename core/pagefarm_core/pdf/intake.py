@@ -10,8 +10,8 @@ import pypdfium2.raw as pdfium
 from pydantic import BaseModel
 
 from pagefarm_core.errors import DocumentError
-from pagefarm_core.office.outline import read_outline
-from pagefarm_core.office.package import Package
+from pagefarm_core.model.plan import CONTAINER_TYPES
+from pagefarm_core.office.planning import describe
 from pagefarm_core.pdf.file_type import detect_type
 from pagefarm_core.pdf.images.frames import ImageFile
 from pagefarm_core.pdf.opening import open_whole
@@ -30,6 +30,7 @@ _TRAILER_BYTES = 4096
 
 class SourceInfo(BaseModel):
     pages: int
+    is_container: bool = False
     decrypted: bool = False
     """Whether a decrypted copy was written, which then takes the source's place."""
 
@@ -48,8 +49,8 @@ def inspect_source(
         with ImageFile(source, name, limits) as image:
             return SourceInfo(pages=len(image.frames))
     if kind != "pdf":
-        with Package(source, name) as package:
-            return SourceInfo(pages=read_outline(package, kind, limits).pages)
+        outline, _ = describe(source, name, kind, limits)
+        return SourceInfo(pages=outline.pages, is_container=kind in CONTAINER_TYPES)
     with tempfile.TemporaryDirectory(prefix="pagefarm-") as scratch:
         try:
             with open_whole(source, name, limits, Path(scratch)) as pdf:

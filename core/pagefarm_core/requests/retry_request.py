@@ -101,7 +101,7 @@ class RetryRequest(JobOptions):
             if any(page.engine == OFFICE_QUEUE for page in manifest.pages):
                 raise Conflict(
                     "nothing_to_retry",
-                    f"{manifest.source.name} is an Office file, which has no page to read by OCR.",
+                    f"{manifest.source.name} is no PDF or image, and has no page to read by OCR.",
                     "For another reading of it, save it as a PDF and convert that.",
                 )
             blank = {page.page for page in manifest.pages if page.route == "blank"}

@@ -19,7 +19,10 @@ class Limits(BaseModel):
     max_office_memory: ByteSize = Field(
         ByteSize(4 * 1024**3),
         gt=0,
-        description="An Office file that would take more memory to read is refused.",
+        description="An Office, text or mail file that would take more memory is refused.",
+    )
+    max_members: int = Field(
+        1000, gt=0, description="The most documents in a zip or a mail, at all levels together."
     )
     url_seconds: float = Field(240, gt=0, description="How long the download of a URL may take.")
     max_backlog: int = Field(50_000, gt=0, description="The most unfinished jobs of one owner.")

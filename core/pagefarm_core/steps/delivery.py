@@ -28,6 +28,7 @@ def deliver_result(
     result = job.destination or records.result_prefix(job, lease.claim.token)
     manifest.job, manifest.order = job.id, job.order
     more: dict[str, object] = {"reused_from": reused_from}
+    more["members"] = [job.member_id(name) for name in manifest.members]
     if not job.destination:
         write_manifest(folder, manifest)
         result = store_result(folder, lease.store, result)

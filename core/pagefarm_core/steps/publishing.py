@@ -9,20 +9,14 @@ from pydantic import ValidationError
 
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.manifest import (
-    CONTENT_FILE,
     MANIFEST_FILE,
-    MARKDOWN_FILE,
     MIDDLE_FILE,
-    PASSAGES_FILE,
     READINGS_FILE,
-    SEARCHABLE_FILE,
-    TABLES_FOLDER,
-    TABLES_INDEX_FILE,
     Manifest,
     ManifestSource,
 )
+from pagefarm_core.model.manifest import is_result_file as is_result_file
 from pagefarm_core.model.names import file_sha256, is_named_like_a_document
-from pagefarm_core.model.parts import IMAGES_FOLDER
 from pagefarm_core.store import FolderStore, MissingObject, Store, open_store
 from pagefarm_core.store.folder_lock import LOCK_FILE, locked_folder
 from pagefarm_core.store.packed import MAX_PACKED_BYTES, PACK_SUFFIX, PackedStore, pack
@@ -32,22 +26,7 @@ from pagefarm_core.store.uri import is_s3_uri
 
 EARLIER_FOLDER = ".earlier"
 _EARLIER_RESULT = re.compile(rf"\A{re.escape(EARLIER_FOLDER)}/[1-9][0-9]*/")
-_STANDARD_FILES = {MARKDOWN_FILE, CONTENT_FILE, MIDDLE_FILE, MANIFEST_FILE}
-_FIGURE = re.compile(rf"{IMAGES_FOLDER}/[0-9a-f]{{24}}\.[a-z]+")
-_FORMAT_FILES = {
-    "passages": re.compile(re.escape(PASSAGES_FILE)),
-    "tables": re.compile(
-        rf"{re.escape(TABLES_INDEX_FILE)}|{TABLES_FOLDER}/table-[0-9]{{4,9}}\.csv"
-    ),
-    "pdf": re.compile(re.escape(SEARCHABLE_FILE)),
-}
 _OUR_MIDDLE_JSON = re.compile(rb'"producer": ?\{"name": ?"pagefarm"')
-
-
-def is_result_file(path: str, formats: Iterable[str] = _FORMAT_FILES) -> bool:
-    """Whether a result can have a file of this name. Its manifest says which it does have."""
-    patterns = [_FIGURE, *(_FORMAT_FILES[name] for name in formats)]
-    return path in _STANDARD_FILES or any(pattern.fullmatch(path) for pattern in patterns)
 
 
 def is_listed(path: str, manifest: Manifest) -> bool:
@@ -79,6 +58,17 @@ def lies_in_a_result(key: str) -> bool:
         and belongs_to_a_result("/".join(parts[depth:]))
         for depth, folder in enumerate(parts[:-1], 1)
     )
+
+
+def is_part_of_a_result(store: Store, key: str) -> bool:
+    """Whether a result holds the key, in a folder of any name, even as it is being written."""
+    parts = key.split("/")
+    for depth in range(max(len(parts) - 2, 0), len(parts)):
+        if is_result_file("/".join(parts[depth:])):
+            folder = "".join(f"{part}/" for part in parts[:depth])
+            is_incoming = any(True for _ in store.list(f"{folder}{INCOMING_FOLDER}/"))
+            return is_incoming or any(store.head(folder + x) for x in (READINGS_FILE, MIDDLE_FILE))
+    return False
 
 
 def locate(result: str, farm_store: Store) -> tuple[Store, str]:

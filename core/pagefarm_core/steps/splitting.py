@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from pagefarm_core import __version__
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.jobs import Job
 from pagefarm_core.model.names import new_token
-from pagefarm_core.model.plan import Plan, WrittenChunk
+from pagefarm_core.model.plan import Member, Plan, WrittenChunk
 from pagefarm_core.outages import Checkpoint
 from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.process.scratch import check_scratch, scratch_folder
@@ -39,6 +39,7 @@ class Inspection:
     pages: int
     readable: Path
     """The source, or its decrypted copy."""
+    is_container: bool = False
 
 
 class _ChunkUploads:
@@ -127,7 +128,21 @@ class Splitter:
         except ChildFault as fault:
             check_scratch()  # libraries meet a full disk with errors of their own
             raise _unreadable(name, fault) from None
-        return Inspection(info["pages"], spare if info["decrypted"] else source)
+        readable = spare if info["decrypted"] else source
+        return Inspection(info["pages"], readable, info["is_container"])
+
+    def unpack(
+        self, source: Path, name: str, folder: Path, checkpoint: Checkpoint = lambda: None
+    ) -> list[Member]:
+        """Writes the documents in a zip or a mail to `folder`. Any other file has none."""
+        arguments = {"source": source, "name": name, "limits": self._limits, "folder": folder}
+        function, deadline = "pagefarm_core.pdf.unpacking:unpack_members", self._deadline(source)
+        try:
+            members = self._child.call(function, arguments, deadline, checkpoint)
+        except ChildFault as fault:
+            check_scratch()
+            raise _unreadable(name, fault) from None
+        return [Member.model_validate(member) for member in members]
 
     def split(
         self,
@@ -138,6 +153,7 @@ class Splitter:
         checkpoint: Checkpoint,
         on_chunks: OnChunks | None = None,
         earlier: Plan | None = None,
+        members: Sequence[str] = (),
     ) -> Plan:
         """Store the chunk files, then the plan. `on_chunks` is called on the caller's thread.
 
@@ -156,7 +172,7 @@ class Splitter:
             again = {page.page: page for page in plan.pages if page.page in chunked}
             pages = [again.get(page.page, page) for page in earlier.pages]
             plan = earlier.model_copy(update={"pages": pages, "chunks": plan.chunks})
-        plan.source_sha256 = sha256
+        plan.source_sha256, plan.members = sha256, plan.members or [*members]
         records.Records(store).save_plan(job, plan)
         if self._child.memory_bytes > self._settings.memory_limit / 8:
             self._child.stop()

@@ -24,7 +24,7 @@ from pydantic import BaseModel
 
 from pagefarm_core import __version__
 from pagefarm_core.model.jobs import Job, Outcome
-from pagefarm_core.model.names import digest
+from pagefarm_core.model.names import digest, text_type
 from pagefarm_core.model.plan import Plan
 from pagefarm_core.store import MissingObject, Store
 
@@ -62,7 +62,10 @@ def result_prefix(job: Job, token: str) -> str:
 
 def reuse_key(job: Job, sha256: str) -> str:
     options = job.options.without_formats().model_dump_json()
-    return "reuse/" + digest(job.owner, sha256, options, __version__)
+    read_as = filter(None, [text_type(job.source.name)])  # The same bytes may be text or CSV.
+    # A zip within a zip gets no jobs for its members, so its result can't serve for that zip alone.
+    within = ["member"] if job.container else []
+    return "reuse/" + digest(job.owner, sha256, options, __version__, *read_as, *within)
 
 
 def read_model(store: Store, key: str, model: type[Model]) -> Model | None:

@@ -29,6 +29,7 @@ from pagefarm_core.model.plan import Plan
 
 _TYPES = {"reference": "ref_text", "aside": "aside_text", "comment": "aside_text"}
 _SPAN_TYPES = {"formula": "equation_inline", "code": "code_inline"}
+_NOT_IN_SCHEMA = ("md", "txt", "eml", "msg", "zip")
 _DEEPEST_LIST = 20
 
 
@@ -39,7 +40,7 @@ class MiddleWriter:
             "schema_version": "2.0",
             "is_full_document": len(plan.pages) == plan.source_pages,
             "metadata": {
-                "file_suffix": plan.file_type,
+                "file_suffix": "html" if plan.file_type in _NOT_IN_SCHEMA else plan.file_type,
                 "producer": {"name": "pagefarm", "version": __version__},
                 "document": plan.metadata | {"page_count": plan.source_pages},
             },

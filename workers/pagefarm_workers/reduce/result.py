@@ -79,6 +79,7 @@ def _manifest(
         versions=versions | reducer_versions(),
         warnings=[*planned, *(n for page in results for n in _warnings(page))],
         pages=pages,
+        members=plan.members,
         chunks=sorted(filter(None, chunks), key=lambda chunk: chunk.first_page),
     )
 

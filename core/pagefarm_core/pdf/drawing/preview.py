@@ -39,8 +39,8 @@ def draw_page(source: Path, name: str, limits: Limits, page: int, width: int, ta
     if kind != "image":
         raise DocumentError(
             "no_page_image",
-            f"{name} is an Office file, whose pages are read but not drawn.",
-            "Open it in Office, or convert a PDF of it to see its pages here.",
+            f"{name} is neither a PDF nor an image, so its pages are read but not drawn.",
+            "Open it in its own program, or convert a PDF of it to see its pages here.",
         )
     with tempfile.TemporaryDirectory(dir=source.parent) as scratch:
         converted = Path(scratch, "image.pdf")

@@ -1,4 +1,4 @@
-"""Reads the wanted pages of a whole Office file."""
+"""Reads the wanted pages of a whole file that is neither a PDF nor an image."""
 
 from functools import cached_property
 from importlib.metadata import version
@@ -16,8 +16,27 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from pagefarm_workers.engines.office.pictured_writing import PictureOcr
+    from pagefarm_workers.engines.office.source import Reading
 
-_READERS = {".docx": "word.document", ".pptx": "slides.deck", ".xlsx": "sheets.pages"}
+_XML_READERS = {"docx": "word.document", "pptx": "slides.deck", "xlsx": "sheets.pages"}
+# Each of these takes a `Reading`, and gives the blocks of every page.
+_OTHER_READERS = {
+    "doc": "legacy.binary:read_word",
+    "ppt": "legacy.binary:read_slides",
+    "xls": "legacy.binary:read_sheets",
+    "rtf": "legacy.binary:read_rich_text",
+    "odt": "legacy.open_document:read_text",
+    "odp": "legacy.open_document:read_slides",
+    "ods": "legacy.open_sheets:read_sheets",
+    "html": "text.pages:read_web_page",
+    "epub": "text.pages:read_book",
+    "md": "text.markdown:read_markdown",
+    "txt": "text.plain:read_text",
+    "csv": "text.plain:read_values",
+    "eml": "text.containers:read_message",
+    "msg": "text.containers:read_message",
+    "zip": "text.containers:read_zip",
+}
 
 
 class OfficeEngine(Engine):
@@ -26,34 +45,48 @@ class OfficeEngine(Engine):
 
     def read(self, request: ReadRequest) -> list[PageResult]:
         from pagefarm_core.office.package import Package
+        from pagefarm_workers.engines.office.source import Reading, Source
+
+        kind, wanted = request.pdf.suffix[1:], [page.page for page in request.pages]
+        if kind in _XML_READERS:
+            read_pages = resolve_name(f"{__package__}.{_XML_READERS[kind]}:read_pages")
+            with Package(request.pdf, "The file") as package:
+                source = Source(package, self.settings)
+                results: list[PageResult] = read_pages(source, wanted, self.settings)
+                self._finish(results, source, request)
+        else:
+            reading = Reading(request.pdf, self.settings)
+            pages = list(resolve_name(f"{__package__}.{_OTHER_READERS[kind]}")(reading))
+            results = [PageResult(page=number, route="text") for number in wanted]
+            for result in results:
+                result.blocks = pages[result.page - 1]
+                result.details = reading.details.get(result.page, {})
+            self._finish(results, reading, request)
+        read = [result for result in results if result.route != "failed"]
+        if read and not any(map(_has_text, read)):
+            read[0].warnings.append(_no_text(any(result.blocks for result in read)))
+        return results
+
+    def _finish(self, results: list[PageResult], source: "Reading", request: ReadRequest) -> None:
         from pagefarm_workers.engines.comments import comments_notice
         from pagefarm_workers.engines.office.pictures import Pictures, Writing
-        from pagefarm_workers.engines.office.source import Source
 
-        read_pages = resolve_name(f"{__package__}.{_READERS[request.pdf.suffix]}:read_pages")
         may_ocr = request.options.ocr != "never"
 
         def read_writing(image: "Image", is_decoration: bool) -> Writing:
             return self._ocr.writing_in(image, is_decoration, may_ocr)
 
-        with Package(request.pdf, "The file") as package:
-            source, wanted = Source(package), [page.page for page in request.pages]
-            results: list[PageResult] = read_pages(source, wanted, self.settings)
-            pictures = Pictures(source, read_writing)
-            for result in results:
-                source.page = result.page
-                result.blocks = list(pictures.loaded_into(result.blocks))
-                result.warnings += source.warnings(result.page)
-                if result.page in pictures.pages_with_unread_writing:
-                    result.warnings.append(_unread_writing(result.page, may_ocr))
-                if count := sum(map(_is_comment, result.blocks)):
-                    result.warnings.append(comments_notice(result.page, count))
-                result.exact_structure = True
-                result.details.setdefault("boxes", "none")
-        read = [result for result in results if result.route != "failed"]
-        if read and not any(map(_has_text, read)):
-            read[0].warnings.append(_no_text(any(result.blocks for result in read)))
-        return results
+        pictures = Pictures(source, read_writing)
+        for result in results:
+            source.page = result.page
+            result.blocks = list(pictures.loaded_into(result.blocks))
+            result.warnings += source.warnings(result.page)
+            if result.page in pictures.pages_with_unread_writing:
+                result.warnings.append(_unread_writing(result.page, may_ocr))
+            if count := sum(map(_is_comment, result.blocks)):
+                result.warnings.append(comments_notice(result.page, count))
+            result.exact_structure = True
+            result.details.setdefault("boxes", "none")
 
     def status(self) -> EngineStatus:
         return EngineStatus(versions=self._versions)

@@ -9,7 +9,7 @@ from metafile_render import render_metafile
 from PIL import Image
 
 from pagefarm_core.model.blocks import Block, Figure, Paragraph, Span
-from pagefarm_workers.engines.office.source import Picture, Source
+from pagefarm_workers.engines.office.source import Picture, Reading
 from pagefarm_workers.engines.office.spans import LINE_BREAK, flattened, tidied
 from pagefarm_workers.page.pictures import picture_url
 
@@ -31,7 +31,7 @@ class _Loaded(NamedTuple):
 
 class Pictures:
     def __init__(
-        self, source: Source, read_writing: Callable[[Image.Image, bool], Writing]
+        self, source: Reading, read_writing: Callable[[Image.Image, bool], Writing]
     ) -> None:
         self._source, self._read_writing = source, read_writing
         self.pages_with_unread_writing: set[int] = set()
@@ -80,7 +80,7 @@ class Pictures:
 
     def _image(self, picture: Picture) -> Image.Image | None:
         with self._source.surviving(f"the damaged picture {picture.part}"):
-            data = self._source.part(picture.part).data()
+            data = self._source.data_of(picture)
             if picture.part.lower().endswith(_METAFILES):
                 data = render_metafile(data).data
             image: Image.Image = Image.open(io.BytesIO(data))

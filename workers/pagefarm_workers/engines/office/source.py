@@ -1,17 +1,21 @@
-"""An open Office file: its parts as XML trees, and a record of what its pages leave out."""
+"""An open file: a record of what its pages leave out, and its parts as XML trees."""
 
+import hashlib
 import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from lxml import etree
+from pydantic import JsonValue
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.office.package import Package, Relationship
+from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.markup import Element, choose_alternatives
 
 PARSER_OPTIONS = {
@@ -41,25 +45,30 @@ class Picture(NamedTuple):
     """Only its writing is wanted."""
 
 
-class Source:
-    def __init__(self, package: Package) -> None:
-        self.package = package
+class Reading:
+    """A file as it is being read, with its pictures and a record of what its pages leave out."""
+
+    def __init__(self, path: Path, limits: Limits) -> None:
+        self.path, self.limits = path, limits
         self.page = 1
         """The page that is being read, to which `hide` and `omit` refer."""
         self.pictures: dict[str, Picture] = {}
         """By the keys that blocks hold in their place, until the wanted pages load theirs."""
-        self._parts: dict[str, Part] = {}
+        self.details: dict[int, dict[str, JsonValue]] = {}
+        """What the manifest says of a page, by its number."""
+        self._data: dict[str, bytes] = {}
         self._left_out: dict[tuple[int, str], dict[str, None]] = defaultdict(dict)
-        self.main = self.part(package.main_part())
-
-    def part(self, name: str) -> "Part":
-        if name not in self._parts:
-            self._parts[name] = Part(self, name)
-        return self._parts[name]
 
     def key_of(self, picture: Picture) -> str:
         self.pictures[key := repr(picture)] = picture
         return key
+
+    def key_of_data(self, picture: bytes) -> str:
+        self._data[name := hashlib.sha256(picture).hexdigest()[:12]] = picture
+        return self.key_of(Picture(name))
+
+    def data_of(self, picture: Picture) -> bytes:
+        return self._data[picture.part]
 
     def hide(self, what: str) -> None:
         self._left_out[self.page, "hidden_text"][what] = None
@@ -84,6 +93,24 @@ class Source:
                     things[_MOST_NAMED:] = [f"and {len(more):,} more"]
                 text = message.format(page, "; ".join(things))
                 yield Notice(code=code, message=text, remedy=remedy, page=page)
+
+
+class Source(Reading):
+    """A file in one of Office's XML formats."""
+
+    def __init__(self, package: Package, limits: Limits) -> None:
+        super().__init__(package.path, limits)
+        self.package = package
+        self._parts: dict[str, Part] = {}
+        self.main = self.part(package.main_part())
+
+    def part(self, name: str) -> "Part":
+        if name not in self._parts:
+            self._parts[name] = Part(self, name)
+        return self._parts[name]
+
+    def data_of(self, picture: Picture) -> bytes:
+        return self.part(picture.part).data()
 
 
 class Part:

@@ -20,7 +20,7 @@ from pagefarm_core.model.manifest import Manifest
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import Attempt, PageResult
 from pagefarm_core.model.plan import Plan, PlannedPage
-from pagefarm_core.office.package import picture_count, xml_bytes
+from pagefarm_core.office.package import reading_load
 from pagefarm_core.outages import Checkpoint
 from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.settings import Settings
@@ -196,8 +196,9 @@ class Reader:
         name, pages, scale = attempt.engine, len(attempt.pages), self.settings.deadline_scale
         deadline = (_BASE_SECONDS + pages * engine_specs()[name].seconds_per_page) * scale
         if name == OFFICE_QUEUE:  # one sheet may be as long as a book
-            deadline += xml_bytes(arguments["pdf"]) * _OFFICE_SECONDS_PER_BYTE * scale
-            deadline += picture_count(arguments["pdf"]) * _OFFICE_SECONDS_PER_PICTURE * scale
+            markup_bytes, pictures = reading_load(arguments["pdf"])
+            deadline += markup_bytes * _OFFICE_SECONDS_PER_BYTE * scale
+            deadline += pictures * _OFFICE_SECONDS_PER_PICTURE * scale
         warm_up = partial(
             self.warm_up, name, checkpoint
         )  # another thread may have ended the process

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pagefarm_workers.engines.office.markup import Element, attribute, find_all, integer, is_true
 from pagefarm_workers.engines.office.sheets.cells import LAST_COLUMN, Cells, Range, Value
+from pagefarm_workers.engines.office.source import Reading
 
 _WIDEST_SPACER = 4.5  # characters
 
@@ -55,14 +56,19 @@ def shown_lines(cells: Cells) -> Shown:
 
 
 def without_hidden(cells: Cells, shown: Shown) -> dict[int, dict[int, Value]]:
-    """Returns the values by their places. A merged cell stays if any part of it shows."""
-    source = cells.part.source
     if cells.has_blanked_values:
-        source.hide("values whose format shows nothing")
+        cells.part.source.hide("values whose format shows nothing")
+    return without_lines(cells.rows, shown, cells.part.source)
+
+
+def without_lines(
+    rows: dict[int, dict[int, Value]], shown: Shown, source: Reading
+) -> dict[int, dict[int, Value]]:
+    """Returns the values by their places. A merged cell stays if any part of it shows."""
     if not (shown.rows.hidden or shown.columns.hidden):
-        return cells.rows
+        return rows
     kept: dict[int, dict[int, Value]] = {}
-    for row, values in cells.rows.items():
+    for row, values in rows.items():
         for column, value in values.items():
             height = shown.rows.extent(row, value.rows)
             width = shown.columns.extent(column, value.columns)

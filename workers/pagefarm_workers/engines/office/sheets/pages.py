@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator
 
 from pagefarm_core.errors import DocumentError, Notice
-from pagefarm_core.model.blocks import Block, Formula, Heading, Paragraph, Span, plain_text
+from pagefarm_core.model.blocks import Block, Formula, Heading, Span, plain_text
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.office.memory import BYTES_PER_CELL, BYTES_PER_CHARACTER, too_large
 from pagefarm_core.office.outline import Sheet, sheets
@@ -14,9 +14,10 @@ from pagefarm_workers.engines.office.graphics import embedded_formula, graphic_b
 from pagefarm_workers.engines.office.markup import Element, R, attribute, find, find_all, integer
 from pagefarm_workers.engines.office.sheets import remarks
 from pagefarm_workers.engines.office.sheets.cells import Cells, Range, Value
+from pagefarm_workers.engines.office.sheets.grids import region_blocks
 from pagefarm_workers.engines.office.sheets.hidden import shown_lines, without_hidden
 from pagefarm_workers.engines.office.sheets.regions import Line, regions
-from pagefarm_workers.engines.office.sheets.tables import columns_of, table_of
+from pagefarm_workers.engines.office.sheets.tables import columns_of
 from pagefarm_workers.engines.office.sheets.workbook import Workbook
 from pagefarm_workers.engines.office.source import Source
 from pagefarm_workers.engines.office.spans import flattened, tidied
@@ -72,11 +73,7 @@ class _Reader:
         written: list[tuple[int, Block]] = []
         for region in regions(lines, shown.spacers):
             self._take_room(name, region.lines)
-            if region.is_table:
-                written.append((region.lines[0].number, table_of(region.lines)))
-            else:
-                values = ((x.number, x.values[at]) for x in region.lines for at in sorted(x.values))
-                written += [(row, Paragraph(list(value.spans))) for row, value in values]
+            written += region_blocks(region)
         blocks = [block for _, block in heapq.merge(written, drawn, key=lambda placed: placed[0])]
         for embedded in find_all(cells.root, "s:oleObjects/s:oleObject"):
             blocks += map(Formula, filter(None, [embedded_formula(cells.part, embedded)]))

@@ -29,6 +29,7 @@ _LOCAL_FORMATS = {
     44: '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)',  # openpyxl's lacks the `;`
     47: "mm:ss.0",
 }
+BUILT_IN_FORMATS: dict[int, str] = {**BUILTIN_FORMATS, **_LOCAL_FORMATS}
 
 
 class CellStyle(NamedTuple):
@@ -47,7 +48,7 @@ class Workbook:
         root = main.related_root("styles")
         stated = find_all(root, "s:numFmts/s:numFmt")
         codes = {integer(x.get("numFmtId")): x.get("formatCode", "General") for x in stated}
-        self._codes = {**BUILTIN_FORMATS, **_LOCAL_FORMATS, **codes}
+        self._codes = BUILT_IN_FORMATS | codes
         self._fonts = dict(enumerate(find_all(root, "s:fonts/s:font")))
         styles = enumerate(find_all(root, "s:cellXfs/s:xf"))
         self.styles = {str(number): self._style(style) for number, style in styles}

@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from PIL import Image
 
+from pagefarm_core.model.adapter.elements import blocks_of
 from pagefarm_core.model.adapter.html import children
 from pagefarm_workers.engines.vision.page_image import WHOLE_PAGE, Box
-from pagefarm_workers.engines.vision.replies.blocks import blocks_of
 from pagefarm_workers.engines.vision.replies.chatter import without_reasoning
 from pagefarm_workers.engines.vision.replies.markup import (
     ACTIVE_ELEMENT,

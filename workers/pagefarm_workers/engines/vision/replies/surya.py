@@ -7,6 +7,7 @@ from functools import partial
 from lxml.html import HtmlElement
 from PIL import Image
 
+from pagefarm_core.model.adapter.elements import blocks_of, code_block
 from pagefarm_core.model.adapter.html import children, spans_of
 from pagefarm_core.model.blocks import (
     Block,
@@ -19,7 +20,6 @@ from pagefarm_core.model.blocks import (
     plain_text,
 )
 from pagefarm_workers.engines.vision.page_image import WHOLE_PAGE, Box
-from pagefarm_workers.engines.vision.replies.blocks import blocks_of, code_block
 from pagefarm_workers.engines.vision.replies.markup import ACTIVE_ELEMENT, Unparsable, parse_html
 from pagefarm_workers.engines.vision.replies.placing import Reading, place
 

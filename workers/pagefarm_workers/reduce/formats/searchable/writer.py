@@ -46,7 +46,7 @@ _PROPERTIES = ("/Title", "/Author", "/Subject", "/Keywords")
 def write_searchable(given: FormatInput) -> list[Notice]:
     name = given.manifest.source.name
     if given.plan.file_type != "pdf":
-        message = f"{name} is an Office file with no fixed pages, so it gets no {SEARCHABLE_FILE}."
+        message = f"{name} has no fixed pages, so it gets no {SEARCHABLE_FILE}."
         return [Notice(code="pdf_not_made", message=message, remedy="Save it as a PDF instead.")]
     assert given.document
     with (

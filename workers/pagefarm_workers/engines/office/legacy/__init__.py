@@ -1,0 +1,1 @@
+"""Reads Office 97-2003, RTF and OpenDocument, mostly by way of docvortex."""
