@@ -36,7 +36,7 @@ def test_bad_files_get_an_error_each_and_the_rest_of_the_batch_finishes(tmp_path
     write(tmp_path / "in/empty.pdf", b"")
     write(tmp_path / "in/letter.pdf", b"Dear reader, this is not a PDF.")
     write(tmp_path / "in/cut.pdf", numbered_pdf(3)[:60])
-    write(tmp_path / "in/notes.txt", b"not a document")
+    write(tmp_path / "in/notes.json", b"not a document")
     write(tmp_path / "in/deep/[b]好 1%.PDF", numbered_pdf(3))
 
     run = convert("in")
@@ -45,7 +45,7 @@ def test_bad_files_get_an_error_each_and_the_rest_of_the_batch_finishes(tmp_path
     assert "Traceback" not in run.stderr
     assert "empty.pdf is empty" in run.stderr
     assert all(f"failed: {name}.pdf: " in run.stderr for name in ("empty", "letter", "cut"))
-    assert f"Skipped 1 file of other types:\n  {Path('in/notes.txt')}" in run.stderr
+    assert f"Skipped 1 file of other types:\n  {Path('in/notes.json')}" in run.stderr
     assert "succeeded: deep/[b]好 1%.PDF" in run.stdout
     assert (tmp_path / "out/deep/[b]好 1%.PDF/document.md").read_text() == calm_markdown(3)
 

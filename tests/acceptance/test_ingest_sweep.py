@@ -48,7 +48,7 @@ def test_a_sweep_converts_each_version_once_and_its_events_add_nothing(drop):
 
 
 def test_a_backfill_goes_past_a_thousand_keys_and_resumes_where_it_stopped(farm, drop):
-    others = [f"{drop.source}/m/{number // 400}/{number}.txt" for number in range(1_010)]
+    others = [f"{drop.source}/m/{number // 400}/{number}.json" for number in range(1_010)]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda uri: farm.s3.put(uri, b""), others))
     names = ["a.pdf", "m/2/z.pdf", "z z.pdf"]
@@ -244,7 +244,7 @@ def test_what_is_no_document_is_skipped_and_counted(farm, drop):
 
     before = counted()
 
-    verdicts = [drop.announce(name)["verdict"] for name in ("gone.pdf", "folder/", "notes.txt")]
+    verdicts = [drop.announce(name)["verdict"] for name in ("gone.pdf", "folder/", "notes.json")]
 
     assert verdicts == ["vanished", "folder", "other_type"]
     assert counted() == before + 1

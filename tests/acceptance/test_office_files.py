@@ -19,7 +19,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("office") / "in"
     for make, name in [(word_report, "a.docx"), (slide_deck, "b.pptx"), (workbook, "c.xlsx")]:
         make(folder / name)
-    for name in ("old.doc", "notes.txt", "~$a.docx", "x.eml", "y.csv"):
+    for name in ("old.wpd", "notes.json", "~$a.docx"):
         (folder / name).write_text("not taken")
     return folder
 
@@ -48,7 +48,7 @@ def test_convert_reads_a_mixed_folder_and_names_all_that_it_skips(folder, tmp_pa
     assert first.returncode == 0, first.stderr
     for name in ("a.docx", "b.pptx", "c.xlsx"):
         assert (tmp_path / "out" / name / "document.md").read_text() == expected(folder, name)
-    for name in ("old.doc", "notes.txt", "~$a.docx", "x.eml", "y.csv"):
+    for name in ("old.wpd", "notes.json", "~$a.docx"):
         assert str(folder / name) in first.stderr
     assert again.stdout.count("already done: ") == 3
 
@@ -104,14 +104,14 @@ def test_every_format_is_made_but_the_searchable_pdf(farm, folder):
 
 def test_a_bucket_is_ingested_and_its_other_objects_are_named(farm, folder):
     drop = Drop(farm)
-    for name in ("c.xlsx", "old.doc"):
+    for name in ("c.xlsx", "old.wpd"):
         farm.s3.put(f"{drop.source}/{name}", (folder / name).read_bytes())
 
     ingested = drop.ingest()
     submitted = farm.cli("submit", f"{drop.source}/", "--json")
 
-    assert f"skipped: {drop.source}/old.doc (other_type)" in ingested.stderr
-    assert f"{drop.source}/old.doc" in submitted.stderr
+    assert f"skipped: {drop.source}/old.wpd (other_type)" in ingested.stderr
+    assert f"{drop.source}/old.wpd" in submitted.stderr
     assert [job["name"] for job in json.loads(submitted.stdout)["jobs"]] == ["c.xlsx"]
     assert [farm.markdown(job) for job in drop.jobs()] == [expected(folder, "c.xlsx")]
 
@@ -122,7 +122,7 @@ def test_a_result_is_reused_and_given_more_formats_but_not_read_by_ocr(farm, fol
     second = farm.finish(farm.client.submit(folder / "a.docx", page_markers=True))
     assert second.reused_from == first.id
 
-    assert "Office file" in farm.cli("retry", first.id, "--pages", "2").stderr
+    assert "no PDF or image" in farm.cli("retry", first.id, "--pages", "2").stderr
     again = farm.cli("retry", first.id, "--formats", "tables")
 
     assert again.returncode == 0, again.stderr

@@ -36,7 +36,7 @@ def write_files(folder, files):
 
 def test_a_dropped_folder_becomes_a_batch_that_says_what_it_lacks(farm, page, batch, tmp_path):
     files = {"2023/report.pdf": fresh_pdf(), "2024/report.pdf": fresh_pdf(), ".DS_Store": b"x"}
-    bad = {"z-empty.pdf": b"", "notes.odt": b"x", "huge.pdf": bytes(5_000_001)}
+    bad = {"z-empty.pdf": b"", "notes.wpd": b"x", "huge.pdf": bytes(5_000_001)}
     link(page, "Jobs").click()
     drop(page, write_files(tmp_path / batch, files | bad))
 
@@ -50,7 +50,7 @@ def test_a_dropped_folder_becomes_a_batch_that_says_what_it_lacks(farm, page, ba
 
     link(page, "Watch the batch").click()
     refused = page.get_by_label("Not accepted").get_by_role("listitem")
-    for name, cause in [("z-empty", "empty"), ("notes.odt", "not sent"), ("huge", "larger than")]:
+    for name, cause in [("z-empty", "empty"), ("notes.wpd", "not sent"), ("huge", "larger than")]:
         expect(refused.filter(has_text=name).get_by_role("alert")).to_contain_text(cause)
     expect(page.get_by_text("2 succeeded")).to_be_visible()
     expect(page.get_by_text("Incomplete")).to_be_visible()

@@ -68,12 +68,12 @@ def test_a_trial_keeps_the_most_memory_that_the_card_held(monkeypatch):
 
 def test_inputs_without_pages_for_the_models_are_refused(tmp_path, stand_ins):
     stand_ins()
-    (tmp_path / "notes.txt").write_text("not a document")
+    (tmp_path / "notes.json").write_text("not a document")
 
     with pytest.raises(PagefarmError, match=r"absent\.pdf doesn't exist"):
         tune([tmp_path / "absent.pdf"])
     with pytest.raises(PagefarmError, match="None of these pages"):
-        tune([tmp_path / "notes.txt"])
+        tune([tmp_path / "notes.json"])
 
 
 @pytest.mark.slow

@@ -61,7 +61,9 @@ def open_document(kind, body):
         f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
         "</office:document-content>"
     )
-    return zipped({"mimetype": media_type, "META-INF/manifest.xml": listing, "content.xml": content})
+    return zipped(
+        {"mimetype": media_type, "META-INF/manifest.xml": listing, "content.xml": content}
+    )
 
 
 def table(rows, opening='table:name="Stock"', hidden_row=None, hidden_column=None):
@@ -119,7 +121,7 @@ def epub(chapters, more=()):
     numbers = range(len(chapters))
     items = "".join(f'<item id="c{n}" href="text/part%20{n}.xhtml"/>' for n in numbers)
     spine = "".join(f'<itemref idref="c{n}"/>' for n in numbers)
-    head = '<head><title/><link rel="stylesheet" href="../book.css"/></head>'
+    head = '<?xml version="1.0"?><html><head><title/><link rel="stylesheet" href="../book.css"/>'
     return zipped(
         {
             "mimetype": "application/epub+zip",
@@ -127,7 +129,7 @@ def epub(chapters, more=()):
             "a/book.opf": f"<package><manifest>{items}</manifest><spine>{spine}</spine></package>",
             "a/book.css": ".answer { display: none }",
             **{
-                f"a/text/part {n}.xhtml": f'<?xml version="1.0"?><html>{head}<body>{x}</body></html>'
+                f"a/text/part {n}.xhtml": f"{head}<body>{x}</body></html>"
                 for n, x in enumerate(chapters)
             },
             **dict(more),

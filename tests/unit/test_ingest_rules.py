@@ -87,7 +87,7 @@ def test_anything_else_is_malformed(event):
         ("s3://b/in", "s3://b/out", "s3://b/inbox/a.pdf", "outside_source"),
         ("s3://b/in", "s3://b/out", "s3://c/in/a.pdf", "outside_source"),
         ("s3://b/in", "s3://b/out", "s3://b/in/a.pdf/", "folder"),
-        ("s3://b/in", "s3://b/out", "s3://b/in/a.pdf.txt", "other_type"),
+        ("s3://b/in", "s3://b/out", "s3://b/in/a.pdf.json", "other_type"),
         ("s3://b/in", "s3://b/out", f"s3://b/in/old/a.pdf/images/{'0' * 24}.jpg", "own_output"),
         ("s3://b", "s3://b/out", "s3://b/out/a.png", "own_output"),
         ("s3://b", "s3://b/out", "s3://b/farm/data/1/work/1/chunks/1-4.pdf", "own_output"),

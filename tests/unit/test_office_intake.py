@@ -28,6 +28,7 @@ from tests.support.office_files import (
     word_report,
     workbook,
 )
+from tests.support.other_files import compound_file
 
 BODY, SHEET = "word/document.xml", "xl/worksheets/sheet1.xml"
 RECORDED = "<w:r><w:lastRenderedPageBreak/></w:r>"
@@ -42,10 +43,8 @@ def with_bytes(make, change):
     return lambda path: path.write_bytes(change(make(path).read_bytes()))
 
 
-def compound_file(stream):
-    """The signature, and a directory entry for the stream."""
-    entry = stream.encode("utf-16-le").ljust(128, b"\0")
-    return lambda path: path.write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(1024) + entry)
+def encrypted_package(path):
+    path.write_bytes(compound_file({"EncryptedPackage": b"x"}))
 
 
 def claiming_gigabytes(data):
@@ -81,10 +80,7 @@ REFUSED = {
     "lost sheet": (edited(workbook, {SHEET: None}), "damaged_document", "missing"),
     "no slide": (lambda path: saved(pptx.Presentation(), path), "empty_file", "no slide"),
     "long deck": (slide_deck, "too_many_pages", "PAGEFARM_MAX_PAGES"),
-    "encrypted": (compound_file("EncryptedPackage"), "unsupported_encryption", "password"),
-    "doc": (compound_file("WordDocument"), "unsupported_type", "Save it as DOCX"),
-    "xls": (compound_file("Workbook"), "unsupported_type", "Save it as XLSX"),
-    "ppt": (compound_file("PowerPoint Document"), "unsupported_type", "Save it as PPTX"),
+    "encrypted": (encrypted_package, "unsupported_encryption", "password"),
     "strict": (edited(word_report, STRICT), "unsupported_type", "Strict"),
     "xlsb": (edited(workbook, BINARY), "unsupported_type", "binary workbook"),
 }
@@ -186,6 +182,6 @@ def test_a_section_starts_a_page_unless_it_is_continuous(tmp_path):
 
 
 def test_the_lock_file_of_an_open_document_is_no_document():
-    names = ["in/Plan.DOCX", "in/~$Plan.docx", "~$Fees.xlsx", "~$a.pdf", "old.doc", "IMG_1.HEIC"]
+    names = ["in/Plan.DOCX", "in/~$Plan.docx", "~$Fees.xlsx", "~$a.pdf", "~$old.doc", "IMG_1.HEIC"]
     taken = [name for name in names if is_named_like_a_document(name)]
     assert taken == ["in/Plan.DOCX", "~$a.pdf", "IMG_1.HEIC"]

@@ -44,10 +44,9 @@ def inspect(tmp_path, data, password=None):
 REFUSED = {
     "empty": (b"", "empty_file", "empty"),
     "part of a docx": (zipped("word/document.xml", "<w/>"), "damaged_document", "Office file"),
-    "zip of a pdf": (zipped("a.pdf", PDF), "unsupported_type", "zip"),
     "html": (b"<!DOCTYPE html><p>No %PDF-1.4 here", "unsupported_type", "HTML"),
     "text": (b"BMW sales, by month\n", "unsupported_type", "plain text"),
-    "noise": (bytes(range(256)), "unsupported_type", "not a PDF"),
+    "noise": (bytes(range(256)), "unsupported_type", "no type"),
     "header only": (b"%PDF-1.7\n", "damaged_document", "end is missing"),
     "no content": (cut_before_object(assembled(sheet_objects(2)), 11), "damaged_document", "lost"),
     "no pages": (assembled(sheet_objects(0)), "damaged_document", "no page"),

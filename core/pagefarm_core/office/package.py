@@ -58,6 +58,8 @@ def zipped_type(path: Path, name: str) -> FileType | None:
         cause = "it is an Office file or a zip whose list of parts is cut off or broken"
         raise damaged(name, cause) from error
     if "[Content_Types].xml" not in names:
+        if {"word/document.xml", "ppt/presentation.xml", "xl/workbook.xml"}.intersection(names):
+            raise damaged(name, "it is an Office file that has lost its list of parts")
         return "epub" if "META-INF/container.xml" in names else "zip"
     folders = {name.partition("/")[0] for name in names}
     return next((kind for folder, kind in _TYPES.items() if folder in folders), None)
