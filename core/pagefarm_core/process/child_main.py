@@ -18,6 +18,7 @@ from pydantic import validate_call
 from pydantic_core import to_json
 
 from pagefarm_core import errors
+from pagefarm_core.process.imports import loading_for_good
 from pagefarm_core.process.lifetime import die_with_parent
 
 # New objects between two searches for cycles. Most of a page's objects die with the page, so with
@@ -72,10 +73,10 @@ def serve(parent_pid: int) -> None:
     os.dup2(2, 1)
     for call in map(json.loads, calls):
         if "preload" in call:
-            with contextlib.suppress(Exception):  # the call that needs the module will report it
+            # The call that needs a broken module will report it.
+            with contextlib.suppress(Exception), loading_for_good():
                 for module in call["preload"]:
                     importlib.import_module(module)
-            gc.freeze()  # or each full collection walks all those modules
         else:
             _send(_answer(call))
             gc.collect(1)  # a few objects in a cycle may hold a large picture

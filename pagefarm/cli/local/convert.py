@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pagefarm.cli.job_options import JobFields, takes_job_options
+from pagefarm_core.process.imports import loading_for_good
 
 if TYPE_CHECKING:
     from pagefarm.inputs import Input
@@ -79,14 +80,15 @@ def convert(
     ] = None,
 ) -> None:
     """Convert documents on this machine, with no server. Run it again to resume."""
-    from pagefarm.cli.display import BatchDisplay, tell
-    from pagefarm.local.batch import Batch
-    from pagefarm.local.engine_choice import advice_on_speed, local_options
-    from pagefarm.local.runner import Runner
-    from pagefarm_core.engine_specs import queues_of
-    from pagefarm_core.process.scratch import scratch_folder
-    from pagefarm_core.requests.job_request import JobRequest
-    from pagefarm_core.settings import load_settings
+    with loading_for_good():
+        from pagefarm.cli.display import BatchDisplay, tell
+        from pagefarm.local.batch import Batch
+        from pagefarm.local.engine_choice import advice_on_speed, local_options
+        from pagefarm.local.runner import Runner
+        from pagefarm_core.engine_specs import queues_of
+        from pagefarm_core.process.scratch import scratch_folder
+        from pagefarm_core.requests.job_request import JobRequest
+        from pagefarm_core.settings import load_settings
 
     settings, request = load_settings(), JobRequest.checked(fields)
     with ExitStack() as stack:
