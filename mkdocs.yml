@@ -26,9 +26,9 @@ nav:
       - how-to/operations.md
       - how-to/compose.md
       - how-to/kubernetes.md
+      - how-to/capacity.md
       - how-to/keys.md
       - how-to/security.md
-      - how-to/upgrade.md
       - how-to/plugin.md
   - Reference:
       - reference/commands.md
@@ -42,6 +42,7 @@ nav:
       - reference/office.md
       - reference/engines.md
       - reference/mineru.md
+      - reference/vision-models.md
       - reference/results.md
       - reference/what-has-been-run.md
       - reference/glossary.md

@@ -6,8 +6,8 @@ from docvortex.document.page_range import expand_page_range
 from docvortex.errors import InvalidRequestError
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pagefarm_api.mineru_api.outputs.middle_json import with_failures_shown
 
+from pagefarm_api.mineru_api.outputs.failed_pages import with_failures_shown
 from pagefarm_api.mineru_api.page_range import parse_page_range, resolve_pages
 from pagefarm_api.mineru_api.tiers import backend_options, engine_options
 from pagefarm_api.mineru_api.v1.views import served_tiers
