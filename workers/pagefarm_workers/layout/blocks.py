@@ -84,9 +84,10 @@ class _BlockMaker:
         lines, box = paragraph.lines, paragraph.box
         styles: Counter[Style] = Counter()
         for line in lines:
-            styles.update(
-                {line.style: len(line.words)} if line.style else (x.style for x in line.words)
-            )
+            if line.style:
+                styles[line.style] += len(line.words)
+            else:
+                styles.update(word.style for word in line.words)
         usual = max(styles, key=styles.__getitem__)
         if self._page.is_exact:
             is_bold = share(lines, lambda style: style.bold) > NEARLY_ALL

@@ -114,6 +114,8 @@ def _has_shuffled_letters(text: str) -> bool:
 
 @lru_cache(50_000)
 def _is_unspeakable(word: str) -> bool:
+    if word[1:].islower():  # so it is of one part
+        return bool(_UNSPEAKABLE.search(word.lower()))
     return any(
         len(part) > 3 and _UNSPEAKABLE.search(part.lower()) for part in _CAMEL_HUMP.split(word)
     )

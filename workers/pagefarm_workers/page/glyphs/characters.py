@@ -95,6 +95,8 @@ def brightness(colours: np.ndarray) -> np.ndarray:
 
 
 def may_run_leftwards(codes: np.ndarray) -> bool:
+    if codes.max(initial=0) < 0x590:
+        return False
     return bool((((codes >= 0x590) & (codes < 0x900)) | (codes >= 0xFB1D)).any())
 
 

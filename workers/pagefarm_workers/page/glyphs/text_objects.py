@@ -16,7 +16,7 @@ _FILL = bind("FPDFText_GetFillColor", "ipipppp")
 _STROKE = bind("FPDFText_GetStrokeColor", "ipipppp")
 _FONT = bind("FPDFTextObj_GetFont", "ap")
 _RENDER_MODE = bind("FPDFTextObj_GetTextRenderMode", "ip")
-_SAMPLE_STEP = 12  # glyphs
+_SAMPLE_STEPS = (12, 3, 1)  # glyphs
 _LEAST_SLANT = 0.15  # the sine of the angle by which italics lean
 
 
@@ -35,14 +35,16 @@ def objects_of(text_page: int, indices: np.ndarray, is_reordered: bool) -> np.nd
     """The address of each glyph's object.
 
     pdfium lists an object's glyphs together, unless it has reordered right-to-left text. So it is
-    asked about a sample, and then about the glyphs between two samples that differ.
+    asked about a sample, and then about ever more of the glyphs between two samples that differ.
     """
-    step = 1 if is_reordered else _SAMPLE_STEP
-    samples = results(_OBJECT, text_page, indices[::step].tolist())
-    objects = samples.repeat(step)[: len(indices)]
-    is_open = (np.diff(samples, append=-1) != 0).repeat(step)[: len(indices)]
-    is_open[::step] = False
-    objects[is_open] = results(_OBJECT, text_page, indices[is_open].tolist())
+    objects, is_open = np.zeros(len(indices), np.int64), np.ones(len(indices), bool)
+    for step in (1,) if is_reordered else _SAMPLE_STEPS:
+        asked = np.flatnonzero(is_open[::step])
+        samples = objects[::step].copy()
+        samples[asked] = results(_OBJECT, text_page, indices[asked * step].tolist())
+        objects = samples.repeat(step)[: len(indices)]
+        is_open = (np.diff(samples, append=-1) != 0).repeat(step)[: len(indices)]
+        is_open[::step] = False
     return objects
 
 

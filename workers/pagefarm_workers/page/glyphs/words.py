@@ -48,18 +48,20 @@ def set_lines(glyphs: Glyphs) -> list[Line]:
 
     close_letter_spacing(glyphs, firsts)
     starts = _word_starts(glyphs, firsts)
-    sizes = sizes[starts]
+    cuts = [*np.searchsorted(starts, firsts).tolist(), len(starts)]
     lefts = np.minimum.reduceat(glyphs.boxes[:, 0], starts)
     rights = np.maximum(np.maximum.reduceat(glyphs.boxes[:, 2], starts), lefts + 1)
-    sides = [lefts, baselines[starts] - ASCENT * sizes, rights, baselines[starts] + DESCENT * sizes]
-    words = _words(glyphs, starts, in_bulk(Box, *np.array(sides).tolist()))
-    gaps = ((lefts[1:] - rights[:-1]) / sizes[1:]).tolist()
-    cuts = [*np.searchsorted(starts, firsts).tolist(), len(words)]
-    lines = [
-        _line(phrase, row.size)
-        for row, (start, end) in zip(rows, pairwise(cuts), strict=True)
-        for phrase in _phrases(words[start:end], gaps[start : end - 1], row.size)
-    ]
+    # A row's words share the objects for their top and bottom, since each takes time to make.
+    levels = baselines[firsts] + np.outer([-ASCENT, DESCENT], sizes[firsts])
+    tops, bottoms = levels.astype(object).repeat(np.diff(cuts), axis=1).tolist()
+    words = _words(glyphs, starts, in_bulk(Box, lefts.tolist(), tops, rights.tolist(), bottoms))
+    gaps = (lefts[1:] - rights[:-1]) / sizes[starts[1:]]
+    is_cut = np.logical_or.reduceat(np.append(gaps >= _WIDEST_SPACE, False), cuts[:-1]).tolist()
+    lines = []
+    for row, (start, end), may_be_cut in zip(rows, pairwise(cuts), is_cut, strict=True):
+        own = words[start:end]
+        phrases = _phrases(own, gaps[start : end - 1].tolist(), row.size) if may_be_cut else [own]
+        lines += [_line(phrase, row.size) for phrase in phrases]
     return _with_initials(lines, glyphs.boxes[glyphs.spaces == WRITTEN_SPACE, 0])
 
 
@@ -117,11 +119,9 @@ def _line(words: list[Word], size: float) -> Line:
     if words[0].text == UNKNOWN_CHARACTER:  # a bullet from a font of symbols
         words[0] = words[0]._replace(text="•", parts=())
     line = Line(words, size, size * _STROKE)
-    weights = (
-        len(word.text) * (1 if word.style.bold else -4) for word in words if word.text != "•"
-    )
-    if (not line.style or line.style.bold) and sum(weights) > 0:
-        line.stroke = size * _BOLD_STROKE
+    if not line.style or line.style.bold:
+        weight = sum(len(x.text) * (1 if x.style.bold else -4) for x in words if x.text != "•")
+        line.stroke = size * (_BOLD_STROKE if weight > 0 else _STROKE)
     return line
 
 
