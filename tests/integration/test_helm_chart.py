@@ -23,22 +23,20 @@ FULL = LEAST | {
     "env": {"PAGEFARM_HISTORY_JOBS": 2_000_000, "PAGEFARM_CPU_FALLBACK": False},
     "ingest": {"source": "s3://b/in", "output": "s3://b/out", "sqsUrl": "https://sqs.example/q"},
     "pools": {
-        "cpu": {"queues": ["lite", "text", "reduce"], "minReplicas": 0},
+        "cpu": {"minReplicas": 0},
+        "gpu": {"enabled": True},
         "big": {"queues": ["mineru.standard"], "gpus": 2, "slots": 1, "modelClaim": "weights"},
     },
     "monitoring": {"serviceMonitor": True, "rules": RULES.read_text()},
 }
 PLAIN = LEAST | {
-    "engine": "lite",
     "keda": {"enabled": False},
     "redis": {"enabled": False},
     "ingest": {"source": "s3://b/in", "output": "s3://b/out", "args": ["--interval", 60]},
-    "pools": {
-        "cpu": {"queues": ["lite", "text", "reduce"], "replicas": 3},
-        "gpu": {"enabled": False},
-    },
+    "pools": {"cpu": {"replicas": 3}},
 }
-LITE = LEAST | {"engine": "lite"}
+LITE = LEAST | {"pools": {"cpu": {"queues": ["text", "reduce"]}}}
+MINERU = LEAST | {"engine": "mineru"}
 each_kind_of_farm = pytest.mark.parametrize(
     "values", [LEAST, FULL, PLAIN, LITE], ids=["least", "full", "plain", "lite"]
 )
@@ -113,19 +111,29 @@ def test_lite_gets_a_gpu_pool_that_downloads_nothing():
     assert worker["resources"]["limits"] == {"nvidia.com/gpu": 1}
     assert settings_of(worker)["device"] == "cuda"
     assert "initContainers" not in pod
-    assert "pagefarm-gpu" in found
 
 
-def test_that_pool_takes_no_card_unless_it_is_needed_or_asked_for():
+def test_a_first_install_needs_no_card_and_no_download():
+    found = pods(LEAST)
+    [worker] = found["pagefarm-cpu"]["containers"]
+
+    assert {*found} == {"pagefarm-api", "pagefarm-cpu"}
+    assert settings_of(found["pagefarm-api"]["containers"][0])["engine"] == "lite"
+    assert worker["args"] == ["worker", "--queues=lite,text,reduce"]
+    assert "initContainers" not in found["pagefarm-cpu"]
+
+
+def test_a_gpu_pool_takes_no_card_unless_it_is_needed_or_asked_for():
     asked = {"pools": {"gpu-lite": {"enabled": True}}}
 
-    assert not any("pagefarm-gpu-lite" in pods(values) for values in (LEAST, FULL, PLAIN))
+    assert not any("pagefarm-gpu-lite" in pods(values) for values in (MINERU, FULL, PLAIN))
     assert "pagefarm-gpu-lite" in pods(LEAST | asked)
+    assert "pagefarm-gpu" in pods(MINERU) and "pagefarm-gpu" not in pods(LITE)
 
 
 def test_a_pool_with_no_cpu_limit_is_told_its_request():
     own = {"queues": ["lite"], "resources": {"requests": {"cpu": 8}}, "env": {"PAGEFARM_CORES": 6}}
-    found = pods(LEAST | {"pools": {"own": own, "bare": {"queues": ["lite"]}}})
+    found = pods(MINERU | {"pools": {"own": own, "bare": {"queues": ["lite"]}}})
 
     def cores(pool, kind="containers"):
         [container] = found[f"pagefarm-{pool}"][kind]
@@ -159,7 +167,7 @@ def test_replicas_are_left_to_keda_where_it_is_on():
         ({"store": ""}, "Set store"),
         ({"image": {}}, "Set image.repository"),
         ({"engine": "olmocr"}, "No pool serves the queue olmocr"),
-        (LITE | {"pools": {"gpu-lite": {"enabled": False}}}, "No pool serves the queue lite"),
+        (MINERU | {"pools": {"gpu": {"enabled": False}}}, "No pool serves the queue mineru.basic"),
         ({"pools": {"cpu": {"queues": ["text"]}}}, "No pool serves the queue reduce"),
         ({"pools": {"gpu": {"gpu": 2}}}, "pools.gpu.gpu is not a setting"),
         ({"ingest": {"source": "s3://b/in"}}, "needs both"),

@@ -8,8 +8,8 @@ image:
 # Required: s3://bucket/prefix.
 store: ""
 # Those of jobs that name none. Jobs may also ask for any queue that a pool serves.
-engine: mineru
-tier: basic
+engine: lite
+tier: basic # of engine mineru
 
 # A Secret whose entries become every pod's variables: see docs/how-to/kubernetes.md.
 existingSecret: pagefarm
@@ -48,7 +48,7 @@ ingest:
 # One Deployment each. What a pool leaves out comes from poolDefaults.
 pools:
   cpu:
-    queues: [text, reduce]
+    queues: [lite, text, reduce] # without lite, the pool gpu-lite takes it
     minReplicas: 1
     resources:
       requests: {cpu: "2", memory: 6Gi}
@@ -61,6 +61,7 @@ pools:
     resources:
       requests: {cpu: "15", memory: 24Gi} # what a node of 16 cores can give
   gpu:
+    enabled: auto
     queues: [mineru.basic]
     gpus: 1
     resources:
