@@ -97,6 +97,23 @@ def test_a_refused_file_is_listed_for_its_owner_until_it_is_accepted(farm):
     assert refusal(nameless) == (422, "invalid_request")
 
 
+def test_each_announced_file_is_missing_until_it_arrives_or_is_withdrawn(farm):
+    pdf = fresh_pdf()
+    twin, other = ({"name": name, "size": len(pdf)} for name in ("twin.pdf", "other.pdf"))
+    path = "/v1/batches/promised"
+    farm.ann.post(f"{path}/expected", json={"files": [twin, twin, other]}).raise_for_status()
+
+    farm.ann.convert(pdf, filename="twin.pdf", batch="promised")
+    assert refused(farm.ann, "promised") == {"twin.pdf": "not_arrived", "other.pdf": "not_arrived"}
+    farm.ann.post(f"{path}/expected", json={"withdrawn": [other]}).raise_for_status()
+
+    [left] = answer(farm.ann.get(f"{path}/refused"))["files"]
+    farm.bob.delete(f"{path}/refused", params={"file": left["id"]})
+    assert refused(farm.ann, "promised") == {"twin.pdf": "not_arrived"}
+    farm.ann.delete(f"{path}/refused", params={"file": left["id"]})
+    assert refused(farm.ann, "promised") == {}
+
+
 def test_erasing_a_batch_leaves_nothing_of_it_and_all_of_another_keys(farm):
     anns, bobs = (key.convert(fresh_pdf(), batch="gone") for key in (farm.ann, farm.bob))
     for key in (farm.ann, farm.bob):

@@ -10,7 +10,8 @@ from tests.browser.console import KEY, OTHER_KEY, sign_in
 from tests.support.browser import chromium
 from tests.support.farm import Farm
 
-expect.set_options(timeout=90_000)  # only ends a test that would hang
+PATIENCE = 120_000  # milliseconds; it only ends a test that would hang
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="package")
@@ -27,13 +28,15 @@ def farm(browser, tmp_path_factory, s3):
         s3,
         server_keys=f"{KEY},{OTHER_KEY}",
         other_engines="lite,spare",
+        key_owners=f"ann:{KEY}",
         lease_seconds=20,
         max_bytes=5_000_000,
     )
     farm.client = Client(farm.url, KEY, retry_seconds=60)
     try:
         farm.start_worker("typist", queues="scripted,spare,text,office,reduce", wait=False)
-        farm.start_api(allowed_prefixes=f"*:{farm.prefix}")
+        farm.env["PAGEFARM_ALLOWED_PREFIXES"] = f"*:{farm.prefix}"
+        farm.api = farm.start_api()
         yield farm
     finally:
         farm.close()
@@ -48,7 +51,7 @@ def window(browser, farm):
         reduced_motion="reduce",
         permissions=["clipboard-read", "clipboard-write"],
     )
-    context.set_default_timeout(120_000)
+    context.set_default_timeout(PATIENCE)
     faults, urls = [], []
     context.on("weberror", lambda event: faults.append(event.error))
     context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))

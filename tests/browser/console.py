@@ -8,9 +8,14 @@ from playwright.sync_api import expect
 KEY, OTHER_KEY = "console-key-0123456789", "another-key-0123456789"
 
 
-def sign_in(page):
+def sign_in(page, key=KEY, remember=False):
     page.goto("/")
-    page.get_by_label("API key").fill(KEY)
+    return give_key(page, key, remember)
+
+
+def give_key(page, key, remember=False):
+    page.get_by_label("Remember it").set_checked(remember)
+    page.get_by_label("API key").fill(key)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="Convert documents")).to_be_visible()
     return page
@@ -27,6 +32,29 @@ def drop(page, *paths):
     data = {"items": [], "files": [*map(str, paths)], "dragOperationsMask": 1}
     for kind in ("dragEnter", "dragOver", "drop"):
         session.send("Input.dispatchDragEvent", {"type": kind, "x": 200, "y": 300, "data": data})
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def summary(page):
+    return page.locator(".upload-list").get_by_role("status")
+
+
+def rows(page):
+    return page.get_by_role("list", name="Files").get_by_role("listitem")
+
+
+def result(page):
+    return page.get_by_label("Result", exact=True)
+
+
+def figure(page, label):
+    return page.locator(".figures > div").filter(has_text=label).get_by_role("definition")
 
 
 def button(page, name):
@@ -53,6 +81,14 @@ def copied(page, clicked):
     text = page.evaluate("() => (navigator.clipboard ?? realClipboard).readText()")
     expect(button(page, "Copied")).to_have_count(0)
     return text
+
+
+def is_uncovered(element):
+    """Whether a click on its middle would reach it, with no scrolling first."""
+    return element.evaluate("""(element) => {
+        const { x, y, width, height } = element.getBoundingClientRect();
+        return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }""")
 
 
 def expect_loaded(image):

@@ -13,30 +13,19 @@ from tests.browser.console import (
     fits_a_phone,
     link,
     open_batch,
+    rows,
+    summary,
+    write_files,
 )
 from tests.support.api_calls import fresh_pdf
 from tests.support.odd_documents import encrypted
 from tests.support.servers import eventually
 
 
-def summary(page):
-    return page.locator(".upload-list").get_by_role("status")
-
-
-def rows(page):
-    return page.get_by_role("list", name="Files").get_by_role("listitem")
-
-
-def write_files(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return folder
-
-
 def test_a_dropped_folder_becomes_a_batch_that_says_what_it_lacks(farm, page, batch, tmp_path):
     files = {"2023/report.pdf": fresh_pdf(), "2024/report.pdf": fresh_pdf(), ".DS_Store": b"x"}
-    bad = {"z-empty.pdf": b"", "notes.wpd": b"x", "huge.pdf": bytes(5_000_001)}
+    bad = {"z-empty.pdf": b"", "notes.djvu": b"x", "huge.pdf": bytes(5_000_001)}
+    files |= {"out/a.pdf/manifest.json": b"{}", "out/a.pdf/document.md": b"An earlier result."}
     link(page, "Jobs").click()
     drop(page, write_files(tmp_path / batch, files | bad))
 
@@ -50,24 +39,25 @@ def test_a_dropped_folder_becomes_a_batch_that_says_what_it_lacks(farm, page, ba
 
     link(page, "Watch the batch").click()
     refused = page.get_by_label("Not accepted").get_by_role("listitem")
-    for name, cause in [("z-empty", "empty"), ("notes.wpd", "not sent"), ("huge", "larger than")]:
+    for name, cause in [("z-empty", "empty"), ("notes.djvu", "not sent"), ("huge", "larger than")]:
         expect(refused.filter(has_text=name).get_by_role("alert")).to_contain_text(cause)
     expect(page.get_by_text("2 succeeded")).to_be_visible()
     expect(page.get_by_text("Incomplete")).to_be_visible()
     assert fits_a_phone(page)
-    names = downloaded_zip(page, "Download all").namelist()
+    names = downloaded_zip(page, "Download 2 of 5").namelist()
     assert {name for name in names if name.endswith((".md", "missing.json"))} == {
         f"{batch}/2023/report.pdf/document.md",
         f"{batch}/2024/report.pdf/document.md",
         "missing.json",
     }
 
-    page.evaluate("() => sessionStorage.removeItem('pagefarm.options')")
     link(page, "Add files").click()
     expect(page.locator("input[name=batch]")).to_have_value(batch)
     page.go_back()
+    button(page, f"Dismiss {batch}/huge.pdf").click()
+    expect(refused).to_have_count(2)
     page.once("dialog", lambda dialog: dialog.accept())
-    button(page, "Dismiss").click()
+    button(page, "Dismiss all").click()
     expect(page.locator(".title .badge")).to_have_text("Succeeded")
 
 
@@ -135,6 +125,8 @@ def test_a_file_that_is_removed_while_it_is_checked_gets_no_job(farm, page, batc
     expect(rows(page)).to_have_count(0)
     assert erased.value.status == 204
     assert not list(farm.client.jobs(batch=batch))
+    open_batch(page, batch)
+    expect(page.get_by_text("There is no such batch.")).to_be_visible()
 
 
 def test_a_wrong_option_gets_plain_words_and_the_focus(page):

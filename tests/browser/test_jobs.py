@@ -6,17 +6,22 @@ from playwright.sync_api import expect
 from pagefarm import Client
 from pagefarm_core.ledger import Ledger
 from pagefarm_core.ledger.fleet import SlotReport
-from tests.browser.console import OTHER_KEY, button, fits_a_phone, link, open_batch, sign_in
+from tests.browser.console import (
+    OTHER_KEY,
+    button,
+    downloaded_zip,
+    figure,
+    fits_a_phone,
+    link,
+    open_batch,
+    sign_in,
+)
 from tests.support.api_calls import fresh_pdf
 from tests.support.documents import scanned
 from tests.support.odd_documents import assembled, cut_before_object, sheet_objects
 from tests.support.servers import eventually
 
 pytestmark = pytest.mark.slow
-
-
-def figure(page, label):
-    return page.locator(".figures > div").filter(has_text=label).get_by_role("definition")
 
 
 def click_twice(page, target, successor):
@@ -201,17 +206,51 @@ def test_fleet_shows_a_gpu_and_that_it_is_warming_up(farm, page):
     farm.client.delete(job)
 
 
-def test_a_job_whose_only_worker_died_says_that_it_waits(browser, make_farm):
+def test_a_job_and_a_batch_whose_only_worker_died_say_that_they_wait(browser, make_farm):
     farm = make_farm()
     worker = farm.start_worker(wait=False)
     farm.start_api()
     farm.script.set(1, "gate")
     page = browser.new_page()
-    page.goto(f"{farm.url}/#/jobs/{farm.client.submit(fresh_pdf()).id}")
+    page.goto(f"{farm.url}/#/jobs/{farm.client.submit(fresh_pdf(), batch='stuck').id}")
     expect(page.get_by_role("status")).to_have_text("Reading")
 
     worker.kill()
 
     expect(page.get_by_role("status")).to_have_text("Waiting for a worker")
     expect(page.locator(".title .badge")).to_have_text("Waiting")
+    link(page, "stuck").click()
+    expect(page.get_by_role("heading", name="stuck")).to_be_visible()
+    expect(page.locator(".title .badge")).to_have_text("Waiting")
+    expect(page.get_by_text("No live worker takes the queue scripted")).to_be_visible()
     page.close()
+
+
+def test_a_running_batchs_download_says_that_it_is_a_part(farm, page, batch):
+    farm.finish(farm.client.submit(fresh_pdf(), name='AUX/what? "a": b.pdf', batch=batch))
+    farm.script.set(1, "gate")
+    farm.client.submit(fresh_pdf(), name="slow.pdf", batch=batch)
+    open_batch(page, batch)
+
+    names = downloaded_zip(page, "Download 1 of 2").namelist()
+
+    expect(page.get_by_text("This zip is not the whole batch.")).to_be_visible()
+    assert {"_AUX/what_ _a__ b.pdf/document.md", "missing.json"} <= {*names}
+    farm.script.clear(1)
+    expect(button(page, "Download all")).to_be_visible()
+
+
+def test_a_list_that_was_opened_empty_is_empty_again_when_its_job_is_deleted(farm, visitor):
+    with Client(farm.url, OTHER_KEY) as other:
+        for job in list(other.jobs()):
+            other.delete(job)
+        page = sign_in(visitor, OTHER_KEY)
+        link(page, "Jobs").click()
+        expect(page.get_by_text("No jobs yet")).to_be_visible()
+        job = other.submit(fresh_pdf(), name="brief.pdf")
+        expect(link(page, "brief.pdf")).to_be_visible()
+
+        other.delete(job)
+
+    expect(page.get_by_text("No jobs yet")).to_be_visible()
+    expect(link(page, "brief.pdf")).to_have_count(0)

@@ -1,30 +1,28 @@
-"""Searching, copying and reviewing results."""
+"""Searching and copying results."""
 
 import io
 import json
 import re
 
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import Image, PageBreak, Paragraph, SimpleDocTemplate, Table
 
 from tests.browser.console import (
-    KEY,
     button,
     copied,
-    drop,
+    downloaded_zip,
     expect_loaded,
     fits_a_phone,
     link,
-    open_batch,
+    result,
     sign_in,
 )
-from tests.support.api_calls import Caller, fresh_pdf
+from tests.support.api_calls import fresh_pdf
 from tests.support.documents import text_pdf
 from tests.support.odd_documents import photograph, saved
-from tests.support.office_files import word_report
-from tests.support.reducing import reduce_pages, table_block, text_block
 
 pytestmark = pytest.mark.slow
 
@@ -59,10 +57,6 @@ def job(farm):
     return farm.finish(farm.client.submit(handbook(), name="handbook.pdf", engine="lite"))
 
 
-def result(page):
-    return page.get_by_label("Result", exact=True)
-
-
 def test_a_search_lists_its_hits_and_marks_them_on_the_text_and_the_picture(page, job):
     page.goto(f"/#/jobs/{job.id}/pages/1")
     expect(result(page)).to_contain_text("1 Candles")
@@ -77,6 +71,9 @@ def test_a_search_lists_its_hits_and_marks_them_on_the_text_and_the_picture(page
     page.keyboard.press("Enter")
     expect(result(page).locator("mark.current")).to_have_text("8 CHARACTERS")
     assert fits_a_phone(page)
+
+    page.get_by_label("Search this result").fill("\N{LATIN SMALL LIGATURE ST}s")
+    expect(result(page).locator("h2 mark, h3 mark")).to_have_text("sts")
 
     page.get_by_label("Search this result").fill("white 12")
     expect(result(page).locator("td mark")).to_have_text(["white", "12"])
@@ -125,33 +122,98 @@ def test_a_block_a_page_and_the_document_are_copied_as_markdown_and_a_table_as_c
     expect(page.get_by_text("This Markdown links pictures, which are in the zip.")).to_be_visible()
 
 
-def test_formulas_are_typeset_and_stay_text(farm, page, tmp_path):
-    """No engine that runs here reads formulas, so the reducer's files for some go to the output."""
-    job = farm.finish(farm.client.submit(fresh_pdf(), name="maths.pdf", output=farm.prefix))
-    spans = [("text", "It costs $5 or $6 if "), ("equation_inline", "x^2")]
-    blocks = [
-        text_block("") | {"content": [{"type": kind, "content": text} for kind, text in spans]},
-        *(
-            {"type": "equation", "bbox": [0.1, top, 0.9, top + 0.02], "content": latex}
-            for top, latex in [
-                (0.15, r"\frac{a}{b} \href{javascript:alert(1)}{c} \text{<b>d}"),
-                (0.18, r"y^1^2"),
-            ]
-        ),
-        table_block([["Name", "Value"], ["root", r"<eq>\sqrt{2}</eq>"]]),
-    ]
-    folder = reduce_pages(tmp_path, [blocks])
-    for name in ("content.json", "middle.json"):
-        farm.s3.put(f"{job.output}{name}", (folder / name).read_bytes())
+def test_a_table_over_pages_is_copied_whole_from_any_of_its_pieces(farm, page):
+    cells = [["Number", "Rule"], *([f"R{n}", f"Keep {n} candles in stock"] for n in range(60))]
+    grid = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
+    buffer = io.BytesIO()
+    SimpleDocTemplate(buffer).build([Table(cells, [80, 250], style=grid, repeatRows=1)])
+    job = farm.finish(farm.client.submit(buffer.getvalue(), engine="lite"))
+    markdown = farm.markdown(job)
 
+    for number, label in [(1, "goes on"), (2, "continued")]:
+        page.goto(f"/#/jobs/{job.id}/pages/{number}")
+        expect(result(page).get_by_role("article")).to_contain_text(label)
+        assert copied(page, button(page, "Copy CSV")).splitlines() == [*map(",".join, cells)]
+        assert copied(page, button(page, "Copy")) + "\n" == markdown
+
+    assert "R0 " not in copied(page, button(page, "Copy page"))
+    expect(page.get_by_text("a page has only its own")).to_be_visible()
+
+
+def test_a_search_of_a_long_sheet_marks_the_right_cells_and_brings_them_into_view(farm, page):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Tens", "Units", *(f"Column_number_{x}" for x in "abcdefghijkl"), "Last"])
+    book.active.append([1, 3, *[None] * 12, "ship 13"])
+    for number in range(2000, 5000):
+        book.active.append([number * 10 + 2, "b"])
+    book.save(buffer)
+    job = farm.finish(farm.client.submit(buffer.getvalue(), name="long.xlsx"))
+    twos = sum(f"{number}2".count("2") for number in range(2000, 5000))
     page.goto(f"/#/jobs/{job.id}/pages/1")
 
-    expect(result(page).locator("p")).to_have_text("It costs $5 or $6 if x2")
-    expect(result(page).locator("p msup, td msqrt")).to_have_count(2)
-    above, below = (result(page).locator("mfrac mi").nth(n).bounding_box() for n in (0, 1))
-    assert above["y"] + above["height"] <= below["y"]
-    expect(result(page).locator("pre")).to_have_text("y^1^2")
-    expect(result(page).locator("math [href], math b")).to_have_count(0)
+    page.get_by_label("Search this result").fill("2")
+    expect(result(page).locator("td mark")).to_have_count(twos)
+    page.keyboard.press("Shift+Enter")
+    expect(result(page).locator("tr:last-child mark.current")).to_be_in_viewport()
+
+    page.get_by_label("Search this result").fill("13")
+    expect(result(page).locator("td:has(mark.current)")).to_have_text("ship 13")
+    expect(result(page).locator("mark.current")).to_be_in_viewport()
+    assert set(result(page).locator("mark").all_text_contents()) == {"13"}
+
+
+def test_a_result_comes_back_after_the_network_was_cut(farm, page):
+    job = farm.finish(farm.client.submit(fresh_pdf(6)))
+    page.goto(f"/#/jobs/{job.id}/pages/5")
+    expect(result(page)).to_contain_text("on page 5")
+    page.context.set_offline(True)
+    page.keyboard.press("ArrowRight")
+    button(page, "Outline").click()
+    for part in (result(page), page.get_by_label("Source page"), page.get_by_label("Outline")):
+        expect(part).to_contain_text("The farm doesn't answer.")
+
+    page.context.set_offline(False)
+
+    expect(result(page)).to_contain_text("on page 6")
+    expect_loaded(page.get_by_alt_text("Page 6 of the source"))
+    expect(page.get_by_text("The farm doesn't answer.")).to_have_count(0)
+
+
+def test_the_picture_is_zoomed_with_its_boxes(page, job):
+    page.goto(f"/#/jobs/{job.id}/pages/3")
+    picture, box = page.get_by_alt_text("Page 3 of the source"), page.locator(".box").last
+    expect_loaded(picture)
+    widths = [each.bounding_box()["width"] for each in (picture, box)]
+
+    button(page, "Zoom in").click()
+    page.keyboard.type("++")
+
+    expect(page.get_by_label("Zoom", exact=True)).to_have_text("300%")
+    expect(picture).to_have_js_property("naturalWidth", 2400)
+    zoomed = [each.bounding_box()["width"] for each in (picture, box)]
+    assert zoomed == pytest.approx([3 * width for width in widths], rel=0.1)
+    assert fits_a_phone(page)
+
+
+def test_each_format_is_downloaded_by_itself(farm, page):
+    formats = "passages,tables,pdf"
+    job = farm.finish(farm.client.submit(handbook(), engine="lite", formats=formats))
+    page.goto(f"/#/jobs/{job.id}")
+    files = {
+        "Searchable PDF": "searchable.pdf",
+        "Passages": "passages.jsonl",
+        "JSON": "content.json",
+    }
+
+    for label, path in files.items():
+        with page.expect_download() as download:
+            button(page, label).click()
+        assert download.value.path().read_bytes() == farm.client.file(job, path)
+
+    link(page, "View result").click()
+    expect(result(page)).to_be_visible()
+    names = downloaded_zip(page, "Tables as CSV").namelist()
+    assert sorted(name.rpartition(".")[2] for name in names) == ["csv", "json"]
 
 
 def test_a_search_in_700_pages_loads_only_a_few_of_them(farm, page):
@@ -170,24 +232,22 @@ def test_a_search_in_700_pages_loads_only_a_few_of_them(farm, page):
     assert len({*re.findall(r"Sheet \d+ ", "".join(texts))}) <= 10
     assert len(json.loads(farm.client.file(job, "content.json"))["blocks"]) == 700
 
+    button(page, "Whole document").click()
+    lines = result(page).locator(".markdown > div").filter(has_text="Sheet 650 has line 0")
+    expect(lines).to_be_in_viewport()
+
     page.get_by_label("Search this result").fill("line 29")
     expect(page.get_by_label("Hits").get_by_role("status")).to_have_text("700 hits on 700 pages")
     button(page, "More hits").click()
     expect(page.get_by_label("Hits").get_by_role("listitem")).to_have_count(200)
-
-
-def test_an_office_file_is_shown_without_a_picture(farm, page, tmp_path):
-    (tmp_path / "papers").mkdir()
-    word_report(tmp_path / "papers" / "report.docx")
-    drop(page, tmp_path / "papers")
-    button(page, "Convert 1 file").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("papers/report.docx")
-
-    link(page, "View result").click()
-
-    expect(result(page).get_by_role("article").first).to_be_visible()
-    expect(page.get_by_label("Source page")).to_be_hidden()
-    expect(page.locator("main .notice.bad:visible")).to_have_count(0)
+    for key, number in [
+        ("Shift+Enter", "700"),
+        ("Shift+Enter", "699"),
+        ("Enter", "700"),
+        ("Enter", "1"),
+    ]:
+        page.get_by_label("Search this result").press(key)
+        expect(page.get_by_label("Page", exact=True)).to_have_value(number)
 
 
 def test_a_second_tab_clears_when_the_job_is_deleted_or_the_key_forgotten(farm, window, page, job):
@@ -207,37 +267,3 @@ def test_a_second_tab_clears_when_the_job_is_deleted_or_the_key_forgotten(farm, 
     button(page, "Forget key").click()
     expect(second.get_by_label("API key")).to_be_visible()
     expect(second.get_by_role("main")).not_to_contain_text("Candles")
-
-
-def test_a_batchs_doubtful_pages_are_reviewed_by_keyboard_and_read_again(farm, page, batch):
-    farm.script.set("1.doubt", "handwriting")
-    farm.script.set("3.doubt", "unsure_table")
-    first, second = (
-        farm.finish(farm.client.submit(fresh_pdf(pages), name=name, batch=batch))
-        for name, pages in [("first.pdf", 3), ("second.pdf", 2)]
-    )
-    with Caller(farm.url, KEY) as caller:
-        names = caller.get("/v1/batches").json()["batches"]
-    assert [each["name"] for each in names if batch in each["name"]] == [batch]
-    open_batch(page, batch)
-    link(page, "Review 3 doubtful pages").click()
-
-    expect(page.locator(".doubt")).to_have_text("Handwriting")
-    page.keyboard.press("k")
-    expect(link(page, "first.pdf, page 3")).to_be_visible()
-    expect(page.locator(".doubt")).to_have_text("Unsure table")
-    page.keyboard.press("ArrowRight")
-    page.reload()
-    expect(link(page, "second.pdf, page 1")).to_be_visible()
-    expect(button(page, "Read these 2 again with…")).to_be_visible()
-    assert fits_a_phone(page)
-
-    page.keyboard.press("r")
-    page.get_by_role("dialog").get_by_label("Engine").select_option("spare")
-    button(page, "Read again").press("Enter")
-
-    expect(page.get_by_role("heading", name=batch, exact=True)).to_be_visible()
-    assert [farm.finish(each).doubtful_pages for each in (first, second)] == [[1], []]
-    assert sorted(r["pages"] for r in farm.script.reads() if r["reader"] == "spare") == [[1], [3]]
-    page.goto(f"/#/jobs/{second.id}/review")
-    expect(page.get_by_text("No doubtful pages")).to_be_visible()

@@ -39,6 +39,7 @@ def words(text, *styles):
         ("(a+b)*", "(a+b)*"),
         ("οδοσ", "ΟΔΟΣ"),
         ("報告", "報告"),
+        ("\ufb06raße", "Straße"),
         (".*", None),
         (" ", None),
     ],
@@ -115,7 +116,19 @@ def test_a_table_with_merged_cells_stays_html_and_its_formulas_are_typeset(tmp_p
     assert "<mo>&lt;</mo>" in shown.formulas["a<2"]
 
 
-@pytest.mark.parametrize("latex", [r"\frac{", "x^1^2", r"\def\a{\a\a}\a", "{" * 4000, " "])
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\frac{",
+        "x^1^2",
+        r"\def\a{\a\a}\a",
+        "{" * 4000,
+        " ",
+        r"\nosuch{x}",
+        r"\mathnosuch{x}",
+        r"\begin{nosuch}x\end{nosuch}",
+    ],
+)
 def test_latex_that_cant_be_typeset_has_no_mathml(latex):
     assert mathml(latex) is None
 

@@ -1,6 +1,8 @@
 // The farm's HTTP API. The key travels only in the Authorization header.
 
-const KEY = "pagefarm.key";
+import { keyEvents, tabKey } from "./keys.js";
+
+const RETRY_MILLISECONDS = 2000;
 
 /** A problem document, or a fault of the connection in the same shape. */
 export class ApiError extends Error {
@@ -12,14 +14,6 @@ export class ApiError extends Error {
   get mayPass() {
     return this.status === 0 || this.status >= 500;
   }
-}
-
-/** Fires `refused` when the API wants another key. */
-export const keyEvents = new EventTarget();
-
-export function storeKey(key, remember = false) {
-  for (const storage of [sessionStorage, localStorage]) storage.removeItem(KEY);
-  if (key) (remember ? localStorage : sessionStorage).setItem(KEY, key);
 }
 
 export const jobPath = (id) => `v1/jobs/${encodeURIComponent(id)}`;
@@ -38,6 +32,20 @@ export function filePath(id, path) {
 export const getJson = (path, signal) => request(path, { signal }, (reply) => reply.json());
 export const getBlob = (path, signal) => request(path, { signal }, (reply) => reply.blob());
 export const getText = (path, signal) => request(path, { signal }, (reply) => reply.text());
+
+/** Asks again for as long as the fault may pass. `onFault` hears of each such fault. */
+export async function patiently(ask, signal, onFault = () => {}) {
+  for (;;) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (signal.aborted || !error.mayPass) throw error;
+      onFault(error);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+      signal.throwIfAborted();
+    }
+  }
+}
 
 export function send(method, path, fields) {
   const json = fields && {
@@ -65,14 +73,14 @@ export const jobExists = (id, signal) =>
 /** `fetch` can't report an upload's progress. */
 export function postJob(form, idempotencyKey, onProgress, signal) {
   return new Promise((resolve, reject) => {
-    const post = new XMLHttpRequest();
+    const [post, key] = [new XMLHttpRequest(), tabKey()];
     post.open("POST", "v1/jobs");
-    const headers = { ...authorization(), "Idempotency-Key": idempotencyKey };
+    const headers = { ...authorization(key), "Idempotency-Key": idempotencyKey };
     for (const [name, value] of Object.entries(headers)) post.setRequestHeader(name, value);
     post.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     post.onload = () => {
       if (post.status === 202) resolve(JSON.parse(post.responseText));
-      else reject(refusal(post.status, post.responseText));
+      else reject(refusal(post.status, post.responseText, key));
     };
     post.onerror = post.onabort = () => reject(unreachable());
     signal.addEventListener("abort", () => post.abort());
@@ -81,22 +89,20 @@ export function postJob(form, idempotencyKey, onProgress, signal) {
 }
 
 async function request(path, options, read) {
+  const key = tabKey();
   try {
-    const headers = { ...options.headers, ...authorization() };
+    const headers = { ...options.headers, ...authorization(key) };
     const reply = await fetch(path, { ...options, headers, cache: "no-store" });
-    if (!reply.ok) throw refusal(reply.status, await reply.text());
+    if (!reply.ok) throw refusal(reply.status, await reply.text(), key);
     return await read(reply);
   } catch (error) {
     throw error instanceof TypeError ? unreachable() : error;
   }
 }
 
-function authorization() {
-  const key = sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
-  return key ? { Authorization: `Bearer ${key}` } : {};
-}
+const authorization = (key) => (key ? { Authorization: `Bearer ${key}` } : {});
 
-function refusal(status, body) {
+function refusal(status, body, key) {
   let problem = { code: "http_error", detail: `The server answered with status ${status}.` };
   try {
     problem = { ...problem, ...JSON.parse(body) };
@@ -104,7 +110,9 @@ function refusal(status, body) {
     // A proxy's own error page.
   }
   const error = new ApiError({ ...problem, status });
-  if (status === 401) keyEvents.dispatchEvent(new CustomEvent("refused", { detail: error }));
+  if (status === 401 && key === tabKey()) {
+    keyEvents.dispatchEvent(new CustomEvent("refused", { detail: error }));
+  }
   return error;
 }
 

@@ -35,6 +35,13 @@ export const routeName = (route) => ({ text: "text layer", ocr: "OCR" })[route] 
 
 export const pace = (pagesPerSecond) => (pagesPerSecond ? number(pagesPerSecond, 2) : "–");
 
+/** Whether a selection such as `1-3,7,20-` holds the page. */
+export const namesPage = (selection, page) =>
+  selection.split(",").some((range) => {
+    const [first, last = first] = range.split("-").map((end) => end.trim());
+    return Number(first) <= page && page <= Number(last || Infinity) && range.trim();
+  });
+
 /** Page numbers in order, as the option `pages` takes them: `1-3,7`. */
 export function pageRanges(pages) {
   const firsts = pages.filter((page, n) => pages[n - 1] !== page - 1);

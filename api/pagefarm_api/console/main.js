@@ -1,14 +1,15 @@
 // Shows the view that the address names. A view is `({signal, offer, ...}) => its elements`, and
 // `signal` aborts when it is left.
 
-import { getJson, keyEvents, storeKey } from "./api.js";
+import { getJson } from "./api.js";
 import { droppedFiles } from "./convert/picking.js";
-import { choose, forgetUploads } from "./convert/uploads.js";
+import { choose, underWay } from "./convert/uploads.js";
 import { fill, h } from "./dom.js";
+import { forgetKey, keyEvents, setKey, tabKey } from "./keys.js";
 import { arrive, leave } from "./navigation.js";
 import { empty, toast } from "./parts/widgets.js";
 import { poll } from "./polling.js";
-import { announce, tabEvents } from "./tabs.js";
+import { announce, setOwner, tabEvents } from "./tabs.js";
 import { batchView } from "./views/batch.js";
 import { convertView } from "./views/convert.js";
 import { fleetView } from "./views/fleet.js";
@@ -18,6 +19,7 @@ import { keyView } from "./views/key.js";
 import { resultView } from "./views/result.js";
 import { reviewView } from "./views/review.js";
 
+const SHORTEST_KEY_HINTED_AT = 16; // characters
 const ROUTES = [
   [/^\/?$/, "convert", convertView],
   [/^\/jobs$/, "jobs", jobsView],
@@ -30,7 +32,7 @@ const ROUTES = [
   [/^/, null, unknownView],
 ];
 const main = document.querySelector("main");
-const forgetKey = document.querySelector("#forget-key");
+const account = document.querySelector("#account");
 let leaving = new AbortController();
 let offer = null;
 
@@ -42,7 +44,7 @@ function show(view, section = null, context = {}) {
   for (const link of document.querySelectorAll("[data-section]")) {
     link.ariaCurrent = link.dataset.section === section ? "page" : null;
   }
-  forgetKey.hidden = !offer?.needs_key;
+  account.hidden = !offer?.needs_key;
   fill(main, view({ ...context, offer, signal: leaving.signal }));
   if (section) main.dataset.shown = section;
   arrive(leaving.signal);
@@ -67,11 +69,27 @@ function connectingView({ signal }) {
   async function connect() {
     offer = await getJson("v1/offer", signal);
     document.querySelector("#version").textContent = offer.version;
+    document.querySelector("#owner").textContent = offer.owner ? ownerName(offer.owner) : "";
+    setOwner(offer.owner?.id ?? "anyone");
     route();
   }
   poll(connect, signal, trouble);
   return trouble;
 }
+
+function ownerName({ id, name, is_admin: isAdmin }) {
+  const hint = tabKey().length < SHORTEST_KEY_HINTED_AT ? id.slice(0, 6) : `…${tabKey().slice(-4)}`;
+  return `${name ?? `Key ${hint}`}${isAdmin ? " (admin)" : ""}`;
+}
+
+function askForKey(wasWrong) {
+  offer = null;
+  show(keyView, null, { wasWrong, onKey: route });
+}
+
+/** Files that are under way would otherwise be dropped without a word. */
+const mayLeaveKey = () =>
+  !underWay().length || confirm("Files are still being sent. Stop sending them?");
 
 function unknownView() {
   return empty("There is no such page", h("a", { href: "#/jobs" }, "See your jobs"));
@@ -85,19 +103,23 @@ async function ondrop({ dataTransfer }) {
 }
 
 keyEvents.addEventListener("refused", ({ detail: error }) => {
-  if (main.querySelector(".key-form")) return; // several requests were refused together
-  offer = null;
-  storeKey(null);
-  show(keyView, null, { wasWrong: error.code === "wrong_key", onKey: route });
+  if (main.querySelector(".key-form")) return; // Several requests were refused together.
+  forgetKey();
+  askForKey(error.code === "wrong_key");
 });
-forgetKey.addEventListener("click", () => announce("keyForgotten"));
+document.querySelector("#switch-key").addEventListener("click", () => {
+  if (!mayLeaveKey()) return;
+  setKey("");
+  setOwner(null);
+  askForKey(false);
+});
+document.querySelector("#forget-key").addEventListener("click", () => {
+  if (mayLeaveKey()) announce("keyForgotten");
+});
 tabEvents.addEventListener("keyForgotten", () => {
-  leaving.abort();
-  fill(main);
-  forgetUploads();
-  storeKey(null);
-  sessionStorage.clear();
-  location.reload();
+  forgetKey();
+  setOwner(null);
+  askForKey(false);
 });
 for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => {

@@ -6,6 +6,7 @@ const WITH_IMAGES = "Convert it again with “Keep figures as images” ticked."
 const BY_CODE = {
   password_required: "Type its password into “PDF password” on Convert, and convert it again.",
   wrong_password: "Type the right one into “PDF password” on Convert, and convert it again.",
+  not_arrived: "Unless it is still being uploaded, send it with “Add files”.",
   job_not_found: GONE,
   batch_not_found: GONE,
   job_ended: "There is nothing left to cancel.",

@@ -1,9 +1,9 @@
-// A job's options, as the fields of `POST /v1/jobs`. The tab keeps them, but for the password.
+// A job's options, as the fields of `POST /v1/jobs`. The tab keeps most for the next files.
 
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { batchInput } from "../parts/batch-names.js";
 import { takesPrompt } from "../parts/dialogs.js";
-import { checkbox, field, select } from "../parts/widgets.js";
+import { checkbox, field, notice, select } from "../parts/widgets.js";
 import { keep, recall } from "../tabs.js";
 
 const OCR = [
@@ -26,13 +26,20 @@ const FLAGS = ["images", "page_markers", "force", "describe_figures"];
 export function optionsForm(offer, signal, onsubmit, button) {
   const form = h(
     "form.card.fields",
-    { onsubmit, oninput: update },
+    { onsubmit, oninput },
+    button,
     h("h2", {}, "Options"),
     controls(offer, signal),
-    button,
   );
-  const { engine, escalate, batch, password, vlm } = form.elements;
+  const { engine, escalate, batch, pages, force, vlm } = form.elements;
   const details = form.querySelector("details");
+  const cause = h("div");
+  let suggested = "";
+
+  function oninput({ target }) {
+    if (target === batch) suggested = null;
+    update();
+  }
 
   function update() {
     vlm.hidden = vlm.disabled = ![engine.value, escalate.value].some(takesPrompt);
@@ -41,7 +48,7 @@ export function optionsForm(offer, signal, onsubmit, button) {
         ? "A batch's name can't hold a slash. Use a hyphen in its place."
         : "",
     );
-    keep("options", { ...fieldsOf(form), password: undefined });
+    keep("options", { ...fieldsOf(form), batch: suggested === null ? batch.value : "" });
   }
 
   /** An engine is on offer as soon as a worker serves it. */
@@ -56,21 +63,30 @@ export function optionsForm(offer, signal, onsubmit, button) {
     }
   }
 
-  /** The options to send. The password is used once. */
+  /** Returns the options to send, and empties those that would be wrong for the next files. */
   function take() {
     const fields = fieldsOf(form);
-    password.value = "";
+    [batch.value, pages.value, force.checked, suggested] = ["", "", false, ""];
+    cause.remove();
+    update();
     return fields;
   }
 
-  function focus(name) {
+  /** Leads to a field that the farm refused, and puts back the pages that were asked for. */
+  function blame(name, error, asked) {
     const control = form.elements[name];
-    if (control && details.contains(control)) details.open = true;
-    control?.focus();
+    pages.value ||= asked ?? "";
+    if (!control?.focus) return;
+    if (details.contains(control)) details.open = true;
+    fill(cause, notice(error, "bad"));
+    (control.closest(".pair") ?? control.closest("label")).after(cause);
+    control.focus();
   }
 
-  function setBatch(name, replaces) {
-    if (replaces || !batch.value) batch.value = name;
+  /** A suggestion gives way to the next, but never replaces a name that somebody chose. */
+  function setBatch(name, isSuggestion) {
+    if (isSuggestion && suggested === null) return;
+    [batch.value, suggested] = [name, isSuggestion ? name : null];
     update();
   }
 
@@ -80,14 +96,14 @@ export function optionsForm(offer, signal, onsubmit, button) {
     const engines = [kept.engine, kept.escalate].filter((name) => name && name !== "none");
     offerEngines({ engines }); // if one has gone, the farm says so; no other takes its place
     restore(form, kept);
+    if (kept.batch) suggested = null;
     details.open = Boolean(kept.priority !== "normal" || kept.chunk_pages || kept.force);
   }
   vlm.hidden = vlm.disabled = ![engine.value, escalate.value].some(takesPrompt);
-  return { form, offerEngines, take, focus, setBatch };
+  return { form, more: details.lastElementChild, offerEngines, take, blame, setBatch };
 }
 
 function controls(offer, signal) {
-  const password = h("input", { name: "password", type: "password", autocomplete: "off" });
   const chunkPages = h("input", { name: "chunk_pages", inputmode: "numeric", placeholder: "Auto" });
   const standard = offer.default_escalate;
   const seconds = standard
@@ -145,7 +161,6 @@ function controls(offer, signal) {
           field("Priority", select({ name: "priority" }, PRIORITIES, "normal")),
           field("Pages in a task", chunkPages),
         ),
-        field("PDF password", password, "Used once, and never stored."),
         checkbox("Never reuse an earlier result", { name: "force" }),
       ),
     ),
@@ -162,7 +177,7 @@ function fieldsOf(form) {
 }
 
 function restore(form, fields) {
-  for (const control of form.querySelectorAll("input, select, textarea")) {
+  for (const control of form.querySelectorAll("input[name], select, textarea")) {
     const value = fields[control.name] ?? "";
     if (control.name === "formats") control.checked = value.split(",").includes(control.value);
     else if (control.type === "checkbox") control.checked = value;

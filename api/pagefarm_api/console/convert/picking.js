@@ -5,6 +5,8 @@ import { ApiError } from "../api.js";
 
 // What systems and Office put beside documents.
 const CLUTTER = /(^|\/)(\.|~\$|(Thumbs\.db|desktop\.ini)$)/i;
+// A folder with both is a result, whose files are no documents to convert.
+const RESULT_FILES = ["manifest.json", "document.md"];
 
 export async function droppedFiles(dataTransfer, offer) {
   const dropped = [...dataTransfer.items].map((item) => {
@@ -17,25 +19,29 @@ export async function droppedFiles(dataTransfer, offer) {
 }
 
 export function pickedFiles(files, offer) {
-  return [...files].flatMap((file) =>
-    file.webkitRelativePath
-      ? ofFolder(file.webkitRelativePath, file, offer)
-      : { name: file.name, file },
-  );
+  const paths = new Set([...files].map((file) => file.webkitRelativePath));
+  const isResult = (folder) => RESULT_FILES.every((name) => paths.has(folder + name));
+  const isInResult = (path) =>
+    [...path.matchAll(/\//g)].some(({ index }) => isResult(path.slice(0, index + 1)));
+  return [...files].flatMap((file) => {
+    const path = file.webkitRelativePath;
+    if (!path) return { name: file.name, file };
+    return isInResult(path) ? [] : ofFolder(path, file, offer);
+  });
 }
 
 async function filesIn(folder, path, offer) {
-  const [reader, found] = [folder.createReader(), []];
+  const [reader, entries, found] = [folder.createReader(), [], []];
   const more = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
   try {
-    for (let entries = await more(); entries.length; entries = await more()) {
-      for (const entry of entries.filter(({ name }) => !CLUTTER.test(name))) {
-        const name = `${path}/${entry.name}`;
-        found.push(await (entry.isDirectory ? filesIn : fileOf)(entry, name, offer));
-      }
-    }
+    for (let some = await more(); some.length; some = await more()) entries.push(...some);
   } catch (error) {
     found.push(unreadable(path, error));
+  }
+  if (RESULT_FILES.every((own) => entries.some(({ name }) => name === own))) return [];
+  for (const entry of entries.filter(({ name }) => !CLUTTER.test(name))) {
+    const name = `${path}/${entry.name}`;
+    found.push(await (entry.isDirectory ? filesIn : fileOf)(entry, name, offer));
   }
   return found.flat();
 }

@@ -17,13 +17,16 @@ export function shownUploads() {
   );
 }
 
+/** The summary goes above the rest, with room for the password's field between them. */
 export function uploadList() {
   const hidden = uploads.length - ROWS_SHOWN;
-  return [
-    h("header", {}, summary()),
-    h("ul.uploads", { "aria-label": "Files" }, shownUploads().map(row)),
-    hidden > 0 && h("p.muted.more", {}, `And ${count(hidden, "more file")}.`),
-  ];
+  return {
+    summary: summary(),
+    rows: [
+      h("ul.uploads", { "aria-label": "Files" }, shownUploads().map(row)),
+      hidden > 0 && h("p.muted.more", {}, `And ${count(hidden, "more file")}.`),
+    ],
+  };
 }
 
 function summary() {
@@ -37,7 +40,7 @@ function summary() {
     underWay && `${number(underWay)} under way`,
     chosen && `${number(chosen)} chosen`,
   ];
-  const batch = inState("accepted").findLast((upload) => upload.batch)?.batch;
+  const batch = inState("accepted", "refused").findLast((upload) => upload.batch)?.batch;
   const clear = () => remove(...inState("chosen", "accepted", "refused"));
   return [
     h("strong", { role: "status", class: refused > 0 && "bad" }, words.filter(Boolean).join(", ")),
@@ -47,8 +50,9 @@ function summary() {
 }
 
 function row(upload) {
-  const { name, size, state, share, job, error } = upload;
+  const { name, size, state, share, job, error, batch } = upload;
   const status = {
+    announcing: "Waiting",
     waiting: "Waiting",
     sending: share < 1 ? `Uploading, ${number(100 * share)}%` : "Checking",
     withdrawn: "Withdrawing",
@@ -62,11 +66,11 @@ function row(upload) {
     disabled: state === "withdrawn",
     onclick,
   };
-  const facts = [size != null && bytes(size), status].filter(Boolean).join(" · ");
+  const facts = [size != null && bytes(size), batch && `batch ${batch}`, status];
   return h(
     "li",
     { "data-key": upload.id },
-    h("div", {}, h("bdi.name", {}, name), h("small", {}, facts)),
+    h("div", {}, h("bdi.name", {}, name), h("small", {}, facts.filter(Boolean).join(" · "))),
     job ? h("a.button", { href: `#/jobs/${job}` }, "Watch") : h("button.quiet", removal, "Remove"),
     state === "sending" && progress(share, 1, "busy"),
     error && notice(error, "bad"),

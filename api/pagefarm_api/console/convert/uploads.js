@@ -2,10 +2,12 @@
 
 import { ApiError, batchPath, jobPath, postJob, send } from "../api.js";
 import { bytes } from "../format.js";
+import { keyEvents } from "../keys.js";
 import { toast } from "../parts/widgets.js";
 import { keep, recall, tabEvents } from "../tabs.js";
 
 const AT_ONCE = 3;
+const ANNOUNCED_AT_ONCE = 500;
 const KEPT_OVER_A_RELOAD = 2000;
 // With less than this to go, the farm may get the whole file even if its upload is stopped.
 const BYTES_IN_FLIGHT = 16 * 1024 ** 2;
@@ -14,6 +16,7 @@ const FINAL = [
   "empty_file",
   "unsupported_type",
   "unsupported_encryption",
+  "unreadable_file",
   "damaged_document",
   "too_large",
   "too_many_pages",
@@ -22,70 +25,114 @@ const FINAL = [
 const INTERRUPTED = {
   code: "upload_cut",
   message: "The page was reloaded before the farm confirmed this file.",
-  remedy: "If it isn't under Jobs, choose it again.",
+  remedy: "Drop it, or its folder, here again. Only what the batch lacks is sent.",
 };
+const UNDER_WAY = ["announcing", "waiting", "sending", "withdrawn"];
 
 /** `crypto.randomUUID` is missing on plain HTTP. */
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** Each is `chosen`, `waiting`, `sending`, then `accepted` or `refused`; or it is `withdrawn`. */
+/**
+ * Each is `chosen`, `announcing`, `waiting`, `sending`, then `accepted` or `refused`; or it is
+ * `withdrawn`. Once it has a `batch`, it keeps it. `fields` are the options that it was sent with.
+ */
 export let uploads = recall("uploads") ?? [];
 /** Fires `change`. */
 export const uploadEvents = new EventTarget();
 
 const changed = () => uploadEvents.dispatchEvent(new Event("change"));
+const mayYetPass = ({ state, error }) => state === "refused" && !FINAL.includes(error.code);
+const lastPart = (name) => name.slice(name.lastIndexOf("/") + 1);
 
 export const inState = (...states) => uploads.filter((upload) => states.includes(upload.state));
+export const underWay = () => inState(...UNDER_WAY);
+export const retriable = () => uploads.filter((upload) => upload.file && mayYetPass(upload));
+export const locked = () => retriable().filter(({ error }) => error.code.includes("password"));
 
-export const sendable = () =>
-  inState("chosen", "refused").filter(({ file, error }) => file && !FINAL.includes(error?.code));
-
-/** Takes what `picking.js` makes. A file takes the place of a refused one of its name. */
+/**
+ * Takes what `picking.js` makes. A refused file that comes again returns to its path and its
+ * batch. If its folder comes with it, the files that the batch has already are passed over.
+ */
 export function choose(picked) {
-  const names = new Set(picked.map(({ name }) => name));
-  uploads = uploads.filter(({ name, state }) => state !== "refused" || !names.has(name));
-  for (const { name, file, error } of picked) {
-    const state = error ? "refused" : "chosen";
-    const ids = { id: newKey(), key: newKey() };
-    uploads.push({ name, file, size: file?.size, error, state, isUnreported: !file, ...ids });
+  const earlier = Map.groupBy(uploads, ({ name, size }) => `${lastPart(name)} ${size}`);
+  const taken = new Set();
+  function rowOf({ name, file }, fits) {
+    const alike = (earlier.get(`${lastPart(name)} ${file?.size}`) ?? []).filter(
+      (row) => fits(row) && !taken.has(row),
+    );
+    const isLoose = !name.includes("/") && alike.length === 1;
+    const row = isLoose ? alike[0] : alike.find((each) => each.name === name);
+    return row && taken.add(row) && row;
   }
+  const returning = picked.map((pick) => rowOf(pick, mayYetPass));
+  const resumed = returning.find((row, n) => row?.batch && picked[n].name.includes("/"))?.batch;
+  const isSettled = ({ batch, state }) => batch === resumed && state !== "withdrawn";
+  const drop = newKey();
+  picked.forEach(({ name, file, error }, n) => {
+    if (returning[n]) {
+      Object.assign(returning[n], { file, drop, state: "chosen", error: null });
+    } else if (!(resumed && rowOf(picked[n], isSettled))) {
+      const state = error ? "refused" : "chosen";
+      const ids = { id: newKey(), key: newKey(), drop };
+      uploads.push({ name, file, size: file?.size, error, state, batch: resumed, ...ids });
+    }
+  });
   changed();
 }
 
 export function remove(...unwanted) {
   const gone = new Set(unwanted);
-  for (const upload of unwanted.filter(({ state }) => state === "sending")) {
+  for (const upload of unwanted) {
+    if (upload.state === "waiting") withdraw(upload);
+    if (upload.state === "announcing") upload.state = "withdrawn";
+    if (upload.state !== "sending") continue;
     upload.state = "withdrawn";
     if (upload.size * (1 - upload.share) > BYTES_IN_FLIGHT) upload.stopper.abort();
-    else gone.delete(upload); // it stays until its job has been erased
+    gone.delete(upload); // It stays until its upload has stopped, or its job has been erased.
   }
   uploads = uploads.filter((upload) => !gone.has(upload));
   changed();
 }
 
-export function forgetUploads() {
-  uploads = [];
+/** `fieldsFor` gives a file's options. A batch is told of all its files before it gets one. */
+export async function sendFiles(files, fieldsFor, password, maxBytes) {
+  const drops = new Map();
+  for (const upload of files) {
+    const fields = fieldsFor(upload);
+    upload.batch ??= fields.batch;
+    drops.set(upload.drop, upload.batch);
+    Object.assign(upload, { fields, password, state: "announcing", error: null, share: 0 });
+  }
+  const leftOut = inState("refused").filter(({ file, drop }) => !file && drops.has(drop));
+  for (const upload of leftOut) Object.assign(upload, { batch: drops.get(upload.drop), drop: 0 });
+  changed();
+  const failure = await announceFiles(files).catch((error) => error);
+  for (const upload of leftOut) report(upload);
+  for (const upload of files) {
+    if (upload.state === "withdrawn") withdraw(upload);
+    else if (upload.state !== "announcing") continue;
+    else if (failure) refuse(upload, failure);
+    else if (upload.size > maxBytes) report(refuse(upload, tooLarge(maxBytes)));
+    else upload.state = "waiting";
+  }
+  sendNext();
 }
 
-/** Sends the chosen files, and the refused ones again. */
-export function sendAll(fields, maxBytes) {
-  for (const upload of sendable()) {
-    const error = upload.size > maxBytes ? tooLarge(maxBytes) : null;
-    const state = error ? "refused" : "waiting";
-    Object.assign(upload, {
-      fields: error ? null : fields,
-      error,
-      state,
-      share: 0,
-      batch: fields.batch,
-      isUnreported: Boolean(error),
-    });
+async function announceFiles(files) {
+  const unknown = files.filter(({ batch, isAnnounced }) => batch && !isAnnounced);
+  for (const [batch, own] of Map.groupBy(unknown, ({ batch }) => batch)) {
+    while (own.length) {
+      const some = own.splice(0, ANNOUNCED_AT_ONCE);
+      await send("POST", `${batchPath(batch)}/expected`, { files: some.map(nameAndSize) });
+      for (const upload of some) upload.isAnnounced = true;
+    }
   }
-  report(
-    uploads.filter(({ isUnreported }) => isUnreported),
-    fields.batch,
-  );
-  sendNext();
+}
+
+const nameAndSize = ({ name, size }) => ({ name, size });
+
+function refuse(upload, error) {
+  return Object.assign(upload, { state: "refused", error, password: null });
 }
 
 function sendNext() {
@@ -97,10 +144,12 @@ function sendNext() {
 
 async function sendOne(upload) {
   const form = new FormData();
-  for (const [name, value] of Object.entries(upload.fields)) form.set(name, value);
-  form.set("name", upload.name); // a part's file name can't hold a path or quotes
-  form.set("file", upload.file);
-  Object.assign(upload, { state: "sending", stopper: new AbortController(), fields: null });
+  const { fields, batch, password, name, file } = upload;
+  // A part's file name can't hold a path or quotes, so the name is a field too.
+  for (const [field, value] of Object.entries({ ...fields, batch, password, name, file })) {
+    if (value || value === false) form.set(field, value);
+  }
+  Object.assign(upload, { state: "sending", stopper: new AbortController(), password: null });
   function onProgress(share) {
     upload.share = share;
     changed();
@@ -110,11 +159,11 @@ async function sendOne(upload) {
     if (upload.state === "withdrawn" && (await erased(upload, id))) return remove(upload);
     Object.assign(upload, { state: "accepted", job: id, file: null });
   } catch (error) {
-    if (upload.state === "withdrawn") return remove(upload);
-    Object.assign(upload, { state: "refused", error });
+    if (upload.state === "withdrawn") return (withdraw(upload), remove(upload));
+    refuse(upload, error);
     // If only the answer was lost, the same key finds the job instead of making a second one.
     if (!error.mayPass) upload.key = newKey();
-    if (error.status !== 422 && !error.mayPass) report([upload], upload.batch);
+    if (![401, 422].includes(error.status) && !error.mayPass) report(upload);
   }
 }
 
@@ -126,17 +175,22 @@ function erased({ name }, id) {
   return send("DELETE", jobPath(id)).then(() => true, sayAccepted);
 }
 
-/** The farm notes the documents that it refuses, but not those that never reach it. */
-async function report(refused, batch) {
-  for (const upload of refused) Object.assign(upload, { isUnreported: false, batch });
-  try {
-    for (const { name, error } of batch ? refused : []) {
-      await send("POST", `${batchPath(batch)}/refused`, { name, error: plain(error) });
-    }
-  } catch (error) {
-    toast({ message: `The batch's list of refused files may lack some. ${error.message}` }, "warn");
-  }
+let telling = Promise.resolve();
+
+/** One request at a time, and none under another owner's key. */
+function tell(batch, list, body) {
+  const owner = recall("owner");
+  const post = () => owner === recall("owner") && send("POST", `${batchPath(batch)}/${list}`, body);
+  const warn = ({ message }) =>
+    toast({ message: `The batch's list of missing files may be wrong. ${message}` }, "warn");
+  if (batch) telling = telling.then(post).catch(warn);
 }
+
+/** The farm notes the documents that it refuses, but not those that never reach it. */
+const report = ({ batch, name, size, error }) =>
+  tell(batch, "refused", { name, size, error: plain(error) });
+
+const withdraw = (upload) => tell(upload.batch, "expected", { withdrawn: [nameAndSize(upload)] });
 
 const plain = ({ code, message, remedy }) => ({ code, message, remedy });
 
@@ -151,9 +205,9 @@ function tooLarge(maxBytes) {
 
 /** The rows outlast a reload, though their files can't. */
 function keepRows() {
-  const rows = inState("refused", "waiting", "sending").concat(inState("accepted"));
-  const row = ({ id, name, size, batch, job, error }) => ({
-    ...{ id, name, size, batch, job },
+  const rows = inState("refused", "announcing", "waiting", "sending").concat(inState("accepted"));
+  const row = ({ id, key, name, size, batch, fields, job, error }) => ({
+    ...{ id, key, name, size, batch, job, fields: { pages: fields?.pages } },
     ...(job ? { state: "accepted" } : { state: "refused", error: plain(error ?? INTERRUPTED) }),
   });
   keep("uploads", rows.slice(0, KEPT_OVER_A_RELOAD).map(row));
@@ -161,7 +215,15 @@ function keepRows() {
 
 addEventListener("pagehide", keepRows);
 addEventListener("beforeunload", (event) => {
-  if (inState("waiting", "sending", "withdrawn").length) event.preventDefault();
+  if (underWay().length) event.preventDefault();
+});
+// The next key may be another owner's, so nothing waits for it.
+keyEvents.addEventListener("refused", ({ detail: error }) => {
+  for (const upload of inState("announcing", "waiting")) refuse(upload, error);
+});
+tabEvents.addEventListener("ownerChanged", () => {
+  for (const upload of inState("sending")) upload.stopper.abort();
+  uploads = [];
 });
 tabEvents.addEventListener("deleted", ({ detail: { id, batch } }) => {
   const ended = inState("accepted", "refused");

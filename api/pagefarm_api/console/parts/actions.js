@@ -1,12 +1,13 @@
 // Buttons that do something: change a job, download, or copy.
 
-import { getBlob } from "../api.js";
+import { ApiError, getBlob } from "../api.js";
 import { h } from "../dom.js";
 import { toast } from "./widgets.js";
 
 const REST_MILLISECONDS = 1000;
 const SECONDS_TO_SAVE = 60;
 const SECONDS_TO_SAY_COPIED = 1.5;
+const NOT_COPIED = { message: "The browser didn't allow copying.", remedy: "Select the text." };
 const underWay = new Set();
 const resting = new Set();
 
@@ -54,10 +55,16 @@ export async function download(path, name) {
   return blob;
 }
 
+/** `text` may be a function that fetches it. */
 export function copyButton(label, text, attributes = {}) {
   async function onclick({ currentTarget: button }) {
-    if (!(await copy(text))) {
-      return toast({ message: "The browser didn't allow copying.", remedy: "Select the text." });
+    button.ariaBusy = "true";
+    try {
+      await copy(Promise.resolve(typeof text === "string" ? text : text()));
+    } catch (error) {
+      return toast(error instanceof ApiError ? error : NOT_COPIED);
+    } finally {
+      button.ariaBusy = null;
     }
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = label), SECONDS_TO_SAY_COPIED * 1000);
@@ -69,13 +76,14 @@ export function copyButton(label, text, attributes = {}) {
   );
 }
 
-/** `navigator.clipboard` is missing on plain HTTP. */
-function copy(text) {
-  if (navigator.clipboard)
-    return navigator.clipboard.writeText(text).then(
-      () => true,
-      () => false,
-    );
+/** Safari lets only the click itself start a copy. Plain HTTP has no `navigator.clipboard`. */
+async function copy(coming) {
+  if (navigator.clipboard && globalThis.ClipboardItem) {
+    const blob = coming.then((text) => new Blob([text], { type: "text/plain" }));
+    const written = navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
+    return Promise.all([blob, written]);
+  }
+  const text = await coming;
   function supply(event) {
     event.preventDefault();
     event.clipboardData.setData("text/plain", text);
@@ -83,5 +91,5 @@ function copy(text) {
   document.addEventListener("copy", supply);
   const isCopied = document.execCommand("copy");
   document.removeEventListener("copy", supply);
-  return isCopied;
+  if (!isCopied) throw new Error("The browser refused to copy.");
 }

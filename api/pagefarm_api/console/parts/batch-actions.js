@@ -1,7 +1,7 @@
 // The buttons that act on a whole batch.
 
 import { batchPath, send, withQuery } from "../api.js";
-import { count } from "../format.js";
+import { count, number } from "../format.js";
 import { announce } from "../tabs.js";
 import { action, change, download } from "./actions.js";
 import { isLasting } from "./job-state.js";
@@ -18,7 +18,7 @@ async function changeAll(method, path) {
   return total;
 }
 
-export function batchButtons({ name, jobs, failures }, onChange) {
+export function batchButtons({ name, jobs, failures }, refused, onChange) {
   const [path, subject] = [batchPath(name), `batch ${name}`];
   const post = (verb, done) => async () => {
     const changed = await changeAll("POST", `${path}/${verb}`).finally(onChange);
@@ -35,10 +35,17 @@ export function batchButtons({ name, jobs, failures }, onChange) {
     Object.keys(failures).some((code) => !isLasting(code)) && "failed",
     jobs.cancelled && "cancelled",
   ].filter(Boolean);
-  const save = () => download(`${path}/result.zip`, `${name}.zip`);
+  const results = jobs.succeeded + jobs.partial;
+  const files = Object.values(jobs).reduce((sum, each) => sum + each, refused);
+  const label =
+    results < files ? `Download ${number(results)} of ${number(files)}` : "Download all";
+  async function save() {
+    await download(`${path}/result.zip`, `${name}.zip`);
+    const message = "This zip is not the whole batch.";
+    if (results < files) toast({ message, remedy: "Its missing.json lists the rest." }, "warn");
+  }
   return [
-    jobs.succeeded + jobs.partial > 0 &&
-      action(subject, "Download all", save, { class: "primary" }),
+    results > 0 && action(subject, label, save, { class: "primary" }),
     retried.length > 0 &&
       change(subject, `Retry ${retried.join(" and ")}`, post("retry", "queued again")),
     jobs.queued + jobs.running > 0 && change(subject, "Cancel all", post("cancel", "cancelled")),

@@ -2,7 +2,7 @@
 
 import { getJson } from "../api.js";
 import { fill, h } from "../dom.js";
-import { engineName } from "../format.js";
+import { engineName, namesPage } from "../format.js";
 import { checkbox, field, notice, select } from "./widgets.js";
 
 const OCR = [
@@ -11,6 +11,11 @@ const OCR = [
 ];
 
 export const takesPrompt = (engine) => engine === "vlm";
+
+/** A page may name its engine without the tier. */
+function readerOf({ engine, options }, like) {
+  return engine === (options ?? like).engine ? engineName(options ?? like) : engine;
+}
 
 /** Resolves when it closes. It stays open, with the cause, if `submit` fails. */
 function ask(title, controls, label, submit) {
@@ -50,24 +55,51 @@ export function askForPages(job, retry) {
   return ask("Correct the pages", controls, "Retry", ({ pages = "1-" }) => retry({ pages }));
 }
 
-/** Without `pages`, the caller chooses them. `like` are the options of the first reading. */
-export async function askToReadAgain({ title, pages, like, submit }) {
+/**
+ * `readings` are manifests' pages. With `pages`, the user chooses among them; without, all are
+ * meant. `like` are the options of the first reading.
+ */
+export async function askToReadAgain({ title, pages, readings, like, submit }) {
   const { engines } = await getJson("v1/offer");
-  const other = engines.find((name) => name !== engineName(like));
-  const choices = engines.map((name) => [name, name]);
+  const chosen =
+    pages !== undefined && pagesField(pages, { required: true, oninput: offerEngines });
   const engine = select(
-    { name: "engine", autofocus: pages !== "", onchange: showPrompt },
-    choices,
-    like.escalate ?? other,
+    { name: "engine", required: true, autofocus: pages !== "", onchange: showPrompt },
+    [],
   );
   const prompt = h("fieldset", {}, field("Prompt", h("textarea", { name: "prompt", rows: 3 })));
+  const none = notice({
+    message: "This farm has no other engine for these pages.",
+    remedy: "The same one would read them the same. Ask the operator for a vision engine.",
+  });
+
+  /** Without a prompt to change, an engine's OCR of a page comes out the same each time. */
+  function offerEngines() {
+    const typed = chosen && chosen.querySelector("input").value;
+    const meant = readings.filter(({ page }) => !typed || namesPage(typed, page));
+    const hasRead = (name) => (page) => page.route === "ocr" && readerOf(page, like) === name;
+    const useful = engines.filter(
+      (name) => takesPrompt(name) || !meant.length || !meant.every(hasRead(name)),
+    );
+    const unused = useful.filter((name) => !meant.some(hasRead(name)));
+    const other = unused.find((name) => name !== engineName(like));
+    const best = [engine.value, like.escalate, other, unused[0], useful[0]];
+    const preferred = best.find((name) => useful.includes(name));
+    fill(engine, ...useful.map((name) => new Option(name, name, false, name === preferred)));
+    none.hidden = useful.length > 0;
+    engine.setCustomValidity(useful.length ? "" : "This farm has no other engine.");
+    showPrompt();
+  }
+
   function showPrompt() {
     prompt.hidden = prompt.disabled = !takesPrompt(engine.value);
   }
-  showPrompt();
+
+  offerEngines();
   const controls = [
-    pages !== undefined && pagesField(pages, { required: true }),
+    chosen,
     h("div.pair", {}, field("Engine", engine), field("OCR", select({ name: "ocr" }, OCR))),
+    none,
     prompt,
     checkbox("Use the new reading even if it seems worse", { name: "force" }),
     h("small", {}, "The other pages stay as they are."),

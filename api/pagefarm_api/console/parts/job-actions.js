@@ -1,13 +1,27 @@
 // The buttons that act on a job.
 
-import { filePath, jobPath, send } from "../api.js";
+import { filePath, getJson, jobPath, send } from "../api.js";
 import { announce } from "../tabs.js";
 import { action, change, download } from "./actions.js";
 import { askForPages, askToReadAgain } from "./dialogs.js";
-import { canRetry, isUnfinished } from "./job-state.js";
+import { canRetry, hasPictures, isUnfinished } from "./job-state.js";
 import { toast } from "./widgets.js";
 
 const LINKS_A_PICTURE = /(\]\(|src=")images\//;
+
+const FORMAT_FILES = [
+  ["Searchable PDF", /^searchable\.pdf$/, ".searchable.pdf", "files/searchable.pdf"],
+  ["Tables as CSV", /^tables\/.*\.csv$/, ".tables.zip", "result.zip?only=tables"],
+  ["Passages", /^passages\.jsonl$/, ".passages.jsonl", "files/passages.jsonl"],
+  ["JSON", /^content\.json$/, ".json", "files/content.json"],
+];
+const FILES_OF_FORMATS = {
+  pdf: "searchable.pdf",
+  tables: "tables/.csv",
+  passages: "passages.jsonl",
+};
+
+export const getManifest = (job, signal) => getJson(filePath(job.id, "manifest.json"), signal);
 
 export const retryJob = (id, fields) => send("POST", `${jobPath(id)}/retry`, fields);
 
@@ -29,10 +43,31 @@ export function readAgainButton(job, pages, label, attributes) {
     await retryJob(job.id, fields);
     location.hash = `#/jobs/${job.id}`;
   }
-  const ask = () => askToReadAgain({ title: "Read pages again", pages, like: job.options, submit });
-  return (
-    !isUnfinished(job) && job.has_result && action(`${job.id} ${pages}`, label, ask, attributes)
-  );
+  async function ask() {
+    const readings = (await getManifest(job)).pages;
+    return askToReadAgain({
+      title: "Read pages again",
+      pages,
+      readings,
+      like: job.options,
+      submit,
+    });
+  }
+  const isPossible = !isUnfinished(job) && job.has_result && hasPictures(job);
+  return isPossible && action(`${job.id} ${pages}`, label, ask, attributes);
+}
+
+/** One for each format that the result really has. Older manifests list no files. */
+export function formatButtons(job, { files, options }) {
+  const asked = (options.formats ?? []).filter((name) => name !== "pdf" || hasPictures(job));
+  const paths = files
+    ? Object.keys(files)
+    : ["content.json", ...asked.map((name) => FILES_OF_FORMATS[name])];
+  const had = FORMAT_FILES.filter(([, pattern]) => paths.some((path) => pattern.test(path)));
+  return had.map(([label, , suffix, route]) => {
+    const save = () => download(`${jobPath(job.id)}/${route}`, job.name + suffix);
+    return action(job.id, label, save, { class: "small", title: "Download it by itself" });
+  });
 }
 
 export function zipButton(job, label = "Download zip") {

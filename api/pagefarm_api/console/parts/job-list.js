@@ -2,10 +2,10 @@
 
 import { listJobs, withQuery } from "../api.js";
 import { h, patch } from "../dom.js";
-import { ago, capitalised, duration, engineName, number } from "../format.js";
+import { ago, capitalised, duration, number } from "../format.js";
 import { batchAddress, replaceAddress } from "../navigation.js";
 import { controlButton, zipButton } from "./job-actions.js";
-import { hasWarning, jobBadges } from "./job-state.js";
+import { enginesOf, jobBadges, pagesInAll, stallsOf } from "./job-state.js";
 import { empty, field, jobProgress, listing, loading, select } from "./widgets.js";
 
 const STATES = ["queued", "running", "succeeded", "partial", "failed", "cancelled", "doubtful"];
@@ -13,7 +13,10 @@ const COLUMNS = ["Document", "State", "Pages", "Sent", "Actions"];
 const JOBS_ON_A_PAGE = 50;
 const TYPING_MILLISECONDS = 200;
 
-/** Of one `batch`, or of all. `more` are further filters. The view calls `load`. */
+/**
+ * Of one `batch`, or of all. `more` are further filters. The view calls `load`.
+ * `whenEmpty` makes new elements each time, since `patch` changes those that it shows.
+ */
 export function jobList({ batch, query, signal, refresh, more, whenEmpty }) {
   const address = batch ? batchAddress(batch) : "#/jobs";
   const element = h("div.stack", {}, loading());
@@ -29,7 +32,7 @@ export function jobList({ batch, query, signal, refresh, more, whenEmpty }) {
     const rows = jobs.map((job) => jobRow(job, !batch, refresh));
     const table = h("div.card.flush", {}, listing("Jobs", COLUMNS, rows));
     const all = h("a", { href: address }, "Show all jobs");
-    const none = asked ? empty("No job fits these filters", all) : whenEmpty;
+    const none = asked ? empty("No job fits these filters", all) : whenEmpty?.();
     patch(element, jobs.length ? table : none, pager(address, query, next));
   }
 
@@ -56,13 +59,13 @@ export function jobList({ batch, query, signal, refresh, more, whenEmpty }) {
 
 function jobRow(job, showsBatch, refresh) {
   const { done, total } = job.pages;
-  const counted = total > 0 && `${number(done)} of ${number(total)}`;
+  const counted = total > 0 && `${number(done)} of ${pagesInAll(job)}`;
   const batch = showsBatch &&
     job.batch && [" · ", h("a", { href: batchAddress(job.batch) }, job.batch)];
   const cells = [
     [
       h("a.name", { href: `#/jobs/${job.id}` }, h("bdi", {}, job.name)),
-      h("small", {}, engineName(job.options), batch),
+      h("small", {}, enginesOf(job), batch),
     ],
     h("div.badges", {}, jobBadges(job)),
     [
@@ -81,7 +84,7 @@ function jobRow(job, showsBatch, refresh) {
 
 function notes(job) {
   if (job.error) return job.error.code.replaceAll("_", " ");
-  if (hasWarning(job, "no_worker")) return "no worker";
+  if (stallsOf(job).length) return "no worker";
   if (job.seconds_left) return `${duration(job.seconds_left)} left`;
   return ["failed", "degraded"].map(
     (kind) => job.pages[kind] > 0 && `${number(job.pages[kind])} ${kind}`,

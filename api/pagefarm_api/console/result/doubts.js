@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { capitalised } from "../format.js";
 import { notice } from "../parts/widgets.js";
-import { place } from "./blocks.js";
+import { holdsTheMiddleOf, place } from "./blocks.js";
 
 const REASONS = {
   low_confidence: ["Unsure", "The engine is unsure of these words."],
@@ -12,14 +12,21 @@ const REASONS = {
   unknown_script: ["Unknown script", "The engine doesn't know some of these letters."],
   formula_picture: ["Formula", "It was kept as a picture, and not read."],
   unsure_table: ["Unsure table", "Its cells or its numbers may be wrong."],
-  unsure_layout: ["Unsure layout", "Its text may be in the wrong order."],
+  unsure_layout: ["Unsure layout", "Its reading order or its structure may be wrong."],
   bad_font: ["Bad font", "The font gives other characters than it shows."],
 };
 
 export const doubtName = (code) => REASONS[code]?.[0] ?? capitalised(code);
 
-/** The second engine's reading settles a page's doubts. */
-export const openDoubts = (page) => (page.escalated ? [] : (page.doubts ?? []));
+/** They are those of the reading in use, so a second reading may have some too. */
+export const openDoubts = (page) => page.doubts ?? [];
+
+/** The names of the doubts whose middle lies in a block, or that cover its middle. */
+export function doubtsOn({ bbox }, page) {
+  const meets = (box) => holdsTheMiddleOf(bbox, box) || holdsTheMiddleOf(box, bbox);
+  const own = (page.doubt_boxes ?? []).filter((doubt) => doubt.bbox && meets(doubt.bbox));
+  return [...new Set(own.map(({ code }) => doubtName(code)))];
+}
 
 export function doubtBoxes(page) {
   return openDoubts(page).flatMap((code) => {
@@ -32,10 +39,15 @@ export function doubtBoxes(page) {
 }
 
 export function doubtNotices(page) {
+  const inWords = (text) =>
+    text.replace(/[a-z]+(_[a-z]+)+/g, (code) => REASONS[code]?.[0].toLowerCase() ?? code);
+  const isWarnedOf = page.warnings.some(({ message }) => message.includes(page.escalation));
   return [
     openDoubts(page).map((code) =>
       notice({ message: doubtName(code), remedy: REASONS[code]?.[1] }),
     ),
-    page.escalation && notice({ message: page.escalation }, page.escalated ? "busy" : "warn"),
+    page.escalation &&
+      !isWarnedOf &&
+      notice({ message: inWords(page.escalation) }, page.escalated ? "busy" : "warn"),
   ];
 }

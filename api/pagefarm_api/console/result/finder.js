@@ -1,14 +1,13 @@
 // Search and outline: a field for the toolbar, and a panel that lists places in the result.
 
-import { getJson, jobPath, withQuery } from "../api.js";
+import { getJson, jobPath, patiently, withQuery } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, number } from "../format.js";
 import { arrowButton, notice } from "../parts/widgets.js";
+import { styledText } from "./formulas.js";
 
 const HITS_AT_A_TIME = 100;
 const TYPING_MILLISECONDS = 300;
-const LEADING_CHARACTERS = 28;
-const TRAILING_CHARACTERS = 40;
 
 /** `goTo` takes a page and a block in it, or nothing if only the phrase has changed. */
 export function finder(jobId, firstPhrase, goTo, signal) {
@@ -25,19 +24,20 @@ export function finder(jobId, firstPhrase, goTo, signal) {
     "Outline",
   );
   const [status, steps, list] = [h("strong", { role: "status" }), h("div.pager"), h("ol.places")];
-  const more = h(
-    "button.small",
-    { type: "button", hidden: true, onclick: () => loadHits().catch(fail) },
-    "More hits",
-  );
-  const body = h("div.finder-body", {}, list, more);
+  const pager = (label, offset) =>
+    h("button.small", { type: "button", onclick: () => loadHits(offset()).catch(fail) }, label);
+  const earlier = pager("Earlier hits", () => Math.max(first - HITS_AT_A_TIME, 0));
+  const more = pager("More hits", () => first + hits.length);
+  const trouble = h("div");
+  const body = h("div.finder-body", {}, trouble, earlier, list, more);
   const panel = h(
     "aside.finder.card.flush",
     { hidden: true },
     h("header", {}, status, steps),
     body,
   );
-  let [phrase, hits, total, at] = [firstPhrase, [], 0, -1];
+  // The list holds a run of the hits, from number `first`.
+  let [phrase, hits, first, total, at] = [firstPhrase, [], 0, 0, -1];
   let asking = new AbortController();
   let typing;
 
@@ -46,38 +46,55 @@ export function finder(jobId, firstPhrase, goTo, signal) {
     asking = new AbortController();
     Object.assign(panel, { hidden: !kind, ariaLabel: kind });
     outlineButton.ariaPressed = kind === "Outline";
-    [hits, total, at, more.hidden] = [[], 0, -1, true];
+    [hits, first, total, at, earlier.hidden, more.hidden] = [[], 0, 0, -1, true, true];
+    fill(trouble);
     fill(status, kind);
     fill(steps);
     fill(list, kind && h("li.loading", {}, "Looking…"));
   }
 
   function fail(error) {
-    if (error.name !== "AbortError") fill(list, notice(error, "bad"));
+    if (error.name === "AbortError") return;
+    list.querySelector(".loading")?.remove();
+    fill(trouble, notice(error, "bad", error.mayPass && "Trying again…"));
+  }
+
+  async function ask(route, parameters = {}) {
+    const [path, asked] = [withQuery(`${jobPath(jobId)}/${route}`, parameters), asking.signal];
+    const found = await patiently(() => getJson(path, asked), asked, fail);
+    fill(trouble);
+    return found;
   }
 
   async function search(movesOn) {
     clearTimeout(typing);
     phrase = input.value.trim();
     open(phrase && "Hits");
-    if (phrase) await loadHits();
+    if (phrase) await loadHits(0);
     if (movesOn && hits.length) choose(0);
     else goTo();
   }
 
-  async function loadHits() {
-    const offset = hits.length;
-    const asked = { q: phrase, offset, limit: HITS_AT_A_TIME };
-    const found = await getJson(withQuery(`${jobPath(jobId)}/search`, asked), asking.signal);
-    if (offset !== hits.length) return; // asked for twice
-    if (!offset) fill(list);
-    list.append(
-      ...found.hits.map((hit, n) => entry(hit.page, snippet(hit), () => choose(offset + n))),
-    );
-    [hits, total] = [[...hits, ...found.hits], found.total];
-    more.hidden = hits.length >= total;
+  /** They join the list if they border on it, and else take its place. */
+  async function loadHits(offset) {
+    const found = await ask("search", { q: phrase, offset, limit: HITS_AT_A_TIME });
+    if (hits[offset - first]) return; // It was asked for twice.
+    const item = (hit, n) => entry(hit, () => choose(offset + n));
+    const items = found.hits.map(item);
+    if (hits.length && offset === first + hits.length) {
+      list.append(...items);
+      hits.push(...found.hits);
+    } else if (hits.length && offset + items.length === first) {
+      list.prepend(...items);
+      [hits, first] = [[...found.hits, ...hits], offset];
+    } else {
+      fill(list, items);
+      [hits, first] = [found.hits, offset];
+    }
+    total = found.total;
+    [earlier.hidden, more.hidden] = [!first, first + hits.length >= total];
     fill(status, total ? `${count(total, "hit")} on ${count(found.pages, "page")}` : "No hits");
-    if (total > 1 && !offset) {
+    if (total > 1 && !steps.firstChild) {
       fill(
         steps,
         arrowButton("Previous hit", "‹", () => step(-1)),
@@ -88,14 +105,15 @@ export function finder(jobId, firstPhrase, goTo, signal) {
 
   function choose(wanted) {
     at = wanted;
-    const { page, index } = hits[at];
-    setCurrent(list.children[at]);
-    goTo(page, { index, match: hits.slice(0, at).filter((hit) => hit.index === index).length });
+    const { page, index, number: match } = hits[at - first];
+    setCurrent(list.children[at - first]);
+    goTo(page, { index, match });
   }
 
   async function step(by) {
-    if (at + by === hits.length && hits.length < total) await loadHits().catch(fail);
-    if (hits.length) choose((Math.max(at + by, -1) + hits.length) % hits.length);
+    const wanted = (Math.max(at + by, -1) + total) % total;
+    if (!hits[wanted - first]) await loadHits(wanted - (wanted % HITS_AT_A_TIME)).catch(fail);
+    if (hits[wanted - first]) choose(wanted);
   }
 
   function setCurrent(item) {
@@ -108,12 +126,12 @@ export function finder(jobId, firstPhrase, goTo, signal) {
   async function toggleOutline() {
     if (panel.ariaLabel === "Outline") return search(false).catch(fail);
     open("Outline");
-    const { headings } =
-      (await getJson(`${jobPath(jobId)}/outline`, asking.signal).catch(fail)) ?? {};
+    const { headings } = (await ask("outline").catch(fail)) ?? {};
     if (!headings) return;
     const top = headings.reduce((least, { level }) => Math.min(least, level), 6);
-    const items = headings.map(({ page, index, level, text }, n) => {
-      const item = entry(page, text, () => (setCurrent(items[n]), goTo(page, { index })));
+    const items = headings.map((heading, n) => {
+      const { page, index, level } = heading;
+      const item = entry(heading, () => (setCurrent(items[n]), goTo(page, { index })));
       item.style.setProperty("--depth", level - top);
       return item;
     });
@@ -139,17 +157,8 @@ export function finder(jobId, firstPhrase, goTo, signal) {
   };
 }
 
-function entry(page, content, onclick) {
+function entry({ page, html, formulas }, onclick) {
+  const content = styledText(html, formulas);
   const label = [h("span", { dir: "auto" }, content), h("small", {}, number(page))];
   return h("li", {}, h("button", { type: "button", title: `Page ${page}`, onclick }, label));
-}
-
-function snippet({ before, match, after }) {
-  const isCut = before.length > LEADING_CHARACTERS;
-  const lead = isCut ? `…${before.slice(-LEADING_CHARACTERS).replace(/^\S*\s/, "")}` : before;
-  const rest =
-    after.length > TRAILING_CHARACTERS
-      ? `${after.slice(0, TRAILING_CHARACTERS).replace(/\s\S*$/, "")}…`
-      : after;
-  return [lead, h("mark", {}, match), rest];
 }

@@ -1,7 +1,7 @@
 // Formulas, which the browser typesets from the API's MathML. Only allowed parts are built anew.
 
 import { h } from "../dom.js";
-import { parsedInertly } from "../parts/table.js";
+import { parsedInertly, rebuiltHtml } from "../parts/table.js";
 
 const MATHML = "http://www.w3.org/1998/Math/MathML";
 const words = (text) => new Set(text.trim().split(/\s+/));
@@ -26,18 +26,15 @@ function rebuilt(node) {
 export function formula(latex, formulas, display = "inline") {
   const math =
     Object.hasOwn(formulas, latex) && parsedInertly(formulas[latex] ?? "").querySelector("math");
-  if (!math) return h(display === "block" ? "pre" : "code", {}, latex);
+  const written = { "data-text": display === "block" ? latex : `$${latex}$` };
+  const title = "This LaTeX can't be typeset here";
+  if (!math) return h(display === "block" ? "pre" : "code", { title }, latex);
   const typeset = rebuilt(math);
   typeset.setAttribute("display", display);
-  return h("span.formula", { title: latex, class: display === "block" && "displayed" }, typeset);
+  const attributes = { title: latex, class: display === "block" && "displayed", ...written };
+  return h("span.formula", attributes, typeset);
 }
 
-/** Only the block's own formulas are typeset, so a price in dollars stays as it is. */
-export function withFormulas(text, formulas) {
-  const written = Object.keys(formulas).map((latex) => escapedForRegExp(latex));
-  if (!written.length) return text;
-  const pieces = text.split(new RegExp(`\\$(${written.join("|")})\\$`));
-  return pieces.map((piece, n) => (n % 2 ? formula(piece, formulas) : piece));
-}
-
-export const escapedForRegExp = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+/** The API's HTML with its styles, its links and its `formulas`. */
+export const styledText = (html, formulas, picture) =>
+  rebuiltHtml(html, picture, (latex) => formula(latex, formulas));

@@ -1,19 +1,27 @@
 // One source page, beside what was read from it.
 
+import { patiently } from "../api.js";
 import { fill, h } from "../dom.js";
 import { number, routeName } from "../format.js";
 import { copyButton } from "../parts/actions.js";
 import { readAgainButton } from "../parts/job-actions.js";
-import { empty, loading, notice } from "../parts/widgets.js";
-import { blockBox, blockContent, isInMarkdown } from "./blocks.js";
-import { doubtBoxes, doubtNotices, openDoubts } from "./doubts.js";
+import { hasPictures } from "../parts/job-state.js";
+import { empty, loading, notice, toast } from "../parts/widgets.js";
+import { blockBox, blockContent, isPiece } from "./blocks.js";
+import { doubtBoxes, doubtNotices, doubtsOn, openDoubts } from "./doubts.js";
+import { pageMarkdown, wholeDocument } from "./markdown.js";
+import { setCurrentMatch } from "./marks.js";
 import { sheet } from "./sheet.js";
 
 const NO_BLOCKS = { blank: "This page is blank", failed: "This page could not be read" };
 const MODES = { blocks: "Blocks", page: "Markdown", document: "Whole document" };
-const LINES_IN_A_PIECE = 200;
+const ONLY_A_PIECE = {
+  message: "A table or a paragraph is in pieces here, and a page has only its own.",
+  remedy: "“Copy” on its block takes all of it.",
+};
 
-export function pagePair(signal) {
+/** `offersRereading` puts a button on each page that needs a look. */
+export function pagePair(signal, offersRereading = true) {
   const picture = sheet(signal);
   const [facts, copying, body] = [h("div.facts-line"), h("div"), h("div.blocks", { tabindex: -1 })];
   const modes = Object.entries(MODES).map(([name, label]) =>
@@ -33,7 +41,7 @@ export function pagePair(signal) {
   const read = h("section.read.card.flush", { "aria-label": "Result" }, header, body);
   let mode = "blocks";
   let current = null;
-  let documentShown = null;
+  let drawn = null;
   let turning = new AbortController();
 
   function switchTo(name) {
@@ -43,116 +51,148 @@ export function pagePair(signal) {
 
   /** `target` is a block to bring into view: its `index`, and the number of a `match` in it. */
   async function show(result, page, { phrase, target } = {}) {
+    // A sheet of thousands of rows isn't built again for each of its hits.
+    const isSame = drawn?.page === page && drawn.phrase === phrase;
+    if (target && isSame) return pointAt(target);
     turning.abort();
     const { signal: turned } = (turning = new AbortController());
     current = { result, page, phrase };
     if (target) mode = "blocks";
     for (const button of modes) button.ariaPressed = button.dataset.mode === mode;
-    picture.show(result.job.id, page.page);
-    fill(facts, pageFacts(page));
-    const keepsDocument = mode === "document" && documentShown === result;
-    if (!keepsDocument) put(null, loading());
+    picture.show(result.job, page.page);
+    fill(facts, pageFacts(page, result.job));
+    put(null, loading());
+    const fail = (error) => put(null, notice(error, "bad", error.mayPass && "Trying again…"));
+    const ask = () =>
+      Promise.all([result.blocks(page.page, phrase), mode === "document" && result.markdown()]);
     try {
-      const blocks = await result.blocks(page.page, phrase);
-      const whole = mode === "document" && (await result.markdown());
+      const [blocks, whole] = await patiently(ask, turned, fail);
       if (turned.aborted) return;
       const boxes = blocks.map((block, n) => blockBox(block, n + 1));
       fill(picture.boxes, boxes, doubtBoxes(page));
-      if (mode === "blocks") showBlocks(blocks, boxes, target, turned);
+      if (mode === "blocks") showBlocks(blocks, boxes, turned);
       else if (mode === "page") showPage(blocks);
-      else if (!keepsDocument) showDocument(whole);
-      if (!target) reveal(picture.boxes.querySelector(".doubt:not(.whole)"), picture.element);
+      else showDocument(whole, blocks);
+      if (target) pointAt(target);
+      else reveal(picture.boxes.querySelector(".doubt:not(.whole)"), picture.pane);
       const words = await picture.markWords(result.job.id, page.page, blocks, turned);
       for (const { block } of words) boxes[blocks.indexOf(block)].classList.add("has-words");
-      const own = words.filter(({ block }) => block.index === target?.index);
-      reveal((own[target?.match] ?? own[0])?.mark, picture.element);
+      if (drawn && !turned.aborted) pointAtWords(Object.assign(drawn, { words }));
     } catch (error) {
-      if (!turned.aborted) put(null, notice(error, "bad"));
+      if (!turned.aborted) fail(error);
     }
   }
 
   function put(copy, ...content) {
-    documentShown = null;
+    drawn = null;
     fill(copying, copy);
     fill(body, content);
     body.scrollTop = 0;
   }
 
-  function showBlocks(blocks, boxes, target, turned) {
+  function notices() {
     const { result, page } = current;
-    const at = blocks.findIndex(({ index }) => index === target?.index);
+    const needsLook = page.warnings.length > 0 || openDoubts(page).length > 0;
+    const label = "Read this page again with…";
+    return [
+      doubtNotices(page),
+      page.warnings.map((warning) => notice(warning, page.route === "failed" ? "bad" : "warn")),
+      offersRereading &&
+        needsLook &&
+        readAgainButton(result.job, `${page.page}`, label, { class: "small" }),
+    ];
+  }
+
+  function showBlocks(blocks, boxes, turned) {
+    const { result, page, phrase } = current;
     const contents = blocks.map((block, n) =>
-      blockContent(block, n + 1, result.job.id, n === at ? target.match : null, turned),
+      blockContent(block, n + 1, result.job.id, doubtsOn(block, page), turned),
     );
-    boxes.forEach((box, n) => link(box, contents[n]));
+    boxes.forEach((box, n) => link(box, contents[n], picture.pane));
     const none = empty(NO_BLOCKS[page.route] ?? "Nothing was read from this page");
-    put(pageCopy(blocks), pageNotices(result.job, page), contents.length ? contents : none);
+    put(pageCopy(blocks), notices(), contents.length ? contents : none);
+    drawn = { page, phrase, blocks, boxes, contents, words: [] };
+  }
+
+  function pointAt(target) {
+    const { blocks, boxes, contents } = Object.assign(drawn, { target });
+    for (const old of element.querySelectorAll(".target, mark.current")) {
+      old.classList.remove("target", "current");
+    }
+    const at = blocks.findIndex(({ index }) => index === target.index);
     if (at < 0) return;
-    for (const element of [boxes[at], contents[at]]) element.classList.add("target");
-    reveal(boxes[at], picture.element);
-    const mark = contents[at].querySelector("mark.current") ?? contents[at];
+    for (const each of [boxes[at], contents[at]]) each.classList.add("target");
+    reveal(boxes[at], picture.pane);
+    pointAtWords(drawn);
+    const mark = setCurrentMatch(contents[at], target.match) ?? contents[at];
+    reveal(mark, mark.parentElement.closest(".table, pre"));
     // In a narrow window, that would scroll the search field away under the typing.
     if (document.activeElement.matches("input")) reveal(mark, body);
     else mark.scrollIntoView({ block: "center", inline: "nearest" });
   }
 
+  function pointAtWords({ words, target }) {
+    const own = words.filter(({ block }) => block.index === target?.index);
+    reveal((own[target?.match] ?? own[0])?.mark, picture.pane);
+  }
+
   function showPage(blocks) {
-    put(pageCopy(blocks), h("div.markdown", { dir: "auto" }, pageMarkdown(blocks)));
+    const piece = blocks.some(isPiece) && notice(ONLY_A_PIECE, "busy");
+    const text = h("div.markdown", { dir: "auto" }, pageMarkdown(blocks));
+    put(pageCopy(blocks), notices(), piece, text);
   }
 
-  /** In pieces, so that the browser lays out only those in sight. */
-  function showDocument(markdown) {
-    const pieces = markdown.match(new RegExp(`(?:[^\\n]*\\n?){1,${LINES_IN_A_PIECE}}`, "g"));
-    const text = h(
-      "div.markdown",
-      { dir: "auto" },
-      pieces.filter(Boolean).map((piece) => h("div", {}, piece)),
-    );
-    put(copyButton("Copy document", markdown), text);
-    documentShown = current.result;
+  function showDocument(markdown, blocks) {
+    const { pages } = current.result;
+    const whole = wholeDocument(markdown, blocks, pages.indexOf(current.page) / pages.length);
+    put(copyButton("Copy document", markdown), whole.element);
+    const top = (each) => each.getBoundingClientRect().top;
+    if (whole.start?.previousSibling) body.scrollTop = top(whole.start) - top(body);
   }
 
+  function onkeydown(event) {
+    const by = { "+": 1, "=": 1, "-": -1 }[event.key];
+    if (by && isShortcut(event)) picture.zoom(by);
+  }
+
+  const element = h("div.page-pair", {}, picture.element, read);
+  document.addEventListener("keydown", onkeydown, { signal });
   signal.addEventListener("abort", () => turning.abort());
-  return { element: h("div.page-pair", {}, picture.element, read), show };
+  return { element, show };
 }
 
-/** Whether a key is the page's to act on, and not a field's, a dialog's or a wide table's. */
-export function isShortcut({ target, altKey, ctrlKey, metaKey }) {
+/** Whether a key is the page's to act on, and not a field's, a dialog's or a wide pane's. */
+export function isShortcut({ key, target, altKey, ctrlKey, metaKey }) {
   const own = "input:not([type=checkbox]), select, textarea, dialog, .table, pre, .displayed";
-  return !(altKey || ctrlKey || metaKey || target.closest(own));
-}
-
-function pageMarkdown(blocks) {
-  const pieces = blocks.filter(isInMarkdown).map(({ markdown }) => markdown);
-  return pieces.filter(Boolean).join("\n\n");
+  const pans =
+    key.startsWith("Arrow") &&
+    target.scrollWidth > target.clientWidth &&
+    target.matches(".source-pane");
+  return !(altKey || ctrlKey || metaKey || pans || target.closest(own));
 }
 
 function pageCopy(blocks) {
   const markdown = pageMarkdown(blocks);
-  return markdown && copyButton("Copy page", `${markdown}\n`, { title: "Copy its Markdown" });
+  function text() {
+    if (blocks.some(isPiece)) toast(ONLY_A_PIECE, "busy");
+    return `${markdown}\n`;
+  }
+  return markdown && copyButton("Copy page", text, { title: "Copy its Markdown" });
 }
 
-function pageNotices(job, page) {
-  const tone = page.route === "failed" ? "bad" : "warn";
-  const needsLook = page.warnings.length > 0 || openDoubts(page).length > 0;
-  return [
-    doubtNotices(page),
-    page.warnings.map((warning) => notice(warning, tone)),
-    needsLook &&
-      readAgainButton(job, `${page.page}`, "Read this page again with…", { class: "small" }),
-  ];
-}
-
-/** Scrolls only `pane`, which doesn't scroll where the halves lie one above the other. */
+/** Scrolls only `pane`, and only in a direction in which the element is out of its sight. */
 function reveal(element, pane) {
-  if (!element) return;
+  if (!element || !pane) return;
   const [inner, outer] = [element, pane].map((each) => each.getBoundingClientRect());
-  if (inner.top >= outer.top && inner.bottom <= outer.bottom) return;
-  pane.scrollTop += inner.top - outer.top - Math.max((outer.height - inner.height) / 2, 32);
+  const shift = (start, end, size) =>
+    inner[start] >= outer[start] && inner[end] <= outer[end]
+      ? 0
+      : inner[start] - outer[start] - Math.max((outer[size] - inner[size]) / 2, 32);
+  pane.scrollBy(shift("left", "right", "width"), shift("top", "bottom", "height"));
 }
 
 /** Pointing at either lights up both, and choosing one brings the other into view. */
-function link(box, content) {
+function link(box, content, pane) {
   const light = (on) => () =>
     [box, content].forEach((element) => element.classList.toggle("lit", on));
   for (const element of [box, content]) {
@@ -161,20 +201,20 @@ function link(box, content) {
   }
   content.addEventListener("focus", () => {
     box.classList.add("chosen");
-    const pane = box.closest(".source");
-    if (pane) reveal(box, pane);
+    reveal(box, pane);
   });
   content.addEventListener("blur", () => box.classList.remove("chosen"));
   box.addEventListener("click", () => content.focus());
 }
 
-function pageFacts({ route, engine, confidence, degraded, reason }) {
+function pageFacts({ route, engine, confidence, degraded, reason }, job) {
   return [
-    h(
-      "span.badge",
-      { class: route === "failed" && "bad", title: reason?.replaceAll("_", " ") },
-      routeName(route),
-    ),
+    (hasPictures(job) || route === "failed") &&
+      h(
+        "span.badge",
+        { class: route === "failed" && "bad", title: reason?.replaceAll("_", " ") },
+        routeName(route),
+      ),
     degraded && h("span.badge.warn", {}, "fallback"),
     engine && h("span", {}, `Engine: ${engine}`),
     confidence != null && h("span", {}, `Confidence: ${number(100 * confidence)}%`),

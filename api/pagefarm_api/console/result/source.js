@@ -1,14 +1,15 @@
 // A result, fetched a few pages at a time.
 
 import { filePath, getJson, getText, jobPath, withQuery } from "../api.js";
+import { getManifest } from "../parts/job-actions.js";
 
 const PAGES_AT_A_TIME = 5;
 const WINDOWS_KEPT = 6;
 
-/** Its `pages` are the manifest's, each with its `warnings`. */
+/** Its `pages` are the manifest's, each with its `warnings`. Its own `warnings` name no page. */
 export async function openResult(job, signal) {
-  const manifest = await getJson(filePath(job.id, "manifest.json"), signal);
-  const warnings = Map.groupBy(manifest.warnings, ({ page }) => page);
+  const manifest = await getManifest(job, signal);
+  const warnings = Map.groupBy(manifest.warnings, ({ page }) => page ?? 0);
   const windows = new Map();
 
   function once(path, get) {
@@ -23,6 +24,8 @@ export async function openResult(job, signal) {
 
   return {
     job,
+    manifest,
+    warnings: warnings.get(0) ?? [],
     pages: manifest.pages.map((page) => ({ ...page, warnings: warnings.get(page.page) ?? [] })),
     markdown: () => once(filePath(job.id, "document.md"), getText),
     async blocks(page, phrase) {

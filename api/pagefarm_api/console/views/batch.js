@@ -1,17 +1,20 @@
 // One batch: its totals, the files that it refused, and its jobs.
 
-import { batchPath, getJson, send, withQuery } from "../api.js";
+import { batchPath, getJson, listJobs, send, withQuery } from "../api.js";
+import { underWay } from "../convert/uploads.js";
 import { h, patch } from "../dom.js";
 import { count, duration, number, pace } from "../format.js";
 import { batchAddress } from "../navigation.js";
 import { action } from "../parts/actions.js";
 import { batchButtons } from "../parts/batch-actions.js";
 import { jobList } from "../parts/job-list.js";
+import { stallsOf } from "../parts/job-state.js";
 import { badge, figures, loading, notice, progress, setTitle } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 
 const REFUSALS_SHOWN = 100;
 const SECONDS_BETWEEN_REFUSALS = 10; // each is read from the store
+const JOBS_SAMPLED = 20; // of each unfinished state, to see what holds them up
 const NO_JOBS = { jobs: {}, pages: { total: 0, done: 0, failed: 0 }, failures: {}, warnings: [] };
 
 export function batchView({ batch: name, query, signal }) {
@@ -23,7 +26,7 @@ export function batchView({ batch: name, query, signal }) {
     h("div.row", {}, h("h2", {}, "Jobs"), list.filters),
     list.element,
   );
-  let [refused, refusedAt] = [null, 0];
+  let [refused, refusedAt, refusedFor] = [null, 0, null];
 
   async function loadRefused() {
     refused = await getJson(`${batchPath(name)}/refused?limit=${REFUSALS_SHOWN}`, signal);
@@ -36,23 +39,30 @@ export function batchView({ batch: name, query, signal }) {
       if (error.status === 404 && refused.total) return { ...NO_JOBS, name };
       throw error;
     });
-    if (Date.now() - refusedAt > SECONDS_BETWEEN_REFUSALS * 1000) await loadRefused();
+    // A verdict on the whole batch must not rest on an old list.
+    const verdictFor = unfinished(batch) ? refusedFor : jobCount(batch);
+    const isOld = Date.now() - refusedAt > SECONDS_BETWEEN_REFUSALS * 1000;
+    if (isOld || verdictFor !== refusedFor) await loadRefused();
+    refusedFor = verdictFor;
+    const stalls = await stallsAmong(batch, signal);
+    const causes = new Map(stalls.flat().map((stall) => [stall.message, stall]));
     await list.load();
     if (signal.aborted) return;
     setTitle(name);
     patch(
       summary,
-      head(batch, refused, refresh),
-      batch.warnings.map((warning) => notice(warning)),
+      head(batch, stateOf(batch, refused, stalls), refused, refresh),
+      [...batch.warnings, ...causes.values()].map((warning) => notice(warning)),
       totals(batch, refused),
       refusals(name, refused, dismiss),
     );
     jobs.hidden = !jobCount(batch);
   }
 
-  async function dismiss() {
-    if (!confirm("Take these files off the batch's list? They have not been converted.")) return;
-    await send("DELETE", `${batchPath(name)}/refused`);
+  async function dismiss(file) {
+    const question = "Take these files off the batch's list? They have not been converted.";
+    if (!file && !confirm(question)) return;
+    await send("DELETE", withQuery(`${batchPath(name)}/refused`, { file }));
     refusedAt = 0;
     refresh();
   }
@@ -70,10 +80,22 @@ export function batchView({ batch: name, query, signal }) {
 const jobCount = ({ jobs }) => Object.values(jobs).reduce((sum, each) => sum + each, 0);
 const unfinished = ({ jobs }) => jobs.queued + jobs.running || 0;
 
-function head(batch, refused, refresh) {
+/** Returns the stalls of each of a few unfinished jobs. */
+async function stallsAmong({ name, jobs }, signal) {
+  const some = (state) => listJobs({ batch: name, state }, JOBS_SAMPLED, signal);
+  const found = await Promise.all(["running", "queued"].filter((state) => jobs[state]).map(some));
+  return found.flatMap(({ jobs }) => jobs.map(stallsOf));
+}
+
+function stateOf(batch, refused, stalls) {
+  if (underWay().some((upload) => upload.batch === batch.name)) return badge("busy", "Uploading");
+  if (stalls.length && stalls.every((own) => own.length)) return badge("waiting");
+  if (unfinished(batch)) return badge(batch.jobs.running ? "running" : "queued");
   const isWhole = batch.jobs.succeeded === jobCount(batch) && !refused.total;
-  const ended = isWhole ? badge("succeeded") : badge("partial", "Incomplete");
-  const state = unfinished(batch) ? badge(batch.jobs.running ? "running" : "queued") : ended;
+  return isWhole ? badge("succeeded") : badge("partial", "Incomplete");
+}
+
+function head(batch, state, refused, refresh) {
   const { doubtful } = batch.pages;
   const review = { href: `${batchAddress(batch.name)}/review` };
   return h(
@@ -84,7 +106,7 @@ function head(batch, refused, refresh) {
       "div.actions",
       {},
       doubtful > 0 && h("a.button", review, `Review ${count(doubtful, "doubtful page")}`),
-      batchButtons(batch, refresh),
+      batchButtons(batch, refused.total, refresh),
     ),
   );
 }
@@ -126,7 +148,12 @@ function totals(batch, refused) {
 
 function refusals(batch, { files, total }, dismiss) {
   const again = { href: withQuery("#/", { batch }) };
-  const row = ({ name, error }) => h("li", {}, h("bdi.name", {}, name), notice(error, "bad"));
+  function row({ id, name, error }) {
+    const attributes = { class: "quiet small", "aria-label": `Dismiss ${name}` };
+    const own = action(id, "Dismiss", () => dismiss(id), attributes);
+    const title = h("div.row", {}, h("bdi.name", {}, name), own);
+    return h("li", { "data-key": id }, title, notice(error, "bad"));
+  }
   const older = total > files.length && `These are the newest ${number(files.length)}. `;
   return (
     total > 0 &&
@@ -141,7 +168,7 @@ function refusals(batch, { files, total }, dismiss) {
           "div.actions",
           {},
           h("a.button", again, "Add files"),
-          action(`batch ${batch}`, "Dismiss", dismiss),
+          action(`batch ${batch}`, "Dismiss all", () => dismiss()),
         ),
       ),
       h("ul.refused.stack.scrolls", {}, files.map(row)),
@@ -149,7 +176,7 @@ function refusals(batch, { files, total }, dismiss) {
         "small",
         {},
         older,
-        "A file leaves this list when one of its name is accepted into the batch.",
+        "A file leaves this list when that same file is accepted into the batch.",
       ),
     )
   );

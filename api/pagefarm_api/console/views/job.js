@@ -1,17 +1,27 @@
 // One job, live.
 
-import { getJson, jobExists, jobPath } from "../api.js";
+import { getJson, jobExists, jobPath, withQuery } from "../api.js";
 import { h, patch } from "../dom.js";
 import { count, duration, engineName, number, pace } from "../format.js";
 import { batchAddress, listAddress } from "../navigation.js";
 import {
   controlButton,
   deleteButton,
+  formatButtons,
+  getManifest,
   markdownButton,
   readAgainButton,
   zipButton,
 } from "../parts/job-actions.js";
-import { canRetry, hasWarning, isUnfinished, jobBadges } from "../parts/job-state.js";
+import {
+  canRetry,
+  enginesOf,
+  hasPictures,
+  hasWarning,
+  isUnfinished,
+  jobBadges,
+  pagesInAll,
+} from "../parts/job-state.js";
 import { pageGrid } from "../parts/page-grid.js";
 import { figures, jobProgress, loading, notice, setTitle } from "../parts/widgets.js";
 import { poll } from "../polling.js";
@@ -23,7 +33,7 @@ export function jobView({ id, signal }) {
   const pages = h("section.card.stack", { hidden: true }, status, grid.element);
   const list = listAddress();
   let gridIsFinalFor = null;
-  let ranges = [];
+  let [ranges, manifest] = [[], null];
 
   async function load() {
     const job = await getJson(jobPath(id), signal);
@@ -43,6 +53,8 @@ export function jobView({ id, signal }) {
   async function loadGrid(job) {
     ({ ranges } = await getJson(`${jobPath(id)}/pages`, signal));
     grid.update(ranges, job.has_result);
+    const isFinal = job.finished_at && job.has_result;
+    manifest = isFinal ? await getManifest(job, signal).catch(unlessItMayPass) : null;
     gridIsFinalFor = job.finished_at;
   }
 
@@ -71,6 +83,8 @@ export function jobView({ id, signal }) {
       ),
       job.error && notice(job.error, "bad"),
       job.warnings.filter(({ page }) => !page).map((warning) => notice(warning)),
+      manifest && h("div.actions", {}, h("small", {}, "By itself:"), formatButtons(job, manifest)),
+      job.members && membersLink(job),
       jobFigures(job),
     );
     patch(
@@ -98,6 +112,19 @@ export function jobView({ id, signal }) {
   return [back, trouble, h("div.stack", {}, summary, pages, rest)];
 }
 
+/** A result in a user's bucket may be gone, and its job is shown all the same. */
+function unlessItMayPass(error) {
+  if (error.mayPass) throw error;
+  return null;
+}
+
+/** Each file in a mail or a zip has a job of its own, named after it. */
+function membersLink({ name, batch, members }) {
+  const href = withQuery(batch ? batchAddress(batch) : "#/jobs", { name: `${name}/` });
+  const link = h("a", { href }, `See the ${count(members.length, "job")}`);
+  return notice({ message: "The files in it are converted separately." }, "busy", link);
+}
+
 /** Whether the job's engine has workers, and none that is ready yet. */
 async function isWarming(job, signal) {
   const { workers } = await getJson("v1/workers", signal);
@@ -109,7 +136,8 @@ async function isWarming(job, signal) {
 function stage(job, { isRead, isWarming }) {
   const { total, done } = job.pages;
   if (!isUnfinished(job)) {
-    if (job.has_result) return "Choose a page to see it beside its result";
+    if (job.has_result)
+      return `Choose a page to see ${hasPictures(job) ? "it beside " : ""}its result`;
     return canRetry(job) ? "Retry goes on from here" : "";
   }
   if (!total) return "Checking and splitting the document";
@@ -125,7 +153,7 @@ function jobFigures(job) {
   const seconds = (Date.parse(job.finished_at) - Date.parse(job.started_at)) / 1000;
   const left = job.seconds_left ? duration(Math.ceil(job.seconds_left)) : "–";
   return figures(
-    ["Pages done", total ? number(done) : "–", total > 0 && `of ${number(total)}`],
+    ["Pages done", total ? number(done) : "–", total > 0 && `of ${pagesInAll(job)}`],
     isUnfinished(job) ? ["Time left", left] : ["Took", seconds > 0 ? duration(seconds) : "–"],
     ["Pages a second", pace(job.pages_per_second)],
     ["Failed pages", number(failed), degraded > 0 && `and ${number(degraded)} read by a fallback`],
@@ -162,11 +190,10 @@ function details(job, { hasOriginal }) {
     ? h("a", { href: `#/jobs/${job.reused_from}` }, job.reused_from)
     : "a job that has been deleted";
   const facts = {
-    Engine: engineName(job.options),
-    "Second engine": job.options.escalate,
-    OCR: job.options.ocr,
+    Engine: enginesOf(job),
+    "Second engine": hasPictures(job) && job.options.escalate,
+    OCR: hasPictures(job) && job.options.ocr,
     "Selected pages": job.options.pages,
-    "Also in the zip": job.options.formats?.join(", "),
     Priority: job.priority,
     Batch: job.batch && h("a", { href: batchAddress(job.batch) }, job.batch),
     Source: job.source,

@@ -17,11 +17,8 @@ export function jobsView({ query, signal }) {
     signal,
     refresh: () => refresh(),
     more: field("Batch", batchInput(batch, signal)),
-    whenEmpty: empty(
-      "No jobs yet",
-      h("a", { href: "#/" }, "Convert a document"),
-      ", or drop one here.",
-    ),
+    whenEmpty: () =>
+      empty("No jobs yet", h("a", { href: "#/" }, "Convert a document"), ", or drop one here."),
   });
   let batchesAreFor = null;
 

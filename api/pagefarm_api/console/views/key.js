@@ -1,7 +1,7 @@
 // Asking for an API key.
 
-import { storeKey } from "../api.js";
 import { h } from "../dom.js";
+import { setKey } from "../keys.js";
 import { checkbox, field, heading, notice } from "../parts/widgets.js";
 
 let remembers = false; // outlasts a wrong key
@@ -19,7 +19,7 @@ export function keyView({ wasWrong, onKey }) {
   function onsubmit(event) {
     event.preventDefault();
     remembers = event.target.elements.remember.checked;
-    storeKey(input.value.trim(), remembers);
+    setKey(input.value.trim(), remembers);
     onKey();
   }
   return h(

@@ -1,10 +1,11 @@
 // A result beside its source, a page at a time.
 
 import { getJson, jobPath, withQuery } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, patch } from "../dom.js";
 import { number } from "../format.js";
 import { replaceAddress } from "../navigation.js";
-import { markdownButton, readAgainButton, zipButton } from "../parts/job-actions.js";
+import { formatButtons, markdownButton, readAgainButton, zipButton } from "../parts/job-actions.js";
+import { excerptBadge, hasPictures, isUnfinished } from "../parts/job-state.js";
 import { arrowButton, checkbox, loading, notice, setTitle } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 import { openDoubts } from "../result/doubts.js";
@@ -16,6 +17,7 @@ import { openResult } from "../result/source.js";
 const LOW_CONFIDENCE = 0.8;
 const isUnsure = ({ confidence, warnings }) =>
   (confidence ?? 1) < LOW_CONFIDENCE || warnings.some(({ code }) => code === "low_confidence");
+const BEING_READ = { message: "Pages are being read again. This is the earlier result." };
 // A page counts under the first that fits it.
 const JUMPS = [
   ["failed", "bad", (page) => page.route === "failed"],
@@ -26,7 +28,7 @@ const JUMPS = [
 ];
 
 export function resultView({ id, page, query, signal }) {
-  const [trouble, view] = [h("div"), h("div.result", {}, loading())];
+  const [trouble, news, view] = [h("div"), h("div"), h("div.result", {}, loading())];
   const place = { page: Number(page), phrase: query.get("q") ?? "" };
   let shownFor;
   let showing = new AbortController();
@@ -34,6 +36,7 @@ export function resultView({ id, page, query, signal }) {
   /** Again and again, so that a result that is deleted or read anew doesn't stay on the screen. */
   async function load() {
     const job = await getJson(jobPath(id), signal);
+    patch(news, job.has_result && isUnfinished(job) && notice(BEING_READ, "busy"));
     if (!job.has_result) {
       const back = h("a", { href: `#/jobs/${id}` }, "See the job");
       fill(view, notice({ message: `The job is ${job.state} and has no result.` }, "warn", back));
@@ -50,16 +53,18 @@ export function resultView({ id, page, query, signal }) {
     showing.abort();
     [showing, shownFor] = [new AbortController(), undefined];
     fill(view);
+    fill(news);
   }
 
   poll(load, signal, trouble, clear);
-  return [trouble, view];
+  return [trouble, news, view];
 }
 
 function browser(result, place, signal) {
-  const { job, pages } = result;
+  const { job, pages, manifest } = result;
   const pair = pagePair(signal);
   const last = pages.at(-1).page;
+  const length = Math.max(manifest.source.pages, last);
   const input = h("input", { inputmode: "numeric", "aria-label": "Page" });
   const previous = arrowButton("Previous page", "‹", () => turn(-1));
   const next = arrowButton("Next page", "›", () => turn(1));
@@ -102,21 +107,30 @@ function browser(result, place, signal) {
     h(
       "div.heading",
       {},
-      h("h1", {}, h("a.back", back, h("bdi", {}, job.name))),
+      h("div.title", {}, h("h1", {}, h("a.back", back, h("bdi", {}, job.name))), excerptBadge(job)),
       h(
         "div.actions",
         {},
         readAgainButton(job, "", "Read pages again…"),
         markdownButton(job),
         zipButton(job),
+        formatButtons(job, manifest),
       ),
     ),
+    result.warnings.length > 0 &&
+      h(
+        "div.stack.of-the-document",
+        {},
+        result.warnings.map((warning) => notice(warning)),
+      ),
     h(
       "div.toolbar",
       {},
-      h("div.pager", {}, previous, input, h("span.muted", {}, `of ${number(last)}`), next),
-      checkbox("Boxes", { checked: true, onchange: toggle("with-boxes") }),
-      checkbox("Whole page", { onchange: toggle("whole-page") }),
+      h("div.pager", {}, previous, input, h("span.muted", {}, `of ${number(length)}`), next),
+      hasPictures(job) && [
+        checkbox("Boxes", { checked: true, onchange: toggle("with-boxes") }),
+        checkbox("Whole page", { onchange: toggle("whole-page") }),
+      ],
       find.controls,
       jumps(pages, jumpFrom),
     ),

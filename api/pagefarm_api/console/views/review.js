@@ -6,80 +6,116 @@ import { count, number, pageRanges } from "../format.js";
 import { batchAddress } from "../navigation.js";
 import { action } from "../parts/actions.js";
 import { askToReadAgain } from "../parts/dialogs.js";
-import { retryJob } from "../parts/job-actions.js";
-import { arrowButton, empty, loading, notice, setTitle, toast } from "../parts/widgets.js";
+import { getManifest, retryJob } from "../parts/job-actions.js";
+import { hasPictures, isUnfinished, stallsOf } from "../parts/job-state.js";
+import { arrowButton, badge, empty, loading, notice, setTitle, toast } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 import { isShortcut, pagePair } from "../result/page-pair.js";
 import { openResult } from "../result/source.js";
+import { keptPages, toggleKept } from "../result/verdicts.js";
 import { keep, recall } from "../tabs.js";
 
 const RESULTS_KEPT = 3;
+const NOT_USED = ["second_reading_rejected", "second_reading_failed"];
+const MOST_MANIFESTS = 50; // that are fetched to learn which engines have read the pages
 
 export function reviewView({ id, batch, signal }) {
   const [trouble, view] = [h("div"), h("div.result.review", {}, loading())];
   const home = batch ? batchAddress(batch) : `#/jobs/${id}`;
+  // By job: the pages that had doubts when it last ended, and those that were sent from here.
+  const memory = recall(`review ${home}`) ?? { doubtful: {}, sent: {} };
+  const remember = () => keep(`review ${home}`, signal.aborted ? null : memory);
   let queue = null;
 
-  async function doubtfulJobs() {
-    if (!batch) return [await getJson(jobPath(id), signal)];
-    await getJson(batchPath(batch), signal);
-    return (await listJobs({ batch, doubtful: true }, Infinity, signal)).jobs.reverse();
+  /** A job that is being read again, or has just lost its doubts, is in no list of doubtful ones. */
+  async function jobsInReview() {
+    if (!batch) {
+      const job = await getJson(jobPath(id), signal);
+      return { jobs: [job], unread: Number(isUnfinished(job)) };
+    }
+    const { queued, running } = (await getJson(batchPath(batch), signal)).jobs;
+    const { jobs } = await listJobs({ batch, doubtful: true }, Infinity, signal);
+    const listed = new Set(jobs.map((job) => job.id));
+    const others = Object.keys(memory.doubtful).filter((known) => !listed.has(known));
+    const unlessGone = (error) => (error.status === 404 ? [] : Promise.reject(error));
+    const found = others.map((other) => getJson(jobPath(other), signal).catch(unlessGone));
+    jobs.push(...(await Promise.all(found)).flat());
+    jobs.sort((one, other) => Date.parse(one.created_at) - Date.parse(other.created_at));
+    return { jobs, unread: queued + running };
+  }
+
+  function itemsOf(job) {
+    const sent = memory.sent[job.id] ?? [];
+    const doubtful = isUnfinished(job) ? (memory.doubtful[job.id] ?? []) : job.doubtful_pages;
+    const pages = [...new Set([...doubtful, ...sent])].sort((one, other) => one - other);
+    return pages.map((page) => ({
+      ...{ job, page, key: `${job.id} ${page}` },
+      ...{ isDoubtful: doubtful.includes(page), wasSent: sent.includes(page) },
+    }));
   }
 
   async function load() {
-    const jobs = await doubtfulJobs();
-    if (signal.aborted) return;
+    const sent = JSON.stringify(memory.sent);
+    const { jobs, unread } = await jobsInReview();
+    // An answer from before a retry would pass for its outcome.
+    if (signal.aborted || sent !== JSON.stringify(memory.sent)) return 0;
     if (!queue) {
-      queue = reviewQueue(batch ?? jobs[0].name, home, signal);
+      queue = reviewQueue(batch ?? jobs[0].name, home, { memory, remember, refresh }, signal);
       fill(view, queue.elements);
     }
-    queue.update(jobs.flatMap(itemsOf));
-    return 5 + jobs.length / 50;
+    const items = jobs.flatMap(itemsOf);
+    const byJob = Map.groupBy(items, ({ job }) => job.id);
+    const pagesOf = (own) => own.filter(({ isDoubtful }) => isDoubtful).map(({ page }) => page);
+    memory.doubtful = Object.fromEntries([...byJob].map(([job, own]) => [job, pagesOf(own)]));
+    queue.update(items, unread);
+    return (unread ? 1 : 5) + jobs.length / 50;
   }
 
   function clear() {
-    queue?.update([]);
+    queue?.update([], 0);
     fill(view);
   }
 
-  poll(load, signal, trouble, clear);
+  signal.addEventListener("abort", remember);
+  const refresh = poll(load, signal, trouble, clear);
   return [trouble, view];
 }
 
-/** A page that has been read anew is another item. */
-const itemsOf = (job) =>
-  job.doubtful_pages.map((page) => ({ job, page, key: `${job.id} ${job.finished_at} ${page}` }));
-
-function reviewQueue(name, home, signal) {
-  const pair = pagePair(signal);
+function reviewQueue(name, home, { memory, remember, refresh }, signal) {
+  const pair = pagePair(signal, false);
   const [actions, toolbar, trouble] = [h("div.actions"), h("div.toolbar"), h("div")];
   const reading = h("div.reading", {}, pair.element);
-  const memory = recall(`review ${home}`) ?? { kept: [] };
-  const kept = new Set(memory.kept);
   const results = new Map();
-  let [items, at, shownKey] = [[], 0, null];
+  let [items, unread, at, shown] = [[], 0, 0, null];
 
-  function update(fresh) {
-    const key = items[at]?.key ?? memory.at;
-    const same = fresh.findIndex((item) => item.key === key);
-    items = fresh;
+  const isKept = ({ job, page }) => keptPages(job).has(page);
+  const isOpen = (item) => item.isDoubtful && !isUnfinished(item.job);
+  const unkept = () =>
+    items.filter((item) => isOpen(item) && hasPictures(item.job) && !isKept(item));
+
+  function update(fresh, jobsUnread) {
+    const same = fresh.findIndex(({ key }) => key === memory.at);
+    [items, unread] = [fresh, jobsUnread];
     moveTo(same < 0 ? at : same);
   }
 
   function moveTo(wanted) {
     at = Math.max(Math.min(wanted, items.length - 1), 0);
-    keep(`review ${home}`, { kept: [...kept], at: items[at]?.key });
+    memory.at = items[at]?.key;
+    remember();
     draw();
-    if (items[at] && items[at].key !== shownKey) showItem(items[at]);
+    if (items[at]) showItem(items[at]);
   }
 
-  async function showItem({ job, page, key }) {
-    shownKey = key;
+  async function showItem({ job, page }) {
     const run = `${job.id} ${job.finished_at}`;
+    const wanted = `${run} ${page}`;
+    if (wanted === shown) return;
+    shown = wanted;
     if (!results.has(run)) results.set(run, openResult(job, signal));
     try {
       const result = await results.get(run);
-      if (key !== shownKey) return;
+      if (wanted !== shown) return;
       if (results.size > RESULTS_KEPT)
         results.delete([...results.keys()].find((old) => old !== run));
       fill(trouble);
@@ -90,50 +126,61 @@ function reviewQueue(name, home, signal) {
       );
     } catch (error) {
       results.delete(run);
-      if (key !== shownKey) return;
-      [shownKey, reading.hidden] = [null, true];
+      if (wanted !== shown) return;
+      [shown, reading.hidden] = [null, true];
       fill(trouble, notice(error, "bad"));
     }
   }
 
-  function toggleKept() {
-    if (!items[at]) return;
-    const wasKept = kept.delete(items[at].key);
-    if (!wasKept) kept.add(items[at].key);
-    moveTo(wasKept ? at : at + 1);
+  function onKeep() {
+    const item = items[at];
+    if (item?.isDoubtful) moveTo(toggleKept(item.job, item.page) ? at + 1 : at);
   }
 
-  const unkept = () => items.filter(({ key }) => !kept.has(key));
-
-  function ask() {
-    const chosen = unkept();
+  async function ask() {
+    const byJob = Map.groupBy(unkept(), ({ job }) => job);
+    const chosen = new Map([...byJob].map(([job, own]) => [job, own.map(({ page }) => page)]));
+    const [first] = unkept();
+    if (!first) return draw(); // Another tab has kept them.
     async function submit(fields) {
-      await readAgain(chosen, fields);
-      location.hash = home;
+      await readAgain(chosen, fields, ({ id }, pages) => {
+        memory.sent[id] = [...new Set([...(memory.sent[id] ?? []), ...pages])];
+      });
+      memory.at = first.key;
+      refresh();
     }
-    const title = `Read ${count(chosen.length, "page")} again`;
-    return askToReadAgain({ title, like: chosen[0].job.options, submit });
+    const title = `Read ${count(unkept().length, "page")} again`;
+    const readings = await readingsOf(chosen, signal);
+    return askToReadAgain({ title, readings, like: first.job.options, submit });
   }
 
   function draw() {
-    const [item, left] = [items[at], unkept().length];
-    const label = `Read ${left === 1 ? "this page" : `these ${number(left)}`} again with…`;
+    const [item, left] = [items[at], unkept()];
+    const pages = left.length === 1 && left[0] === item ? "this page" : count(left.length, "page");
+    const attributes = {
+      class: "primary",
+      "aria-keyshortcuts": "R",
+      title: "All that are not kept",
+    };
+    const label = `Read ${pages} again with…`;
     patch(
       actions,
-      left > 0 && action(home, label, ask, { class: "primary", "aria-keyshortcuts": "R" }),
+      unread > 0 && h("span.muted", {}, `${count(unread, "job")} being read`),
+      left.length > 0 && action(home, label, ask, attributes),
     );
     if (!item) {
-      [shownKey, reading.hidden] = [null, true];
-      fill(trouble, empty("No doubtful pages", h("a", { href: home }, "Go back")));
+      [shown, reading.hidden] = [null, true];
+      const title = unread ? "Pages are still being read" : "No doubtful pages";
+      fill(trouble, empty(title, h("a", { href: home }, "Go back")));
       return patch(toolbar);
     }
-    const isKept = kept.has(item.key);
     const keeping = {
       type: "button",
-      "aria-pressed": `${isKept}`,
+      "aria-pressed": `${isKept(item)}`,
       "aria-keyshortcuts": "K",
-      onclick: toggleKept,
+      onclick: onKeep,
     };
+    const keys = (...names) => names.map((key) => h("kbd", {}, key));
     patch(
       toolbar,
       h(
@@ -143,24 +190,15 @@ function reviewQueue(name, home, signal) {
         h("span", { role: "status" }, `${number(at + 1)} of ${number(items.length)}`),
         arrowButton("Next page", "›", () => moveTo(at + 1)),
       ),
-      h("button", keeping, isKept ? "Kept as it is" : "Keep as it is"),
+      item.isDoubtful && h("button", keeping, isKept(item) ? "Kept as it is" : "Keep as it is"),
       h(
         "a",
         { href: `#/jobs/${item.job.id}/pages/${item.page}` },
         h("bdi", {}, item.job.name),
         `, page ${item.page}`,
       ),
-      h(
-        "small.keys",
-        {},
-        h("kbd", {}, "←"),
-        h("kbd", {}, "→"),
-        " move ",
-        h("kbd", {}, "K"),
-        " keep ",
-        h("kbd", {}, "R"),
-        " read again",
-      ),
+      item.wasSent && outcome(item),
+      h("small.keys", {}, keys("←", "→"), " move ", keys("K"), " keep ", keys("R"), " read again"),
     );
   }
 
@@ -168,7 +206,7 @@ function reviewQueue(name, home, signal) {
     const act = {
       arrowleft: () => moveTo(at - 1),
       arrowright: () => moveTo(at + 1),
-      k: toggleKept,
+      k: onKeep,
       r: () => actions.querySelector("button")?.click(),
     }[event.key.toLowerCase()];
     if (act && isShortcut(event)) act();
@@ -180,16 +218,37 @@ function reviewQueue(name, home, signal) {
   return { elements: [h("div.heading", {}, title, actions), toolbar, trouble, reading], update };
 }
 
+function outcome({ job, page, isDoubtful }) {
+  if (isUnfinished(job))
+    return badge("busy", stallsOf(job).length ? "Waiting for a worker" : "Being read again");
+  const isRejected = job.warnings.some(
+    (each) => each.page === page && NOT_USED.includes(each.code),
+  );
+  if (isRejected || ["failed", "cancelled"].includes(job.state))
+    return badge("partial", "The new reading was not used");
+  return isDoubtful ? badge("partial", "Still doubtful") : badge("succeeded", "No doubts left");
+}
+
+/** Returns the manifests' pages for those chosen of each job, or none if the jobs are many. */
+async function readingsOf(chosen, signal) {
+  if (chosen.size > MOST_MANIFESTS) return [];
+  const own = async ([job, pages]) =>
+    (await getManifest(job, signal)).pages.filter(({ page }) => pages.includes(page));
+  return (await Promise.all([...chosen].map(own))).flat();
+}
+
 /** One job's refusal doesn't hold up the others. */
-async function readAgain(items, fields) {
-  const byJob = Map.groupBy(items, ({ job }) => job);
+async function readAgain(chosen, fields, onSent) {
   const refusals = [];
-  for (const [job, own] of byJob) {
-    const isAll = own.length === job.doubtful_pages.length;
-    const which = isAll ? { doubtful: true } : { pages: pageRanges(own.map(({ page }) => page)) };
-    await retryJob(job.id, { ...fields, ...which }).catch((error) => refusals.push({ job, error }));
+  for (const [job, pages] of chosen) {
+    const isAll = pages.length === job.doubtful_pages.length;
+    const which = isAll ? { doubtful: true } : { pages: pageRanges(pages) };
+    await retryJob(job.id, { ...fields, ...which }).then(
+      () => onSent(job, pages),
+      (error) => refusals.push({ job, error }),
+    );
   }
-  if (refusals.length === byJob.size) throw refusals[0].error;
+  if (refusals.length === chosen.size) throw refusals[0].error;
   if (!refusals.length) return;
   const [{ job, error }] = refusals;
   toast({
