@@ -26,7 +26,7 @@ MIXED = zipped({"good.txt": "Fine.", "empty.txt": "", "a.pdf": numbered_pdf(2, "
 @pytest.fixture(scope="module")
 def farm(make_module_farm):
     farm = make_module_farm(max_members=5)
-    worker = farm.start_worker(queues="text,reduce", wait=False)
+    worker = farm.start_worker(wait=False)
     farm.start_api()
     farm.await_worker(worker)
     return farm
@@ -40,7 +40,7 @@ def test_convert_and_submit_give_the_same_folders_and_take_none_of_them_for_inpu
     folder = write_files(tmp_path / "in", FILES)
     command = ["convert", folder, "-o", folder / "out", "--engine", "lite", "--slots", 1]
 
-    first, again = (run_pagefarm(*command, "--formats", "tables") for _ in range(2))
+    first, again = (run_pagefarm(*command, "--formats", "tables", cwd=tmp_path) for _ in range(2))
     submitted = farm.cli("submit", folder, "-o", tmp_path / "farm")
 
     assert (first.returncode, submitted.returncode) == (0, 0), first.stderr + submitted.stderr
@@ -53,7 +53,7 @@ def test_the_example_indexes_every_type_and_answers_with_the_page(tmp_path):
     folder = write_files(tmp_path / "in", FILES | {"a.pdf": numbered_pdf(2, "Sheet")})
     for make, name in [(word_report, "a.docx"), (slide_deck, "b.pptx"), (workbook, "c.xlsx")]:
         make(folder / name)
-    command = [sys.executable, EXAMPLE, folder, "where did a heron rise", "-o", tmp_path / "out"]
+    command = [sys.executable, EXAMPLE, folder, "heron", "-o", tmp_path / "out"]
 
     run = subprocess.run(command, capture_output=True, text=True, check=True)
 
@@ -66,7 +66,7 @@ def test_python_gives_the_members_with_their_container_and_one_can_be_retried(fa
 
     local = pagefarm.convert(source, tmp_path / "out", engine="lite", slots=1)
     remote = farm.client.result(farm.client.submit(source))
-    retried = run_pagefarm("retry", tmp_path / "out/a.zip/a.pdf", "--formats", "pdf")
+    retried = run_pagefarm("retry", tmp_path / "out/a.zip/a.pdf", "--formats", "pdf", cwd=tmp_path)
 
     for result in (local, remote):
         [error] = [x for x in result.members if isinstance(x, pagefarm.PagefarmError)]

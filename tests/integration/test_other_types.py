@@ -101,7 +101,8 @@ def test_a_page_keeps_its_structure_and_only_the_pictures_that_it_holds(read, tm
         "a.html",
         f"<ol start=3><li>One<ul><li><input type=checkbox checked>Two</ul></ol><pre>a  &lt;b></pre>"
         f"<p>So <math><msup><mi>x</mi><mn>2</mn></msup></math> &lt;script> "
-        f"<a href='javascript:a'>b</a><img src='data:image/png;base64,{data}' alt=Blue><img src='near.png' alt=Near>"
+        f"<a href='javascript:a'>b</a>"
+        f"<img src='data:image/png;base64,{data}' alt=Blue><img src='near.png' alt=Near>"
         f"<img src='{(tmp_path / 'near.png').as_uri()}'>",
     )
 

@@ -227,7 +227,9 @@ def every_type():
         "notes.txt": b"A first page.\n\fThe lighthouse is painted red.\n",
         "guide.md": b"# Guide\n\nWind the *metronome* daily.\n",
         "stock.csv": b"Spice;Kilos\nSaffron;0,5\nMace;12\n",
-        "book.epub": epub(["<h1>One</h1><p>It rained.</p>", "<h1>Two</h1><p>A heron rose.</p>"]),
+        "book.epub": epub(
+            ["<h1>One</h1>" + "It rained. " * 20, "<h1>Two</h1>" + "A heron rose. " * 20]
+        ),
         "letter.rtf": RTF,
         **{"report.odt": odt(), "stock.ods": ods(), "talk.odp": odp()},
         **{f"old.{kind}": legacy(kind) for kind in ("doc", "xls", "ppt")},

@@ -64,7 +64,7 @@ def is_part_of_a_result(store: Store, key: str) -> bool:
     """Whether a result holds the key, in a folder of any name, even as it is being written."""
     parts = key.split("/")
     for depth in range(max(len(parts) - 2, 0), len(parts)):
-        if is_result_file("/".join(parts[depth:])):
+        if is_stored_with_a_result("/".join(parts[depth:])):
             folder = "".join(f"{part}/" for part in parts[:depth])
             is_incoming = any(True for _ in store.list(f"{folder}{INCOMING_FOLDER}/"))
             return is_incoming or any(store.head(folder + x) for x in (READINGS_FILE, MIDDLE_FILE))
