@@ -118,7 +118,7 @@ def _bands(
             and not any(map(_is_entry, lines)),
             "interrupts": not edge and any(_resumes(row[0], body_text) for row in rows[after]),
             "spread": any(b.box.left - a.box.right > PIECE_GAP * em for a, b in pairwise(lines)),
-            "ruled": any(rule.width > page.x for rule in near),
+            "ruled": any(x.width > page.x and not any(map(x.touches, others)) for x in near),
             "isolated": gap > WIDE_GAP * em,
             "small": all(line.size < SMALL * em for line in lines),
             "display": all(is_display_type(x, body_text) and not _is_link(x) for x in lines),

@@ -24,6 +24,7 @@ from pagefarm_workers.page.model import Page
 
 SIDE_MARGIN = 0.12  # of the page's width
 SECTION_TITLE = 1.5  # times the body's type
+_SET_OFF = {"isolated", "ruled"}  # a table's own header is closer to its rows
 
 
 def lay_out(page: Page, is_first_page: bool) -> list[Element]:
@@ -34,9 +35,10 @@ def lay_out(page: Page, is_first_page: bool) -> list[Element]:
     taken = [table.box for table in tables]
     inner = box.grown(0, -EDGE_BAND * box.height)
     taken += [figure.box.clipped(inner) for figure in figures if inner.holds(figure.box)]
-    asides = _asides(lines, taken, box, body_text)
-    lines = _without(lines, asides)
-    asides += page.watermarks
+    beside = _in_side_margins(lines, taken, box)
+    lines = _without(lines, beside)
+    titles = [line for line in beside if _is_title(line, body_text)]
+    asides = _without(beside, titles) + page.watermarks
     running = find_edge_bands(lines, taken, page.rules, box, body_text)
 
     body: list[Element] = []
@@ -47,6 +49,7 @@ def lay_out(page: Page, is_first_page: bool) -> list[Element]:
     mark_captions_and_notes(body, body_text)
     body = in_reading_order(body, page)
     mark_list_items(body)
+    body[:0] = (Paragraph([line], "heading", 2) for line in titles)
     if is_first_page:
         mark_title(body, box, body_text)
     margins = margin_paragraphs(running, box) + [Paragraph([x], "aside") for x in asides]
@@ -80,7 +83,7 @@ def _find_tables(
     if all(inner.holds(line.box) for line in taken):
         return tables, taken
     bands = find_edge_bands(lines, [], page.rules, page.box, body_text)
-    margins = {line for line, band in bands.items() if band.is_sure}
+    margins = {x for x, band in bands.items() if band.is_sure or _SET_OFF.issubset(band.signs)}
     return (
         (tables, taken)
         if margins.isdisjoint(taken)
@@ -93,12 +96,10 @@ def _without(lines: list[Line], unwanted: Iterable[Line]) -> list[Line]:
     return [line for line in lines if line not in gone]
 
 
-def _asides(lines: list[Line], taken: list[Box], page: Box, body_text: BodyText) -> list[Line]:
-    """Vertical text in the side margins: stamps, or the running head beside a sideways table."""
+def _in_side_margins(lines: list[Line], taken: list[Box], page: Box) -> list[Line]:
+    """Vertical text in the side margins: a stamp, a title, or a sideways page's running head."""
     inner = page.grown(-SIDE_MARGIN * page.width, 0)
-    outer = [
-        x for x in lines if x.vertical and not inner.holds(x.box) and not _is_title(x, body_text)
-    ]
+    outer = [x for x in lines if x.vertical and not inner.holds(x.box)]
     body = taken + [line.box for line in lines if not line.vertical and not line.undetected]
     whole = union(body) if body and outer else None
     return [line for line in outer if whole and line.box.shared_width(whole) <= 0]

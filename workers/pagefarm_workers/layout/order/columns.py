@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from pagefarm_workers.layout.body_text import FULL_LINE, BodyText, is_wordy
+from pagefarm_workers.layout.body_text import FULL_LINE, JUSTIFIED_LEADING, BodyText, is_wordy
 from pagefarm_workers.layout.elements import Item
 from pagefarm_workers.page.geometry import runs, sides_of, spans, union
 from pagefarm_workers.page.lines import Line
@@ -126,11 +126,19 @@ def _flanked(items: list[Item], body_text: BodyText) -> set[Item]:
 
 
 def _cut_at(x: float, stretch: list[Item]) -> _Cut:
-    return _Cut(
-        [item for item in stretch if item.box.right <= x],
-        [item for item in stretch if item.box.left >= x],
-        [item for item in stretch if item.box.left < x < item.box.right],
-    )
+    left = [item for item in stretch if item.box.right <= x]
+    insets = [item for item in stretch if item.box.left < x < item.box.right]
+    if insets and (tail := next((y for y in left if _is_next_line(insets[-1], y)), None)):
+        left.remove(tail)  # an inset's last line may end short of the gutter
+        insets.append(tail)
+    return _Cut(left, [item for item in stretch if item.box.left >= x], insets)
+
+
+def _is_next_line(one: Item, other: Item) -> bool:
+    if not (isinstance(one, Line) and isinstance(other, Line) and starts_mid_sentence(other.text)):
+        return False
+    is_flush = abs(one.box.left - other.box.left) < EDGE_STEP * one.size
+    return is_flush and 0 < other.box.y - one.box.y < JUSTIFIED_LEADING * one.size
 
 
 def _trimmed(items: list[Item], start: int, end: int, body_text: BodyText) -> list[Item]:

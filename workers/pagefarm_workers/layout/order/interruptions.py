@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pagefarm_workers.layout.body_text import is_wordy, ratio
-from pagefarm_workers.layout.elements import Element, Figure, Listing, Paragraph
+from pagefarm_workers.layout.elements import Element, Figure, Listing, Paragraph, Table
 from pagefarm_workers.page.lines import typical_size
 from pagefarm_workers.page.wording import ends_sentence, opens_item, starts_mid_sentence
 
@@ -82,6 +82,8 @@ def _start_of_interruption(earlier: list[Element], rest: Paragraph, alike: list[
         return cut + 1 if is_apart and _breaks_off(half) else None
     # The sentence began on the page before, and a box or a long caption opens this one.
     is_after_box = not _is_heading(before) and any(map(_is_long, earlier))
+    if any(isinstance(x, Table) for x in earlier):  # the text around it is its own
+        return None
     is_first = not any(isinstance(x, Paragraph) and starts_mid_sentence(x.text) for x in earlier)
     return 0 if is_after_box and is_first and not alike and _is_long(rest) else None
 

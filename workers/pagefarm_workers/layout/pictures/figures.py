@@ -1,6 +1,6 @@
 """Finds pictures, charts and drawings."""
 
-from pagefarm_workers.layout.body_text import BodyText, is_wordy
+from pagefarm_workers.layout.body_text import BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Figure
 from pagefarm_workers.layout.forms import is_form
 from pagefarm_workers.layout.pictures.diagrams import has_bars, possible_bars
@@ -8,7 +8,7 @@ from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, index_of_lines
 from pagefarm_workers.page.model import Graphics, Page
-from pagefarm_workers.page.wording import CAPTION, word_count
+from pagefarm_workers.page.wording import CAPTION, ends_sentence, word_count
 
 # In ems.
 PAGE_EMS = 50  # at least, along a page's longer side, however large its type
@@ -16,7 +16,8 @@ NARROWEST = 2.5
 SMALLEST = 14  # squared
 PART_REACH = 2  # from a figure to a mark that belongs to it
 CAPTION_REACH = 8
-SMALL_TYPE, TITLE_TYPE = 0.85, 1.5
+HEADING_REACH = 3  # from a heading down to its text
+SMALL_TYPE, SAME_TYPE, HEADING_TYPE, TITLE_TYPE = 0.85, 1.03, 1.14, 1.5
 
 # As shares of an area.
 LEAST_INK, FEW_WORDS = 0.05, 0.05  # of a page that is one picture
@@ -62,6 +63,7 @@ def find_figures(
         return []
 
     beside = _beside_pictures(lines, seeds, page, body_text)
+    beside |= _ends_of_text(lines, text, body_text) if page.is_exact else set()
     text |= beside
     keep_off = index_of_boxes([*taken, *(line.box for line in lines if line in text)])
     labels = [
@@ -144,6 +146,24 @@ def _body_text(lines: list[Line], body_text: BodyText) -> set[Line]:
         if line in body_text.lines
         and (line.size > SMALL_TYPE * body_text.size or below.any_holds(line.box))
     }
+
+
+def _ends_of_text(lines: list[Line], text: set[Line], body_text: BodyText) -> set[Line]:
+    """The headings right above the text, and the short lines that end its paragraphs."""
+    size, found = body_text.size, set()
+    full = index_of_lines(x for x in text if ratio(x.size, size) < SAME_TYPE and is_wordy(x))
+    for line in lines:
+        if line in text or line.vertical or not word_count(line.text):
+            continue
+        box = line.box
+        if ratio(line.size, size) < SAME_TYPE and ends_sentence(line.text):
+            area = box.moved(0, -body_text.leading * size)
+            found.update([line] * any(x.box.shared_area(area) > 0 for x in full.near(area)))
+        elif line.size > HEADING_TYPE * size:
+            area = box._replace(top=box.bottom, bottom=box.bottom + HEADING_REACH * size)
+            below = (x for x in full.near(area) if area.touches(x.box) and x in body_text.lines)
+            found.update([line] * any(abs(x.box.left - box.left) < size for x in below))
+    return found
 
 
 def _is_picture(box: Box, graphics: Graphics, lines: BoxIndex[Line], size: float) -> bool:

@@ -16,6 +16,7 @@ from pagefarm_workers.layout.tables.regions.headed import headers, is_headed_tab
 from pagefarm_workers.layout.tables.regions.look_alikes import (
     Drawings,
     is_aligned,
+    is_contents,
     is_other_text,
     is_pseudocode,
     is_statement,
@@ -29,6 +30,7 @@ from pagefarm_workers.page.model import Page
 
 CORE_ROWS = 24  # are enough to show a table's width
 FEWEST_LINES = 3
+SAME_SIDE, TOUCHING = 1, 0.8  # ems between the sides, and the ends, of two parts of one table
 
 
 def find_tables(
@@ -56,6 +58,7 @@ class _Finder:
         self._from_headers: set[Line] = set()
         self.free = FreeLines(lines, page.rules)
         self.tables: list[Table] = []
+        self._lines: dict[Table, list[Line]] = {}
 
     def try_ruled(self, region: Box) -> None:
         free, body_text = self.free, self._body_text
@@ -95,7 +98,7 @@ class _Finder:
         self._from_headers.update(inside)
         if len(inside) < 2 * len(header) or self.free.has_taken(box):
             return
-        if len(side_by_side(inside, self.free)) > 1 or is_pseudocode(inside):
+        if len(side_by_side(inside, self.free)) > 1 or is_pseudocode(inside) or is_contents(inside):
             return
         grid = build_grid(inside, box, self.free)
         is_table = is_headed_table(grid, header, self._body_text.size)
@@ -115,6 +118,8 @@ class _Finder:
         rows, box = [*map(self.free.phrases, rows_of(lines))], box_of(lines)
         if is_other_text(rows, self._body_text) or not is_aligned(rows, self._body_text):
             return
+        if is_contents(lines):
+            return
         if is_statement(rows) or not self._drawings.is_drawing(box, lines, is_ruled=False):
             self._add(build_grid(lines, box, self.free), box, lines)
 
@@ -124,5 +129,20 @@ class _Finder:
 
     def _add(self, grid: Grid, box: Box, lines: list[Line]) -> None:
         if grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2):
-            self.tables.append(grid.table(box))
             self.free.taken.update(lines)
+            while upper := self._part_above(box, grid):
+                self.tables.remove(upper)
+                box, lines = union([upper.box, box]), self._lines[upper] + lines
+                grid = build_grid(lines, box, self.free)
+            self.tables.append(table := grid.table(box))
+            self._lines[table] = lines
+
+    def _part_above(self, box: Box, grid: Grid) -> Table | None:
+        """A table that has no header goes on from one as wide that ends right above it."""
+        size = self._body_text.size
+        for table in () if grid.header else self.tables:
+            other = table.box
+            offset = max(abs(other.left - box.left), abs(other.right - box.right))
+            if offset < SAME_SIDE * size and abs(box.top - other.bottom) < TOUCHING * size:
+                return table
+        return None

@@ -91,16 +91,21 @@ def edge_lines(pages: list[Page], is_prose: bool) -> list[EdgeLine]:
 
 def _outermost(page: Page, at_top: bool) -> Iterator[EdgeLine]:
     placed = (block for block in page if block.box != WHOLE_PAGE and block.guess != "aside")
-    is_open = True
+    is_open, is_first = True, not at_top
     for block in sorted(placed, key=lambda block: block.top if at_top else -block.bottom):
         is_near = block.bottom < TOP_ZONE if at_top else block.top > BOTTOM_ZONE
         is_short = block.guess in _KINDS and 0 < block.length <= summary.LONGEST_TEXT
         if block.guess in MARGINS:
             yield from [EdgeLine(block, at_top)] * ((block.top + block.bottom < 1) == at_top)
-        elif is_open and is_near and is_short:
+        elif is_open and is_short and (is_near or (is_first and _is_only_number(block.text))):
             yield EdgeLine(block, at_top)
         elif not (is_near and block.guess == "figure"):  # a logo may stand further out
             is_open = False
+        is_first = False
+
+
+def _is_only_number(text: str) -> bool:
+    return bool(_FIGURE.fullmatch(text) or _NAMED_PAGE.fullmatch(text))
 
 
 def _take_out_page_numbers(lines: list[EdgeLine], is_prose: bool) -> None:

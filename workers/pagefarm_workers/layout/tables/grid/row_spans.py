@@ -41,7 +41,7 @@ def span_centred_labels(
             stack = range(start, end + 1)
             cells = [cell for y in stack for cell in grid[y] if column in cell.columns]
             ys = [cell.box.y for y in stack for cell in grid[y] if cell.first > column]
-            is_lone = len(cells) == 1 and ys
+            is_lone = len(cells) == 1 and ys and max(ys) - min(ys) > OFF_CENTRE * size
             if is_lone and abs(cells[0].box.y - (min(ys) + max(ys)) / 2) < OFF_CENTRE * size:
                 _span(grid, cells, stack)
 

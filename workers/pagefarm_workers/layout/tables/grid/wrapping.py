@@ -39,7 +39,9 @@ class Wrapping:
         pairs = [*pairwise(rows)]
         sure = [(a, b) for a, b in pairs if a.numbers & b.numbers]
         sure = sure or [(a, b) for a, b in pairs if b.label and len(b.cells) > 1]
-        self._pitch = median([b.box.y - a.box.y for a, b in sure] or [0])
+        self._pitch = median([_step(a, b) for a, b in sure] or [0])
+        triples = zip(rows, rows[1:], rows[2:], strict=False)
+        self._first_entries = {b for a, b, c in triples if self._heads_entries(a, b, c)}
         self._ends_with_amounts = any(
             a.label and len(a.cells) > 1 and not a.has_amounts and b.numbers and not b.label
             for a, b in pairs
@@ -73,6 +75,18 @@ class Wrapping:
                 records.append([])
             records[-1].append(row)
         return records
+
+    def _heads_entries(self, name: TextRow, first: TextRow, second: TextRow) -> bool:
+        """Whether a lone label names a section, and is not the first line of the next label."""
+        if len(name.cells) > 1 or not (name.label and first.label and second.label):
+            return False
+        if not (first.has_amounts and second.has_amounts) or self._reads_on(
+            name.label, first.label
+        ):
+            return False
+        own, one, other = (label.box.left for label in (name.label, first.label, second.label))
+        are_indented = abs(one - other) < self._tighter < one - own
+        return are_indented or not self._is_full(name.label, first.label)
 
     def _starts_anew(self, record: Record, row: TextRow) -> bool:
         above = record[-1]
@@ -109,6 +123,8 @@ class Wrapping:
             return is_last_line or not _repeats_number(record, row)
         if row.box.top - last.box.bottom > LINE_GAP * size or _repeats_number(record, row):
             return False
+        if row in self._first_entries and len(record) == 1:
+            return False
         if self._is_section(last) or self._is_section(row):
             return not row.cells[0].starts_afresh
         step = row.box.y - last.box.y
@@ -117,7 +133,7 @@ class Wrapping:
             return False  # it is the first line of a cell that is centred on the next row
         above = {cell.first: cell for other in record for cell in other.cells}
         has_amounts = any(other.has_amounts for other in record)
-        is_tight = step < self._pitch - self._tighter
+        is_tight = _step(last, row) < self._pitch - self._tighter
         if not row.label:
             if has_amounts and (row.numbers or self._ends_with_amounts):
                 return is_tight and not self._ends_with_amounts
@@ -168,6 +184,13 @@ class Wrapping:
         """Whether the cell's first word would not have fitted on the line above."""
         needed = cell.phrases[0].words[0].box.width + WORD_ROOM * self._size
         return above.phrases[-1].box.right + needed > self._rights.get(above.first, 0)
+
+
+def _step(above: TextRow, below: TextRow) -> float:
+    """Amounts may be set a little higher or lower than their labels."""
+    if above.label and below.label:
+        return below.label.box.y - above.label.box.y
+    return below.box.y - above.box.y
 
 
 def _is_closed(above: Cell, cell: Cell) -> bool:

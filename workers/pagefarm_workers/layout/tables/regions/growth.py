@@ -84,6 +84,9 @@ class _Growth:
                 self._take([*loose, lines])
                 self._grow_header(row, rows, has_header=len(row) > 1)
                 return
+            elif fit is Fit.OTHER and around.is_underlined(row, last):
+                self._take([*loose, lines])
+                return
             elif len(row) == 1 if is_words else self._may_be_loose(fit, row, gap, loose):
                 loose.append(lines)
             else:

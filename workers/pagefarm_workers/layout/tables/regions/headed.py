@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.grid.building import Grid
+from pagefarm_workers.layout.tables.grid.cells import is_bold
 from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.regions.cores import blocks_of
 from pagefarm_workers.page.geometry import Box, runs, union
@@ -72,6 +73,8 @@ def is_headed_table(grid: Grid, header: Row, size: float) -> bool:
         return False
     if len(headings) == 2 and (len(records) == LEAST_RECORDS or all(map(is_marker, labels))):
         return False
+    if all(is_bold(row[-1:]) for row in records):
+        return False  # the bold words are keys, and no heading stands over them
     for column, heading in enumerate(map(box_of, headings)):
         boxes = [cell.box for row in body for cell in row if cell.first == cell.last == column]
         own = union(boxes or [heading])

@@ -12,7 +12,7 @@ from pagefarm_workers.layout.pictures.formulas import TAG
 from pagefarm_workers.layout.tables.grid.columns import crossing_share, separators_of
 from pagefarm_workers.layout.tables.phrases import Row, box_of, widest_gap
 from pagefarm_workers.layout.tables.values import is_amount, is_value
-from pagefarm_workers.layout.text.listings import MOST_FALLS
+from pagefarm_workers.layout.text.listings import MOST_FALLS, extract_contents
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, share
@@ -99,6 +99,11 @@ def is_pseudocode(lines: list[Line]) -> bool:
     steps = sum(bool(_STEP.match(line.text)) for line in lines)
     is_named = any(_ALGORITHM.match(line.text) for line in lines[:2])
     return is_named or (steps > 2 and any(_KEYWORD.search(line.text) for line in lines))
+
+
+def is_contents(lines: list[Line]) -> bool:
+    """Whether most of the lines are entries of a table of contents."""
+    return 2 * len(extract_contents(lines)) < len(lines)
 
 
 def is_other_text(rows: list[Row], body_text: BodyText) -> bool:

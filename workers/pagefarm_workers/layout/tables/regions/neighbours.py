@@ -7,7 +7,7 @@ from pagefarm_workers.layout.body_text import is_wordy
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.regions.alignment import SAME_EDGE, Alignment, Fit
-from pagefarm_workers.layout.tables.values import UNITS, is_period
+from pagefarm_workers.layout.tables.values import UNITS, is_period, is_value
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.wording import CAPTION, is_marker
 
@@ -102,7 +102,7 @@ class Neighbours:
         if len(row) > 1:
             return False
         if UNITS.match(row[0].text) and self.fit(below) is Fit.HEADINGS:
-            return True
+            return not any(map(self._heads_columns, self._close_above(row)[:1]))
         if any(rule.shared_width(row[0].box) > 0 for rule in self.short_rules(row, below)):
             return False
         return self.is_centred(row) or row[0].box.left < self._lane.left + OVERHANG * self._size
@@ -110,11 +110,21 @@ class Neighbours:
     def is_centred(self, row: Row) -> bool:
         return abs(box_of(row).x - self._lane.x) < OFF_CENTRE * self._size
 
+    def is_underlined(self, row: Row, below: Row) -> bool:
+        """Whether each of several words or phrases stands on a short rule of its own."""
+        rules = self.short_rules(row, below)
+        under = [[rule for rule in rules if rule.left < x.box.x < rule.right] for x in row]
+        are_own = all(under) and len({found[0] for found in under}) == len(row) > 1
+        return are_own and not any(is_value(phrase.text) for phrase in row)
+
     def is_ruled_off(self, above: Row, below: Row) -> bool:
         return any(map(self._is_full, self._rules_between(above, below)))
 
     def short_rules(self, above: Row, below: Row) -> list[Box]:
         return [rule for rule in self._rules_between(above, below) if not self._is_full(rule)]
+
+    def _heads_columns(self, row: Row) -> bool:
+        return len(row) > 1 and self.fit(row) is Fit.HEADINGS
 
     def _close_above(self, row: Row) -> list[Row]:
         """The next few rows above it, as far as the first blank."""

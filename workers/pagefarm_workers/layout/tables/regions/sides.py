@@ -10,6 +10,7 @@ from pagefarm_workers.layout.tables.values import is_amount
 from pagefarm_workers.page.lines import Line, rows_of, share, typical_size
 
 APART = 2  # ems between the two sides
+FIELD_GAP = 1  # ems between the rows of a form, which is read across
 MOST = 0.7  # of a column's cells
 MOST_COLUMNS = 16
 ADDRESS_LINES = 9  # at most
@@ -84,7 +85,7 @@ def _is_block(cells: Row) -> bool:
     """Whether the lines are an address or a person's card, or each hold a key and its value."""
     texts = [cell.text for cell in cells]
     if sum(bool(_KEY_AND_VALUE.match(text)) for text in texts) > MOST * len(texts) > 1:
-        return True
+        return any(b.box.top - a.box.bottom < FIELD_GAP * a.size for a, b in pairwise(cells))
     if "@" not in texts[0] and 0 < CARD_LINES * sum("@" in text for text in texts) <= len(texts):
         return "@" in texts[-1] and len(texts) <= ADDRESS_LINES
     numbered = [text for text in texts if any(map(str.isdigit, text))]
