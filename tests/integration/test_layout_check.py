@@ -99,3 +99,10 @@ def test_a_lone_ideograph_on_a_latin_scan_is_doubted(page):
     paragraphs = [*lay_out(page, False), Paragraph([stray])]
     assert signs(replace(page, is_exact=False), paragraphs) == {"a stray ideograph"}
     assert signs(page, paragraphs) == set()
+
+
+def test_a_table_that_is_cut_in_two_is_doubted(page):
+    rows = cells_of(page)
+    upper, lower = table_of(rows[:3], header=1), table_of(rows[3:])
+    upper = replace(upper, box=upper.box._replace(bottom=lower.box.top))
+    assert "tables that touch" in signs(page, [upper, lower])

@@ -180,3 +180,9 @@ def test_a_shorter_date_on_the_cover_does_not_bring_the_running_one_back(tmp_pat
 def test_a_sentence_that_refers_to_a_page_keeps_its_place(tmp_path):
     page = [line("Sums first.", top=0.1), line("The rest is on page 12.", top=0.15), letter(1)]
     assert markdown_of(tmp_path, [page]).startswith("Sums first.\n\nThe rest")
+
+
+@pytest.mark.parametrize(("step", "kind"), [(1, "page_number"), (7, "text")])
+def test_a_number_where_the_text_ends_is_the_pages_only_if_it_counts_up(tmp_path, step, kind):
+    pages = [[letter(n), line(str(50 + step * n), top=0.4 + 0.05 * n)] for n in range(1, 6)]
+    assert types_of(tmp_path, pages, str(50 + 3 * step)) == [kind]

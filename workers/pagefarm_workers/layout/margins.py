@@ -25,6 +25,7 @@ REACH = {
     "small": 0.1,
 }
 PLAIN_REACH = 0.065
+FIRST_COLUMN = 0.35  # of the page's width, within which it starts
 BAND_GAP, RULE_GAP, WIDE_GAP, PIECE_GAP = 0.7, 1.2, 1.5, 4  # ems
 MOST_BANDS, MOST_ROWS = 3, 4
 LARGEST, TITLE_SIZE = 1.3, 1.15  # times the size of the body text
@@ -116,7 +117,8 @@ def _bands(
             "numbered": may_be_numbered and _has_page_number(lines),
             "imprint": any(_IMPRINT.search(x.text) for x in lines)
             and not any(map(_is_entry, lines)),
-            "interrupts": not edge and any(_resumes(row[0], body_text) for row in rows[after]),
+            "interrupts": not edge
+            and any(_resumes(row[0], page, body_text) for row in rows[after]),
             "spread": any(b.box.left - a.box.right > PIECE_GAP * em for a, b in pairwise(lines)),
             "ruled": any(x.width > page.x and not any(map(x.touches, others)) for x in near),
             "isolated": gap > WIDE_GAP * em,
@@ -194,5 +196,7 @@ def _is_link(line: Line) -> bool:
     return bool(style.link or (style.underlined and style.colour))
 
 
-def _resumes(line: Line, body_text: BodyText) -> bool:
-    return line in body_text.lines and wording.starts_mid_sentence(line.text)
+def _resumes(line: Line, page: Box, body_text: BodyText) -> bool:
+    """A later column goes on from the one before it, and not from the page before."""
+    is_first = line.box.left < FIRST_COLUMN * page.width
+    return is_first and line in body_text.lines and wording.starts_mid_sentence(line.text)

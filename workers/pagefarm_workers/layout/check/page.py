@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pagefarm_core.model.doubts import Doubt
 from pagefarm_workers.layout.check.signs import Finding
-from pagefarm_workers.layout.check.tables import loose_amounts, table_findings
+from pagefarm_workers.layout.check.tables import loose_amounts, table_findings, touching_tables
 from pagefarm_workers.layout.check.text import cut_sentences, fused_columns, stray_ideographs
 from pagefarm_workers.layout.elements import Element, Paragraph, Table
 from pagefarm_workers.page.geometry import Box, union
@@ -34,6 +34,7 @@ def findings(page: Page, elements: list[Element]) -> Iterator[Finding]:
     index = index_of_lines(loose)
     for table in tables:
         yield from table_findings(table, index)
+    yield from touching_tables(tables)
     yield from loose_amounts(loose)
     untagged = [paragraph for paragraph in paragraphs if not paragraph.is_tagged]
     yield from cut_sentences(untagged)

@@ -15,6 +15,7 @@ from pagefarm_workers.page.lines import Line
 LEVEL = 0.4  # between the middles of two lines of one printed row
 NEARLY_LEVEL = 0.6
 SAME_EDGE = 0.3
+TOUCHING = 0.5  # between two tables
 HEADER_REACH = 2.2  # above a table
 ROW_PITCH = 3  # at most, between loose amounts that make a column
 SEVERAL = 2  # rows that show a sign; one may be the document's own oddity
@@ -42,6 +43,15 @@ def table_findings(table: Table, loose: BoxIndex[Line]) -> Iterator[Finding]:
         "two tables in one": _has_prose_and_header(body),
     }
     yield from (Finding("unsure_table", sign, table.box) for sign, holds in signs.items() if holds)
+
+
+def touching_tables(tables: list[Table]) -> Iterator[Finding]:
+    """One table that has been cut in two, such as a header that has lost its body."""
+    for upper, lower in pairwise(tables):
+        size = next((x.size for row in lower.cells for cell in row for x in cell), 0)
+        gap = lower.box.top - upper.box.bottom
+        if abs(gap) < TOUCHING * size and upper.box.shared_width(lower.box) > 0:
+            yield Finding("unsure_table", "tables that touch", union([upper.box, lower.box]))
 
 
 def loose_amounts(lines: list[Line]) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from pagefarm_workers.layout.body_text import FULL_LINE, JUSTIFIED_LEADING, Body
 from pagefarm_workers.layout.elements import Item
 from pagefarm_workers.page.geometry import runs, sides_of, spans, union
 from pagefarm_workers.page.lines import Line
-from pagefarm_workers.page.wording import starts_mid_sentence
+from pagefarm_workers.page.wording import ends_sentence, starts_mid_sentence
 
 # Past one of these a page is a drawing or a map, and only gutters near a part's middle are tried.
 _MOST_FLOATS = 200
@@ -126,19 +126,11 @@ def _flanked(items: list[Item], body_text: BodyText) -> set[Item]:
 
 
 def _cut_at(x: float, stretch: list[Item]) -> _Cut:
-    left = [item for item in stretch if item.box.right <= x]
-    insets = [item for item in stretch if item.box.left < x < item.box.right]
-    if insets and (tail := next((y for y in left if _is_next_line(insets[-1], y)), None)):
-        left.remove(tail)  # an inset's last line may end short of the gutter
-        insets.append(tail)
-    return _Cut(left, [item for item in stretch if item.box.left >= x], insets)
-
-
-def _is_next_line(one: Item, other: Item) -> bool:
-    if not (isinstance(one, Line) and isinstance(other, Line) and starts_mid_sentence(other.text)):
-        return False
-    is_flush = abs(one.box.left - other.box.left) < EDGE_STEP * one.size
-    return is_flush and 0 < other.box.y - one.box.y < JUSTIFIED_LEADING * one.size
+    return _Cut(
+        [item for item in stretch if item.box.right <= x],
+        [item for item in stretch if item.box.left >= x],
+        [item for item in stretch if item.box.left < x < item.box.right],
+    )
 
 
 def _trimmed(items: list[Item], start: int, end: int, body_text: BodyText) -> list[Item]:
@@ -161,7 +153,17 @@ def _trimmed(items: list[Item], start: int, end: int, body_text: BodyText) -> li
         first += 1  # the last line of a wide paragraph
     if end < len(items) and items[end - 1] not in body_text.lines:
         end -= gap_above(end - 1) > max(gap_above(end), least)  # the next heading
-    return items[first:end]
+    tails = [x for x in items[start : start + NEIGHBOURS] if start and _ends(items[start - 1], x)]
+    return [item for item in items[first:end] if item not in tails] if tails else items[first:end]
+
+
+def _ends(above: Item, item: Item) -> bool:
+    """Whether it is the short last line of the text that lies across the gutter."""
+    if not (isinstance(above, Line) and isinstance(item, Line)):
+        return False
+    is_flush = abs(above.box.left - item.box.left) < EDGE_STEP * above.size
+    is_next = is_flush and item.box.y - above.box.y < JUSTIFIED_LEADING * above.size
+    return is_next and starts_mid_sentence(item.text) and ends_sentence(item.text)
 
 
 def _is_gutter(cut: _Cut, body_text: BodyText) -> bool:

@@ -1,5 +1,7 @@
 """Groups the lines of one column into paragraphs."""
 
+import re
+
 from pagefarm_workers.layout.body_text import FULL_LINE, BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Paragraph
 from pagefarm_workers.page.lines import Line
@@ -37,6 +39,8 @@ WIDE_LINE = 0.75  # the share of the room up to the margin
 SHORT_LINE, DOUBLE_SPACED_LINE, LONG_LINE = 4, 6, 8  # words
 LONGEST_WORD = 12  # characters
 LONGEST_HEADING = 3  # lines
+
+_FIELD = re.compile(r"[A-Z][\w./#-]*( [\w./#-]+){0,3}: \S")
 
 
 def paragraphs_of(lines: list[Line], margin: float, body_text: BodyText) -> list[Paragraph]:
@@ -77,6 +81,8 @@ def _continues(group: list[Line], line: Line, margin: float, body_text: BodyText
         widest = DOUBLE_SPACING if is_wordy(last, DOUBLE_SPACED_LINE) else 0
         return leading < max(body_text.leading + GAP_IN_A_SENTENCE, widest)
     if is_apart or line.box.shared_width(last.box) <= 0:
+        return False
+    if len(group) == 1 and _FIELD.match(last.text) and _FIELD.match(line.text):
         return False
     if ends_mid_word(last.text) and is_wordy(last, SHORT_LINE) and sizes < OTHER_SIZE_IN_A_WORD:
         return True  # though the rest may look like an item's number

@@ -29,7 +29,7 @@ LONGEST_LOGO, LONGEST_LABEL = 2, 3
 HEADING_LINES, PLAIN_HEADING_LINES = 4, 2  # at most
 LONGEST_ACRONYM = 5  # characters
 LEAST_CONFIDENCE = 0.9
-LEAST_LETTERS = 0.5  # the share of a heading's characters
+LEAST_LETTERS = 0.5  # the share of a heading's characters, unless it is as large as a title
 LABEL_GAP = 0.5  # ems from a form's label to its value
 NOTE_RULE_REACH = 2  # ems from a footnote to its rule
 HIGHEST_NOTE = 0.4  # the share of the page's height
@@ -76,6 +76,9 @@ def _is_heading(paragraph: Paragraph, following: Element | None, body_text: Body
     if min(line.confidence for line in lines) < LEAST_CONFIDENCE:
         return False
     words, size = word_count(text), typical_size(lines) / body_text.size
+    name = SECTION_NUMBER.sub("", text, count=1)
+    if size < TITLE_SIZE and sum(map(str.isalpha, name)) < LEAST_LETTERS * len(name):
+        return False
     if size < LARGE and (_is_step(paragraph) or (CAPTION.match(text) and words > LONGEST_LABEL)):
         return False
     if all(is_display_type(line, body_text) for line in lines):
@@ -95,9 +98,7 @@ def _is_heading(paragraph: Paragraph, following: Element | None, body_text: Body
 def _is_worded_as_heading(text: str) -> bool:
     if not 1 <= word_count(text) <= LONGEST_HEADING or starts_mid_sentence(text):
         return False
-    if BULLET.match(text) or TICK.match(text) or re.search(r"[,;\uff0c。=@]$|=", text):
-        return False
-    return sum(map(str.isalpha, text)) >= LEAST_LETTERS * len(text)
+    return not (BULLET.match(text) or TICK.match(text) or re.search(r"[,;\uff0c。=@]$|=", text))
 
 
 def _is_step(paragraph: Paragraph) -> bool:

@@ -58,7 +58,8 @@ def _length_over_amounts(rows: list[TextRow], numeric: list[bool], ruled: list[i
     if rule is None:
         return _without_records(rows[:length])
     if rule < length:  # below it stand more headings, a section's name, or words for amounts
-        more = (n + 1 for n in range(rule, length) if _has_headings(rows[n], n + 1 in ruled[-1:]))
+        last = ruled[-1:] if len(ruled) < len(rows) - 1 else []  # unless each row has its rule
+        more = (n + 1 for n in range(rule, length) if _has_headings(rows[n], n + 1 in last))
         return max(more, default=rule)
     return rule if rule <= body or (rule == body + 1 and not rows[body].label) else length
 

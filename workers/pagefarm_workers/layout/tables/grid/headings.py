@@ -1,6 +1,7 @@
 """Joins the lines of each of a header's headings, and finds the columns and rows that it spans."""
 
-from itertools import product
+from collections import Counter
+from itertools import pairwise, product
 
 from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow
 from pagefarm_workers.layout.tables.values import UNITS, is_period
@@ -120,8 +121,10 @@ def _widen(
     ]
     rivals = [other.box for other in level if other.first]
     found = [span for span in spans if _is_centred(box, span, below, rivals, extents, size)]
-    if len(below) > 1 and all(map(_is_period, below)):
-        found = [span for span in spans if span == _group_of(heading, below)] or found
+    are_periods = len(below) > 1 and all(map(_is_period, below))
+    grouped = below if are_periods else _repeated([x for x in others if x.box.y > box.bottom])
+    if are_periods or rivals:
+        found = [span for span in spans if span == _group_of(heading, grouped)] or found
     if not found and rule and rivals and len(below) > 1:  # it stands over the first of its columns
         is_flush = any(abs(x.box.left - box.left) < SAME_EDGE * size for x in below)
         found = [span for span in spans if is_flush and span == (heading.first, end - 1)]
@@ -145,12 +148,24 @@ def _is_centred(
     return any(abs(union(boxes).x - box.x) < OFF_CENTRE * size for boxes in (ends, ends + inner))
 
 
-def _group_of(heading: Cell, periods: list[Cell]) -> tuple[int, int] | None:
-    """The columns of the run of different periods that the heading stands over."""
+def _text(cell: Cell) -> str:
+    return " ".join(phrase.text for phrase in cell.phrases)
+
+
+def _repeated(cells: list[Cell]) -> list[Cell]:
+    """The headings that come again, as in "Units, Sales, Units, Sales", if they stand together."""
+    counts = Counter(map(_text, cells))
+    found = sorted((x for x in cells if counts[_text(x)] > 1), key=lambda cell: cell.first)
+    is_regular = len({counts[_text(cell)] for cell in found}) == 1 < len({*map(_text, found)})
+    return found if is_regular and all(a.last + 1 == b.first for a, b in pairwise(found)) else []
+
+
+def _group_of(heading: Cell, below: list[Cell]) -> tuple[int, int] | None:
+    """The columns of the run of different headings that the heading stands over."""
     groups: list[list[Cell]] = []
-    for period in sorted(periods, key=lambda cell: cell.first):
-        if not groups or any(x.phrases[0].text == period.phrases[0].text for x in groups[-1]):
+    for cell in sorted(below, key=lambda cell: cell.first):
+        if not groups or _text(cell) in map(_text, groups[-1]):
             groups.append([])
-        groups[-1].append(period)
+        groups[-1].append(cell)
     found = (x for x in groups if any(map(heading.shares_column, x)))
     return next(((group[0].first, group[-1].last) for group in found), None)

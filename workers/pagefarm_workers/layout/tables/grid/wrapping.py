@@ -16,6 +16,7 @@ BLANK_LINE = 1
 TIGHTER = 0.12  # by which the lines of a cell are closer than the rows, where that tells them apart
 SCANNED_TIGHTER = 0.3  # OCR's boxes vary with the letters in them
 WORD_ROOM = 0.6  # that a word needs beyond its width to fit on a line
+AMPLE_ROOM = 8  # that the word would have left before the amounts
 WRAPPED_LINE = 4  # words
 
 _OPEN_END = re.compile(r"(?:[,&/(-]|\b(?:and|or|of|to|for|in|on|from|the|by|with|at|per|as))$")
@@ -39,9 +40,10 @@ class Wrapping:
         pairs = [*pairwise(rows)]
         sure = [(a, b) for a, b in pairs if a.numbers & b.numbers]
         sure = sure or [(a, b) for a, b in pairs if b.label and len(b.cells) > 1]
-        self._pitch = median([_step(a, b) for a, b in sure] or [0])
+        self._pitch = median([b.box.y - a.box.y for a, b in sure] or [0])
         triples = zip(rows, rows[1:], rows[2:], strict=False)
         self._first_entries = {b for a, b, c in triples if self._heads_entries(a, b, c)}
+        self._openings = {above for above, below in pairs if _opens(above, below)}
         self._ends_with_amounts = any(
             a.label and len(a.cells) > 1 and not a.has_amounts and b.numbers and not b.label
             for a, b in pairs
@@ -86,7 +88,10 @@ class Wrapping:
             return False
         own, one, other = (label.box.left for label in (name.label, first.label, second.label))
         are_indented = abs(one - other) < self._tighter < one - own
-        return are_indented or not self._is_full(name.label, first.label)
+        last, word = name.label.phrases[-1].words[-1], first.label.phrases[0].words[0]
+        room = (first.cells[1].box.left - last.box.right - word.box.width) / self._size
+        is_whole = last.text.islower() and first.label.starts_afresh and room > AMPLE_ROOM
+        return are_indented or is_whole or not self._is_full(name.label, first.label)
 
     def _starts_anew(self, record: Record, row: TextRow) -> bool:
         above = record[-1]
@@ -123,8 +128,10 @@ class Wrapping:
             return is_last_line or not _repeats_number(record, row)
         if row.box.top - last.box.bottom > LINE_GAP * size or _repeats_number(record, row):
             return False
-        if row in self._first_entries and len(record) == 1:
+        if row in self._openings or (row in self._first_entries and len(record) == 1):
             return False
+        if last in self._openings:
+            return True
         if self._is_section(last) or self._is_section(row):
             return not row.cells[0].starts_afresh
         step = row.box.y - last.box.y
@@ -133,7 +140,7 @@ class Wrapping:
             return False  # it is the first line of a cell that is centred on the next row
         above = {cell.first: cell for other in record for cell in other.cells}
         has_amounts = any(other.has_amounts for other in record)
-        is_tight = _step(last, row) < self._pitch - self._tighter
+        is_tight = step < self._pitch - self._tighter
         if not row.label:
             if has_amounts and (row.numbers or self._ends_with_amounts):
                 return is_tight and not self._ends_with_amounts
@@ -186,11 +193,14 @@ class Wrapping:
         return above.phrases[-1].box.right + needed > self._rights.get(above.first, 0)
 
 
-def _step(above: TextRow, below: TextRow) -> float:
-    """Amounts may be set a little higher or lower than their labels."""
-    if above.label and below.label:
-        return below.label.box.y - above.label.box.y
-    return below.box.y - above.box.y
+def _opens(row: TextRow, below: TextRow) -> bool:
+    """Whether it is the first line of a cell whose row has all else on its last line."""
+    cell, *others = row.cells
+    if others or row.label or row.numbers or not (below.label and below.has_amounts):
+        return False
+    rest = next((x for x in below.cells if x.first == cell.first), None)
+    is_wrapped = cell.starts_afresh and is_wordy(cell.phrases[0], WRAPPED_LINE)
+    return is_wrapped and rest is not None and not rest.starts_afresh
 
 
 def _is_closed(above: Cell, cell: Cell) -> bool:

@@ -190,5 +190,9 @@ def _are_cells(
     below = dict(pairwise(sorted(block, key=lambda line: line.box.y)))
     starts = sum(not starts_mid_sentence(line.text) for line in level)
     ends = sum(x not in below or not starts_mid_sentence(below[x].text) for x in level)
+    floor = max(line.box.bottom for line in block)
+    entries = [line for line in table if line.box.y < floor]  # the totals have labels of their own
+    if len(level) > 2 and min(starts, len(entries)) >= len(level):
+        is_beside = is_beside or _share_level(entries, block, LEVEL * size) > NEARLY_ALL
     are_entries = is_beside and max(starts, ends) > MOST * len(level)
     return (are_entries and (is_wanted or len(level) > 2)) or (ruled and is_wanted)

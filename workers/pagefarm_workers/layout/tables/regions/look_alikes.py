@@ -115,8 +115,9 @@ def is_other_text(rows: list[Row], body_text: BodyText) -> bool:
         return True
     valued = [found for row in rows if (found := [x.text for x in row[1:] if is_amount(x.text)])]
     amounts = [text for row in valued for text in row]
-    if len(valued) < LEAST_VALUED * sum(len(row) > 1 for row in rows):
-        return True
+    is_short = len(valued) < LEAST_VALUED * sum(len(row) > 1 for row in rows)
+    if is_short and not all(sum(is_amount(x.text) for x in row) > 2 for row in rows[-2:]):
+        return True  # else it has few rows below a tall header
     if len(amounts) < 2 or all(map(ENUMERATOR.match, amounts)):
         return True
     if not all(text.isdecimal() or TAG.fullmatch(text) for text in amounts):

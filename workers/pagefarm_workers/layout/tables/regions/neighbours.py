@@ -80,7 +80,8 @@ class Neighbours:
         if row[0].text.endswith(":") and len(row) == 2:
             return self.gap(row, below) < ROW_GAP
         if above and len(first := above[0]) > 1:
-            is_header = len(first) >= len(row) and all(x.words[0].style.bold for x in first)
+            width = len(first) + (not self.has_label(first))
+            is_header = width >= len(row) and all(x.words[0].style.bold for x in first)
             if is_header or self.fit(first) is Fit.AMOUNTS:
                 return True
         is_close = self.gap(row, below) < ROW_GAP and not self.is_ruled_off(row, below)

@@ -7,6 +7,7 @@ from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.regions.alignment import Alignment
 from pagefarm_workers.layout.tables.values import is_amount
+from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, rows_of, share, typical_size
 
 APART = 2  # ems between the two sides
@@ -41,9 +42,11 @@ def side_by_side(lines: list[Line], free: FreeLines) -> list[list[Line]]:
         if right.left - left.right < APART * size or right.is_numeric:
             continue
         x = (left.right + right.left) / 2
-        crossing = [line.box for line in lines] + free.rules.horizontal_at(box_of(lines))
+        rules = free.rules.horizontal_at(box_of(lines))
+        crossing = [line.box for line in lines] + rules
         is_clear = not any(other.left < x < other.right for other in crossing)
-        if is_clear and _are_unrelated(cells[:at], cells[at:], size):
+        halves = cells[:at], cells[at:]
+        if is_clear and (_are_unrelated(*halves, size) or all(_is_table(x, rules) for x in halves)):
             rest = [line for line in lines if line.box.x > x]
             return [[line for line in lines if line.box.x <= x], *side_by_side(rest, free)]
     return [lines]
@@ -60,6 +63,13 @@ def _are_unrelated(left: list[Row], right: list[Row], size: float) -> bool:
     if len(left) == 2 and len(right) == 1 and len(right[0]) != len(left[0]):
         return _are_keys(*left) and not _is_numeric(right[0])
     return _are_twins(left, right, size)
+
+
+def _is_table(side: list[Row], rules: list[Box]) -> bool:
+    """Whether it has labels, amounts, and a rule of its own across them all."""
+    if _is_numeric(side[0]) or not _is_numeric(side[-1]):
+        return False
+    return any(rule.left < box_of(side[0]).x and box_of(side[-1]).x < rule.right for rule in rules)
 
 
 def _are_twins(left: list[Row], right: list[Row], size: float) -> bool:
