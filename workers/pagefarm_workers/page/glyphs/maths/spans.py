@@ -121,8 +121,10 @@ def _is_linked(tokens: list[Token], n: int, em: float, space: float) -> bool:
         return False
     if gap > max(space, TOUCHING) and any(_is_prose(tokens, x, em) for x in (n - 1, n)):
         return False
-    if n == 1 and _is_note_mark(a) and sum(x.kind == "word" for x in tokens) > 1:
-        return False
+    if _is_note_mark(a):
+        opens_note = n == 1 and sum(x.kind == "word" for x in tokens) > 1
+        if opens_note or (b.kind == "word" and len(b.text) > _LONGEST_SYMBOL):
+            return False
     if gap < THIN_SPACE:
         return True
     if "operator" in kinds:
@@ -146,7 +148,9 @@ def _is_linked(tokens: list[Token], n: int, em: float, space: float) -> bool:
 
 def _is_note_mark(token: Token) -> bool:
     item = token.items[0]
-    return not (item.node or item.sub) and all(x.role == "digit" for x in item.nodes)
+    if item.node or item.sub:
+        return False
+    return bool(_NOTE_MARKS.fullmatch("".join(node.text for node in item.nodes)))
 
 
 def _ends_clause(token: Token) -> bool:
