@@ -1,6 +1,7 @@
 """Tells headings, captions and footnotes from plain paragraphs."""
 
 import re
+from itertools import takewhile
 
 from pagefarm_workers.layout.body_text import FULL_LINE, BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Element, Paragraph, Table
@@ -57,7 +58,8 @@ def mark_title(elements: list[Element], page: Box, body_text: BodyText) -> None:
     sizes = {x: typical_size(x.lines) for x in elements if isinstance(x, Paragraph) and x.level}
     high = [heading for heading in sizes if heading.box.y < page.y]
     largest = max(high, key=sizes.__getitem__, default=None)
-    phrases = [heading for heading in high if word_count(heading.text) > LONGEST_LOGO]
+    opening = {*takewhile(lambda element: not isinstance(element, Table), elements)}
+    phrases = [x for x in high if x in opening and word_count(x.text) > LONGEST_LOGO]
     title = max(phrases, key=sizes.__getitem__, default=largest)
     if title is None or largest is None:
         return
