@@ -11,15 +11,18 @@ def is_url(text: object) -> bool:
     return isinstance(text, str) and text.lower().startswith(("http://", "https://"))
 
 
-def checked_url(text: str) -> str:
+def names_a_server(url: str) -> bool:
     try:
-        parts = urlsplit(text)
-        is_valid = parts.scheme in _PORTS and parts.hostname and parts.port != 0
-    except ValueError:
-        is_valid = False
-    if not is_valid:
+        parts = urlsplit(url)
+        return bool(parts.scheme in _PORTS and parts.hostname and parts.port != 0)
+    except ValueError:  # its text may quote a password
+        return False
+
+
+def checked_url(text: str) -> str:
+    if not names_a_server(text):
         raise ValueError("it must look like https://host/path")
-    if "@" in parts.netloc:
+    if "@" in urlsplit(text).netloc:
         raise ValueError("it can't hold a password; use a signature or a token in its query")
     return text
 

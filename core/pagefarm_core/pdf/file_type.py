@@ -15,7 +15,7 @@ HEAD_BYTES = 1024**2
 
 _HEADER_BYTES = 16 * 1024  # of a mail
 _PDF_HEADER = re.compile(rb"%PDF-[0-9]")
-_FIRST_OBJECT = re.compile(rb"[0-9]\s+[0-9]+\s+obj")
+OBJECT_HEADER = re.compile(rb"[0-9]\s+[0-9]+\s+obj")
 _IMAGE = re.compile(
     rb"\x89PNG\r\n|\xff\xd8\xff|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM.{12}[\x0c-\x7c]\0\0\0|GIF8[79]a"
     rb"|\0\0\0\x0cjP  |\xff\x4f\xff\x51"  # JPEG 2000, and its bare codestream
@@ -66,7 +66,7 @@ def detect_type(source: Path, name: str) -> FileType | Literal["image"]:
     if (
         header
         and not likeness
-        and (header.start() == 0 or _FIRST_OBJECT.search(head, header.end()))
+        and (header.start() == 0 or OBJECT_HEADER.search(head, header.end()))
     ):
         return "pdf"
     likeness = likeness or _likeness(head, _OTHERS)

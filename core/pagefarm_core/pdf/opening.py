@@ -1,14 +1,13 @@
 """Opens a PDF, as it is where it is sound and as a repaired copy where it is not."""
 
 import os
-import re
 from pathlib import Path
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
 from pagefarm_core.errors import DocumentError, Notice
-from pagefarm_core.pdf.file_type import header_offset
+from pagefarm_core.pdf.file_type import OBJECT_HEADER, header_offset
 from pagefarm_core.pdf.layers import write_with_layers_pinned
 from pagefarm_core.pdf.repair.rebuild import rebuild
 from pagefarm_core.pdf.source import Source
@@ -24,7 +23,6 @@ _FAULTS = {
     "page_tree_lost": "its list of pages is lost",
 }
 _TAIL_BYTES = 64 * 1024
-_OBJECT = re.compile(rb"[0-9]\s+[0-9]+\s+obj")
 
 
 def open_pdf(
@@ -108,7 +106,7 @@ def _ends_properly(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         _, marker, rest = file.read().rpartition(b"%%EOF")
-    return bool(marker) and not _OBJECT.search(rest)
+    return bool(marker) and not OBJECT_HEADER.search(rest)
 
 
 def _try_open(path: Path, name: str, limits: Limits, password: str | None) -> Source | None:

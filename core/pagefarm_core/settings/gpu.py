@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, SecretStr, field_validator
 from pydantic_settings import NoDecode
 
+from pagefarm_core.model.urls import names_a_server
+
 
 def _split_rows(value: object) -> object:
     if not isinstance(value, str):
@@ -83,12 +85,7 @@ class GpuSettings(BaseModel):
     def _check_mineru_vlm_url(cls, url: str | None) -> str | None:
         if url is None:
             return None
-        try:
-            parts = urlsplit(url)
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-            valid = valid and not ("@" in parts.netloc or parts.query or parts.fragment)
-        except ValueError:  # its text may quote a password
-            valid = False
-        if not valid:
+        parts = urlsplit(url) if names_a_server(url) else None
+        if not parts or "@" in parts.netloc or parts.query or parts.fragment:
             raise ValueError("it must look like http://host:port, with no credentials or query")
         return url.rstrip("/").removesuffix("/v1")

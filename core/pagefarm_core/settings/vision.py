@@ -3,10 +3,11 @@
 import json
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, JsonValue, SecretStr, field_validator
 from pydantic_settings import NoDecode
+
+from pagefarm_core.model.urls import names_a_server
 
 
 class VisionSettings(BaseModel):
@@ -66,14 +67,7 @@ class VisionSettings(BaseModel):
     @field_validator("vlm_url")
     @classmethod
     def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
-        if url is None:
-            return None
-        try:
-            parts = urlsplit(url.get_secret_value())
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:  # its text may quote the password
-            valid = False
-        if not valid:
+        if url is not None and not names_a_server(url.get_secret_value()):
             raise ValueError("it must look like http://host:port/v1")
         return url
 

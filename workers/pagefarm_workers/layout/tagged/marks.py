@@ -9,14 +9,12 @@ import pypdfium2.raw as pdfium
 import shapely
 
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.glyphs.pdfium_calls import address, bind
+from pagefarm_workers.page.glyphs.painting.objects import objects_of_page, type_of
+from pagefarm_workers.page.glyphs.pdfium_calls import bind
 
 UNMARKED, ARTIFACT = -1, -2
 """They stand in for the ids of marked content."""
 
-_COUNT = bind("FPDFPage_CountObjects", "ip")
-_OBJECT = bind("FPDFPage_GetObject", "ppi")
-_TYPE = bind("FPDFPageObj_GetType", "ip")
 _BOUNDS = bind("FPDFPageObj_GetBounds", "ippppp")
 _CONTENT_ID = bind("FPDFPageObj_GetMarkedContentID", "ip")
 _COUNT_MARKS = bind("FPDFPageObj_CountMarks", "ip")
@@ -62,12 +60,11 @@ def read_marks(shown: pypdfium2.PdfPage, matrix: np.ndarray, figures: set[int]) 
 
     `matrix` takes the PDF's coordinates to the layout's.
     """
-    page, sides = address(shown.raw), (ctypes.c_float * 4)()
+    sides = (ctypes.c_float * 4)()
     pointers = [ctypes.addressof(sides) + 4 * n for n in range(4)]
     rows = []
-    for index in range(_COUNT(page)):
-        handle = _OBJECT(page, index)
-        may_have_text = _TYPE(handle) in (pdfium.FPDF_PAGEOBJ_TEXT, pdfium.FPDF_PAGEOBJ_FORM)
+    for handle in objects_of_page(shown):
+        may_have_text = type_of(handle) in (pdfium.FPDF_PAGEOBJ_TEXT, pdfium.FPDF_PAGEOBJ_FORM)
         if not (may_have_text or figures):
             continue
         mark = _CONTENT_ID(handle)

@@ -11,13 +11,13 @@ from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
 from pagefarm_workers.page.glyphs.text_objects import objects_of, read_text_objects
 from pagefarm_workers.page.lines import Style
 
-_COUNT = bind("FPDFText_CountChars", "ip")
-_UNICODE = bind("FPDFText_GetUnicode", "ipi")
+COUNT = bind("FPDFText_CountChars", "ip")
+UNICODE = bind("FPDFText_GetUnicode", "ipi")
 _TEXT = bind("FPDFText_GetText", "ipiip")
-_IS_GENERATED = bind("FPDFText_IsGenerated", "ipi")
+IS_GENERATED = bind("FPDFText_IsGenerated", "ipi")
 _IS_HYPHEN = bind("FPDFText_IsHyphen", "ipi")
 _BOX = bind("FPDFText_GetLooseCharBox", "ipip")
-_ORIGIN = bind("FPDFText_GetCharOrigin", "ipipp")
+ORIGIN = bind("FPDFText_GetCharOrigin", "ipipp")
 _LAST_HYPHEN = 2  # what pdfium gives for one that ends a line
 _SPACE, _NOT_SHOWN = ord(" "), -1
 _PLAIN_CODES = np.arange(0x10000)
@@ -102,7 +102,7 @@ def may_run_leftwards(codes: np.ndarray) -> bool:
 
 def read_glyphs(text_page: int) -> Glyphs:
     """The page's glyphs, in the PDF's own coordinates."""
-    given = _codes(text_page, max(_COUNT(text_page), 0))
+    given = _codes(text_page, max(COUNT(text_page), 0))
     indices = np.flatnonzero((given != _SPACE) & (given > _NOT_SHOWN) & (given <= 0x10FFFF))
     codes = given[indices]
     corners = gather(_BOX, text_page, indices.tolist(), np.float32, 4).astype(float).T
@@ -149,13 +149,13 @@ def _origins(
     lengths = np.append(firsts[1:], len(indices)) - firsts
     long = np.flatnonzero((lengths >= _LONG_OBJECT) & (not is_reordered))
     ends = indices[np.append(firsts[long], firsts[long] + lengths[long] - 1)].tolist()
-    (start, end), (level, last) = gather(_ORIGIN, text_page, ends, float, 2).T.reshape(2, 2, -1)
+    (start, end), (level, last) = gather(ORIGIN, text_page, ends, float, 2).T.reshape(2, 2, -1)
     baselines = np.full(len(firsts), np.nan)
     baselines[long] = np.where((level == last) & (start < end), level, np.nan)
     origins = np.array([lefts, baselines.repeat(lengths)]).T
     origins[firsts[long], 0] = start
     unknown = np.flatnonzero(np.isnan(origins[:, 1]))
-    origins[unknown] = gather(_ORIGIN, text_page, indices[unknown].tolist(), float, 2)
+    origins[unknown] = gather(ORIGIN, text_page, indices[unknown].tolist(), float, 2)
     return origins
 
 
@@ -167,9 +167,9 @@ def _spaces_before(
     spaces[indices[is_apart & is_space[indices - 1]]] = WRITTEN_SPACE
     places = np.flatnonzero(is_space & ~spaces[1:].astype(bool))
     spaces[places + 1] = GUESSED_SPACE
-    written = places[results(_IS_GENERATED, text_page, places.tolist()) == 0]
+    written = places[results(IS_GENERATED, text_page, places.tolist()) == 0]
     # Some writers put a space where a word may be hyphenated, and then take its width back.
-    here, after = (gather(_ORIGIN, text_page, (written + n).tolist(), float, 2) for n in (0, 1))
+    here, after = (gather(ORIGIN, text_page, (written + n).tolist(), float, 2) for n in (0, 1))
     spaces[written + 1] = WRITTEN_SPACE * (abs(after - here).sum(axis=1) >= _NO_WIDTH)
     # Of several spaces in a row, the surest counts.
     firsts = np.flatnonzero(are_new(places - np.arange(len(places))))
@@ -195,7 +195,7 @@ def _codes(text_page: int, count: int) -> np.ndarray:
     codes = units[:count].astype(np.int64)
     is_whole = written == count + 1 and not ((codes >= 0xD800) & (codes < 0xE000)).any()
     odd = np.flatnonzero(codes >= 0xFFFD).tolist() if is_whole else range(count)
-    codes[odd] = results(_UNICODE, text_page, odd)
+    codes[odd] = results(UNICODE, text_page, odd)
     for index in np.flatnonzero(codes == _LAST_HYPHEN).tolist():
         codes[index] = ord("-") if _IS_HYPHEN(text_page, index) else _LAST_HYPHEN
     return np.where(codes >> 16, codes, _PLAIN_CODES[codes & 0xFFFF])

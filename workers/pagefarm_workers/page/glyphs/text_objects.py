@@ -9,13 +9,13 @@ from pagefarm_workers.page.glyphs.decoding.fonts import font_style
 from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
 from pagefarm_workers.page.lines import Style
 
-_OBJECT = bind("FPDFText_GetTextObject", "api")
-_MATRIX = bind("FPDFText_GetMatrix", "ipip")
-_SIZE = bind("FPDFText_GetFontSize", "dpi")
-_FILL = bind("FPDFText_GetFillColor", "ipipppp")
+OBJECT = bind("FPDFText_GetTextObject", "api")
+MATRIX = bind("FPDFText_GetMatrix", "ipip")
+SIZE = bind("FPDFText_GetFontSize", "dpi")
+FILL = bind("FPDFText_GetFillColor", "ipipppp")
 _STROKE = bind("FPDFText_GetStrokeColor", "ipipppp")
 _FONT = bind("FPDFTextObj_GetFont", "ap")
-_RENDER_MODE = bind("FPDFTextObj_GetTextRenderMode", "ip")
+RENDER_MODE = bind("FPDFTextObj_GetTextRenderMode", "ip")
 _SAMPLE_STEPS = (12, 3, 1)  # glyphs
 _LEAST_SLANT = 0.15  # the sine of the angle by which italics lean
 
@@ -41,7 +41,7 @@ def objects_of(text_page: int, indices: np.ndarray, is_reordered: bool) -> np.nd
     for step in (1,) if is_reordered else _SAMPLE_STEPS:
         asked = np.flatnonzero(is_open[::step])
         samples = objects[::step].copy()
-        samples[asked] = results(_OBJECT, text_page, indices[asked * step].tolist())
+        samples[asked] = results(OBJECT, text_page, indices[asked * step].tolist())
         objects = samples.repeat(step)[: len(indices)]
         is_open = (np.diff(samples, append=-1) != 0).repeat(step)[: len(indices)]
         is_open[::step] = False
@@ -50,14 +50,14 @@ def objects_of(text_page: int, indices: np.ndarray, is_reordered: bool) -> np.nd
 
 def read_text_objects(text_page: int, handles: list[int], samples: list[int]) -> TextObjects:
     """`samples` has the index of one glyph of each object."""
-    a, b, c, d, _, _ = gather(_MATRIX, text_page, samples, np.float32, 6).astype(float).T
-    nominal = np.array([_SIZE(text_page, index) for index in samples])
+    a, b, c, d, _, _ = gather(MATRIX, text_page, samples, np.float32, 6).astype(float).T
+    nominal = np.array([SIZE(text_page, index) for index in samples])
     stretch = np.maximum(np.hypot(a, b), 1e-9)
     sizes = np.abs(nominal * (a * d - b * c)) / stretch
     angles = np.degrees(np.arctan2(b, a)) + 180 * (nominal < 0)
     is_slanted = np.abs(a * c + b * d) > _LEAST_SLANT * stretch * np.hypot(c, d)
     # The modes from 4 on paint as the first four do, and clip besides.
-    modes = np.array([*map(_RENDER_MODE, handles)], int).clip(0) % 4
+    modes = np.array([*map(RENDER_MODE, handles)], int).clip(0) % 4
     colours, opacities = _paints(text_page, samples, modes)
     is_bold = modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE
     fonts = [*map(_FONT, handles)]
@@ -70,7 +70,7 @@ def read_text_objects(text_page: int, handles: list[int], samples: list[int]) ->
 
 def _paints(text_page: int, samples: list[int], modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each object's colour and opacity. Its stroke gives the colour where its fill doesn't show."""
-    paints = gather(_FILL, text_page, samples, np.uint32, 4)
+    paints = gather(FILL, text_page, samples, np.uint32, 4)
     is_stroke_only = modes == pdfium.FPDF_TEXTRENDERMODE_STROKE
     paints[is_stroke_only | (modes == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE), 3] = 0
     stroked = np.flatnonzero(is_stroke_only | (modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE))

@@ -9,22 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.glyphs.characters import Glyphs
+from pagefarm_workers.page.glyphs.characters import COUNT, IS_GENERATED, ORIGIN, UNICODE, Glyphs
 from pagefarm_workers.page.glyphs.maths.fonts import font_of, has_signs
 from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
+from pagefarm_workers.page.glyphs.text_objects import FILL, MATRIX, OBJECT, RENDER_MODE, SIZE
 from pagefarm_workers.page.lines import Style
 
-UNICODE = bind("FPDFText_GetUnicode", "ipi")
-_MATRIX = bind("FPDFText_GetMatrix", "ipip")
 FONT = bind("FPDFTextObj_GetFont", "pp")
-_COUNT = bind("FPDFText_CountChars", "ip")
-_IS_GENERATED = bind("FPDFText_IsGenerated", "ipi")
-_OBJECT = bind("FPDFText_GetTextObject", "api")
 _INK_BOX = bind("FPDFText_GetCharBox", "ipipppp")
-_ORIGIN = bind("FPDFText_GetCharOrigin", "ipipp")
-_SIZE = bind("FPDFText_GetFontSize", "dpi")
-_COLOUR = bind("FPDFText_GetFillColor", "ipipppp")
-_RENDER_MODE = bind("FPDFTextObj_GetTextRenderMode", "ip")
 _OBJECTS = bind("FPDFPage_CountObjects", "ip")
 _PAGE_OBJECT = bind("FPDFPage_GetObject", "api")
 _BOUNDS = bind("FPDFPageObj_GetBounds", "ippppp")
@@ -113,24 +105,24 @@ def _left_out(glyphs: Glyphs, source: Source) -> Iterator[Glyph]:
     No one has judged whether they show, so they count only between glyphs that do, in their colour.
     """
     page, judged = source.text_page, np.sort(source.judged)
-    others = np.setdiff1d(np.arange(_COUNT(page)), judged, assume_unique=True)
-    others = others[results(_IS_GENERATED, page, others.tolist()) == 0]
+    others = np.setdiff1d(np.arange(COUNT(page)), judged, assume_unique=True)
+    others = others[results(IS_GENERATED, page, others.tolist()) == 0]
     colours = dict(zip(glyphs.indices.tolist(), glyphs.colours.tolist(), strict=True))
     name_of = cache(_name)
     for index in others.tolist():
-        handle = _OBJECT(page, index)
+        handle = OBJECT(page, index)
         style = Style(name := name_of(FONT(handle)) if handle else "")
         if not (font_of(name).is_maths or has_signs(style)):
             continue
         place = int(np.searchsorted(judged, index))
         beside = [colours.get(x) for x in judged[max(place - 1, 0) : place + 1].tolist()]
-        red, green, blue, alpha = gather(_COLOUR, page, [index], np.uint32, 4)[0].tolist()
-        is_painted = alpha and _RENDER_MODE(handle) <= _LAST_PAINTED_MODE
+        red, green, blue, alpha = gather(FILL, page, [index], np.uint32, 4)[0].tolist()
+        is_painted = alpha and RENDER_MODE(handle) <= _LAST_PAINTED_MODE
         if is_painted and None not in beside and red << 16 | green << 8 | blue in beside:
             ink = Box(*_inks([index], source)[0].tolist())
-            x, y = (source.matrix @ [*gather(_ORIGIN, page, [index], np.float64, 2)[0], 1]).tolist()
-            a, b, *_ = gather(_MATRIX, page, [index], np.float32, 6)[0].tolist()
-            size = abs(_SIZE(page, index)) * math.hypot(*source.matrix[:, :2] @ [a, b])
+            x, y = (source.matrix @ [*gather(ORIGIN, page, [index], np.float64, 2)[0], 1]).tolist()
+            a, b, *_ = gather(MATRIX, page, [index], np.float32, 6)[0].tolist()
+            size = abs(SIZE(page, index)) * math.hypot(*source.matrix[:, :2] @ [a, b])
             code = ord(" ") if font_of(name).is_maths else UNICODE(page, index)
             if ink.height > LEAST_INK * size > 0:
                 yield Glyph(

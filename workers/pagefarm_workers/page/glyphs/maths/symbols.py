@@ -7,14 +7,13 @@ from functools import cache
 import numpy as np
 
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.glyphs.characters import Glyphs
+from pagefarm_workers.page.glyphs.characters import UNICODE, Glyphs
 from pagefarm_workers.page.glyphs.maths import fonts
 from pagefarm_workers.page.glyphs.maths.inks import (
     FONT,
     LEAST_INK,
     LOST_PARENTHESIS,
     TOUCHING,
-    UNICODE,
     Glyph,
     Source,
     inked,
