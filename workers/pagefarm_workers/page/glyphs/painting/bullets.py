@@ -9,7 +9,7 @@ from pagefarm_workers.page.lines import Line, Word, index_of_lines
 from pagefarm_workers.page.wording import BULLET
 
 # In type sizes. A check box or a legend's key is larger.
-_SMALLEST, _LARGEST = 0.2, 0.55
+_SMALLEST, _LARGEST = 0.2, 0.6
 _NEAREST, _FARTHEST = 0.2, 1.5
 
 
