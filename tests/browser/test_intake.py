@@ -1,10 +1,12 @@
 """Sending many files: what is kept, what is refused, and what is taken back."""
 
 import re
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
+from pagefarm_core.model.names import DOCUMENT_SUFFIXES
 from tests.browser.console import (
     button,
     choose,
@@ -59,6 +61,25 @@ def test_a_dropped_folder_becomes_a_batch_that_says_what_it_lacks(farm, page, ba
     page.once("dialog", lambda dialog: dialog.accept())
     button(page, "Dismiss all").click()
     expect(page.locator(".title .badge")).to_have_text("Succeeded")
+
+
+@pytest.mark.slow
+def test_a_folder_of_text_a_web_page_and_a_zip_is_taken_whole(page, batch, tmp_path):
+    files = {"a.txt": b"Plain words.", "b.csv": b"a,b\n1,2\n", "c.html": b"<p>A page.</p>"}
+    folder = write_files(tmp_path / batch, files)
+    with zipfile.ZipFile(folder / "d.zip", "w") as archive:
+        archive.writestr("inner.pdf", fresh_pdf())
+    accepted = page.locator("input[type=file]").get_attribute("accept")
+    assert accepted.split(",") == [*DOCUMENT_SUFFIXES]
+    drop(page, folder)
+    button(page, "Convert 4 files").click()
+    link(page, "Watch the batch").click()
+    expect(page.get_by_text("5 succeeded")).to_be_visible()
+
+    link(page, f"{batch}/d.zip").click()
+    link(page, "See its job").click()
+
+    expect(page.locator("tbody .name")).to_have_text([f"{batch}/d.zip/inner.pdf"])
 
 
 def test_a_locked_file_joins_its_batch_with_its_options_after_a_look_elsewhere(farm, page, batch):

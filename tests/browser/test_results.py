@@ -138,28 +138,33 @@ def test_a_table_over_pages_is_copied_whole_from_any_of_its_pieces(farm, page):
 
     assert "R0 " not in copied(page, button(page, "Copy page"))
     expect(page.get_by_text("a page has only its own")).to_be_visible()
+    button(page, "Whole document").click()
+    expect(page.locator(".markdown > div").last).to_contain_text("R59 ")
+    expect(page.locator(".markdown > div").last).not_to_contain_text("R0 ")
 
 
 def test_a_search_of_a_long_sheet_marks_the_right_cells_and_brings_them_into_view(farm, page):
     book, buffer = openpyxl.Workbook(), io.BytesIO()
-    book.active.append(["Tens", "Units", *(f"Column_number_{x}" for x in "abcdefghijkl"), "Last"])
-    book.active.append([1, 3, *[None] * 12, "ship 13"])
     for number in range(2000, 5000):
         book.active.append([number * 10 + 2, "b"])
+    wide = book.create_sheet("Wide")
+    wide.append(["Tens", "Units", *(f"Column_number_{x}" for x in "abcdefghijkl"), "Last"])
+    wide.append([7, 9, *[None] * 12, "ship x79"])
     book.save(buffer)
     job = farm.finish(farm.client.submit(buffer.getvalue(), name="long.xlsx"))
     twos = sum(f"{number}2".count("2") for number in range(2000, 5000))
     page.goto(f"/#/jobs/{job.id}/pages/1")
 
-    page.get_by_label("Search this result").fill("2")
-    expect(result(page).locator("td mark")).to_have_count(twos)
-    page.keyboard.press("Shift+Enter")
-    expect(result(page).locator("tr:last-child mark.current")).to_be_in_viewport()
+    search, marks = page.locator(".find input"), page.locator(".read mark")
+    search.fill("2")
+    expect(marks).to_have_count(twos)
+    search.press("Shift+Enter")
+    expect(page.locator("tr:last-child mark.current")).to_be_in_viewport()
 
-    page.get_by_label("Search this result").fill("13")
-    expect(result(page).locator("td:has(mark.current)")).to_have_text("ship 13")
-    expect(result(page).locator("mark.current")).to_be_in_viewport()
-    assert set(result(page).locator("mark").all_text_contents()) == {"13"}
+    page.goto(f"/#/jobs/{job.id}/pages/2?q=79")
+    expect(marks).to_have_text(["79"])
+    search.press("Shift+Enter")
+    expect(page.locator("mark.current")).to_be_in_viewport()
 
 
 def test_a_result_comes_back_after_the_network_was_cut(farm, page):

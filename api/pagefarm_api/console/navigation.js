@@ -1,5 +1,7 @@
 // Addresses, and going back to a view as it was left.
 
+import { tabEvents } from "./tabs.js";
+
 const positions = new Map();
 let lastList = "#/jobs";
 let isGoingBack = false;
@@ -37,6 +39,7 @@ export function arrive(signal) {
   }
 }
 
+tabEvents.addEventListener("ownerChanged", () => (lastList = "#/jobs"));
 history.scrollRestoration = "manual";
 addEventListener("click", ({ target }) => {
   isGoingBack = Boolean(target.closest("a.back"));

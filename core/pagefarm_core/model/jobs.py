@@ -89,7 +89,7 @@ class Outcome(BaseModel):
     pages_read: int = 0
     """By workers in this run. 0 in what release 0.1.0 stored."""
     source_pages: int = 0
-    """The document's length, selected or not. 0 in what releases before 0.3.0 stored."""
+    """The document's length, selected or not. 0 in what earlier releases stored."""
 
     @property
     def can_be_retried(self) -> bool:

@@ -10,7 +10,7 @@ const REASONS = {
   unread_writing: ["Not read", "This looks like writing, but it reached no block."],
   handwriting: ["Handwriting", "It needs a vision engine."],
   unknown_script: ["Unknown script", "The engine doesn't know some of these letters."],
-  formula_picture: ["Formula", "It was kept as a picture, and not read."],
+  formula_picture: ["Formula", "It was not read as a formula."],
   unsure_table: ["Unsure table", "Its cells or its numbers may be wrong."],
   unsure_layout: ["Unsure layout", "Its reading order or its structure may be wrong."],
   bad_font: ["Bad font", "The font gives other characters than it shows."],

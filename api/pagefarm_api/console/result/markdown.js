@@ -15,7 +15,7 @@ export function pageMarkdown(blocks) {
  * begins with the page. `share` is how far the page lies into the result, from 0 to 1.
  */
 export function wholeDocument(markdown, blocks, share) {
-  const place = startOf(pageMarkdown(blocks), markdown, share * markdown.length);
+  const place = startOf(blocks, markdown, share * markdown.length);
   const cut = place ? markdown.lastIndexOf("\n", place - 1) + 1 : 0;
   const [before, after] = [markdown.slice(0, cut), markdown.slice(cut)].map(piecesOf);
   // A piece that took its true height only when it came near would push the page out of sight.
@@ -29,13 +29,18 @@ function piecesOf(text) {
 }
 
 /** Goes back from a line that the document has only once. Without one, `estimate` decides. */
-function startOf(page, markdown, estimate) {
-  const lines = page.split("\n").filter((line) => /[\p{L}\p{N}]/u.test(line));
+function startOf(blocks, markdown, estimate) {
+  const lines = pageMarkdown(blocks)
+    .split("\n")
+    .filter((line) => /[\p{L}\p{N}]/u.test(line));
+  // The header of a table's later piece stands only at the table's start, on an earlier page.
+  const piece = blocks.find(({ type, continues }) => type === "table" && continues);
+  const header = piece?.markdown.match(/^(\|.*(?=\n\| ---)|<table>|<tr><th.*)$/gm) ?? [];
   const isUnique = (line) => {
     const first = markdown.indexOf(line);
     return first >= 0 && !markdown.includes(line, first + 1);
   };
-  const anchor = lines.findIndex(isUnique);
+  const anchor = lines.findIndex((line) => !header.includes(line) && isUnique(line));
   if (anchor < 0) {
     const near = [markdown.lastIndexOf(lines[0], estimate), markdown.indexOf(lines[0], estimate)];
     const distance = (place) => Math.abs(place - estimate);
@@ -46,7 +51,6 @@ function startOf(page, markdown, estimate) {
   let place = markdown.indexOf(lines[anchor]);
   for (const line of lines.slice(0, anchor).reverse()) {
     const found = markdown.lastIndexOf(line, place - 1);
-    // A header that a table repeats on each page stands only at the table's start.
     if (found < 0 || markdown.slice(found + line.length, place).match(/[\p{L}\p{N}]/u)) break;
     place = found;
   }

@@ -176,7 +176,7 @@ function refusals(batch, { files, total }, dismiss) {
         "small",
         {},
         older,
-        "A file leaves this list when that same file is accepted into the batch.",
+        "A file leaves this list when it is accepted into the batch. If you send a changed copy in its place, dismiss it.",
       ),
     )
   );

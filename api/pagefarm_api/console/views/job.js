@@ -15,7 +15,6 @@ import {
 } from "../parts/job-actions.js";
 import {
   canRetry,
-  enginesOf,
   hasPictures,
   hasWarning,
   isUnfinished,
@@ -108,7 +107,11 @@ export function jobView({ id, signal }) {
   }
 
   const refresh = poll(load, signal, trouble, clear);
-  const back = h("a.back", { href: list }, list.startsWith("#/jobs") ? "All jobs" : "The batch");
+  const back = h(
+    "a.back",
+    { href: list },
+    list.startsWith("#/jobs") ? "All jobs" : "Back to the list",
+  );
   return [back, trouble, h("div.stack", {}, summary, pages, rest)];
 }
 
@@ -121,7 +124,11 @@ function unlessItMayPass(error) {
 /** Each file in a mail or a zip has a job of its own, named after it. */
 function membersLink({ name, batch, members }) {
   const href = withQuery(batch ? batchAddress(batch) : "#/jobs", { name: `${name}/` });
-  const link = h("a", { href }, `See the ${count(members.length, "job")}`);
+  const link = h(
+    "a",
+    { href },
+    members.length > 1 ? `See their ${number(members.length)} jobs` : "See its job",
+  );
   return notice({ message: "The files in it are converted separately." }, "busy", link);
 }
 
@@ -190,7 +197,8 @@ function details(job, { hasOriginal }) {
     ? h("a", { href: `#/jobs/${job.reused_from}` }, job.reused_from)
     : "a job that has been deleted";
   const facts = {
-    Engine: enginesOf(job),
+    Engine: hasPictures(job) && engineName(job.options),
+    "Read by": job.engines?.join(", "),
     "Second engine": hasPictures(job) && job.options.escalate,
     OCR: hasPictures(job) && job.options.ocr,
     "Selected pages": job.options.pages,
