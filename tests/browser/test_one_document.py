@@ -58,7 +58,8 @@ def test_a_mixed_document_is_uploaded_watched_checked_and_downloaded(farm, page)
     expect(result).to_contain_text("counts the candles")
     expect(page).to_have_url(re.compile("/pages/2$"))
 
-    markdown = downloaded_zip(page, "Download zip").read(f"{NAME}/document.md").decode()
+    path = "_img src=x onerror=_alert(1)__.pdf/document.md"
+    markdown = downloaded_zip(page, "Download zip").read(path).decode()
     assert "&lt;script>" in markdown and "counts the candles" in markdown
     assert not dialogs
 
