@@ -26,7 +26,7 @@ MIXED = zipped({"good.txt": "Fine.", "empty.txt": "", "a.pdf": numbered_pdf(2, "
 @pytest.fixture(scope="module")
 def farm(make_module_farm):
     farm = make_module_farm(max_members=5)
-    worker = farm.start_worker(wait=False)
+    worker = farm.start_worker(queues="scripted,office,reduce", wait=False)
     farm.start_api()
     farm.await_worker(worker)
     return farm

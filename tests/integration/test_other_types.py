@@ -6,6 +6,7 @@ import pytest
 from docvortex.schema import MiddleJson
 
 from pagefarm_core.errors import DocumentError
+from pagefarm_core.office.text import decoded
 from pagefarm_core.pdf.intake import inspect_source
 from pagefarm_core.settings.limits import Limits
 from tests.support import other_files as files
@@ -153,11 +154,36 @@ TABLE = "Ort,Größe\nKöln,12\nMünchen,7\n"
         *(TABLE.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
         *(TABLE.replace(",", separator) for separator in (";", "\t", "|", ", ")),
         *(TABLE.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", ",,\n,,\n")),
+        TABLE.replace("Köln", "\x1b[32mKö\0ln\x1b[0m"),
         "sep=:\n" + TABLE.replace(",", ":"),
     ],
 )
 def test_values_read_the_same_however_they_were_saved(read, data):
     assert read("a.csv", data).markdown == read("b.csv", TABLE).markdown
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Tea costs £3.50 in the café, and €4 on board.", "cp1252"),
+        ("Tea\n" * 60_000 + "Renée Dubois, Jürgen Weiß, Ana Peña", "cp1252"),
+        ("Faktura numer 12 została zapłacona w terminie.", "cp1250"),
+        ("Привет, как дела? Это тестовый документ.", "cp1251"),
+        ("これは日本語のテスト文書です。", "cp932"),
+        ("No mark tells its encoding.", "utf-16-le"),
+        ('Write <meta charset="koi8-r"> in the café.', "utf-8"),
+    ],
+    ids=lambda value: value[:9],
+)
+def test_text_is_decoded_from_the_encoding_that_it_was_saved_in(text, encoding):
+    assert decoded(text.encode(encoding)) == text
+
+
+def test_a_declared_encoding_counts_unless_the_text_is_utf_8():
+    page = '<meta charset="iso-8859-15">5 €'
+
+    assert {decoded(page.encode(x), is_html=True) for x in ("iso-8859-15", "utf-8")} == {page}
+    assert decoded("日本".encode("iso-2022-jp"), "ISO-2022-JP") == "日本"
 
 
 def test_a_mail_gives_its_html_once_with_its_own_pictures(read):

@@ -13,7 +13,7 @@ from pagefarm_core.office.package import zipped_type
 HEAD_BYTES = 1024**2
 """How much junk may come before a PDF's header."""
 
-_HEADER_BYTES = 16 * 1024  # of a mail
+_HEADER_BYTES = 16 * 1024  # enough for a mail's fields
 _PDF_HEADER = re.compile(rb"%PDF-[0-9]")
 OBJECT_HEADER = re.compile(rb"[0-9]\s+[0-9]+\s+obj")
 _IMAGE = re.compile(
@@ -25,9 +25,11 @@ _IMAGE = re.compile(
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _RTF = re.compile(rb"(\xef\xbb\xbf)?\s*\{\\rtf")
-_TEXT = re.compile(  # UTF-16 or UTF-32 with its mark, or a start with no control character
-    rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|([^\0-\x06]{512}|[^\0-\x06]+\0*\Z)|([^\0]\0){8}|(\0[^\0]){8}"
-)
+_WIDE_TEXT = re.compile(
+    rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|([^\0]\0){8}|(\0[^\0]){8}"
+)  # UTF-16 or 32
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
+_STRAY_CONTROLS = 0.03  # of the bytes of a text; compressed data has a tenth
 _HTML = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*<(.{0,512}<)?(!doctype html|html|head|body|table)\b")
 _MAIL = re.compile(rb"(?i)([\w-]+:.*\n([ \t].*\n)*)*?(mime-version|message-id|received):")
 # These may hold a whole PDF, which must not pass for the file itself.
@@ -59,7 +61,7 @@ def detect_type(source: Path, name: str) -> FileType | Literal["image"]:
         return kind
     if _RTF.match(head):
         return "rtf"
-    if _TEXT.match(head) and not _PDF_HEADER.match(head) and (kind := _type_of_text(head, name)):
+    if _is_text(head) and not _PDF_HEADER.match(head) and (kind := _type_of_text(head, name)):
         return kind
     likeness = _likeness(head, _CONTAINERS)
     header = _PDF_HEADER.search(head)
@@ -84,6 +86,12 @@ def header_offset(source: Path) -> int:
     """How many bytes come before the header of a PDF."""
     header = _PDF_HEADER.search(_read_head(source))
     return header.start() if header else 0
+
+
+def _is_text(head: bytes) -> bool:
+    start = head[:_HEADER_BYTES]
+    controls = len(_CONTROL.findall(start.rstrip(b"\0") or start))
+    return bool(_WIDE_TEXT.match(head)) or controls <= 1 + _STRAY_CONTROLS * len(start)
 
 
 def _type_of_text(head: bytes, name: str) -> FileType | None:
