@@ -40,6 +40,7 @@ nav:
       - reference/python.md
       - reference/documents.md
       - reference/office.md
+      - reference/other-types.md
       - reference/engines.md
       - reference/mineru.md
       - reference/vision-models.md

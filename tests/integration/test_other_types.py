@@ -38,7 +38,7 @@ def read(tmp_path):
         ("book.epub", "# Two\n\nA heron rose.", 2, []),
         ("letter.rtf", "The café sells **walnuts**.", 1, [(HIDDEN, 1)]),
         ("report.odt", HARVEST, 1, [(HIDDEN, 1), ("comments", 1)]),
-        ("old.doc", HARVEST, 1, [(HIDDEN, 1)]),
+        ("old.doc", HARVEST, 1, [(HIDDEN, 1), (LEFT_OUT, 1)]),
         ("stock.ods", STOCK, 1, [(HIDDEN, 1), (LEFT_OUT, 2)]),
         ("old.xls", STOCK, 1, [(HIDDEN, 1), (LEFT_OUT, 1)]),
         ("talk.odp", "## Route\n\nThe ferry calls at Lerwick.", 3, [(HIDDEN, 2)]),

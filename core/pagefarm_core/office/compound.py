@@ -66,6 +66,11 @@ def check_word_file(path: Path, name: str) -> None:
         raise DocumentError("unsupported_type", message, "Save it as DOCX or PDF.")
 
 
+def has_word_comments(path: Path, name: str) -> bool:
+    with compound_file(path, name) as file:
+        return any(file.openstream("WordDocument").read(0x60)[0x5C:])  # the length of their text
+
+
 def slide_count(path: Path, name: str) -> int:
     with compound_file(path, name) as file:
         user = file.openstream("Current User").read(16) if file.exists("Current User") else b""

@@ -7,7 +7,7 @@ from typing import Any
 
 from pagefarm_core.model.adapter.mineru import adapt
 from pagefarm_core.model.blocks import Block, Figure, Formula, Heading, RawBlock, Span
-from pagefarm_core.office.compound import BinarySheet, binary_sheets, slide_count
+from pagefarm_core.office.compound import BinarySheet, binary_sheets, has_word_comments, slide_count
 from pagefarm_workers.engines.office.sheets.grids import Grid, grid_blocks, value_of_text
 from pagefarm_workers.engines.office.sheets.hidden import Lines, Shown, without_lines
 from pagefarm_workers.engines.office.sheets.number_formats import shown_text
@@ -39,6 +39,8 @@ def read_word(reading: Reading) -> list[list[Block]]:
     sections, has_hidden_text = vendor.word_sections(reading.path.read_bytes())
     if has_hidden_text:
         reading.hide("text that is formatted as hidden")
+    if has_word_comments(reading.path, "The file"):
+        reading.omit("comments")
     return [adapted(reading, [block for section in sections for block in section])]
 
 
@@ -46,6 +48,8 @@ def read_rich_text(reading: Reading) -> list[list[Block]]:
     data = reading.path.read_bytes()
     if _HIDDEN_IN_RTF.search(data):
         reading.hide("text that is formatted as hidden")
+    if rb"{\*\annotation" in data:
+        reading.omit("comments")
     pages = vendor.raw_pages("rtf", data[data.index(b"{") :])
     return [adapted(reading, [block for page in pages for block in page])]
 
