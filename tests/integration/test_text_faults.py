@@ -345,6 +345,7 @@ def _swap(shown, given):
     [
         ("SymbolMT", "\uf06d\uf0b3\uf057", "μ≥Ω"),
         ("Symbol", "m³W", "μ≥Ω"),
+        ("OpenSymbol", "m≥W", "μ≥Ω"),
         ("Wingdings-Regular", "\uf0fe\uf0a8\uf0fc", ["[x]", "[ ]", "✓"]),
         ("Wingdings", "ý¨û", ["[x]", "[ ]", "✗"]),
         ("Wingdings2", "\uf052\uf0a3\uf050", ["[x]", "[ ]", "✓"]),

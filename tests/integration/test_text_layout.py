@@ -32,6 +32,18 @@ def test_columns_of_prose_are_read_in_turn_whichever_is_drawn_first(tmp_path):
     assert markdown(tmp_path, sheet) == f"{left}\n\n{right}"
 
 
+def test_each_half_of_a_slide_follows_its_own_subheading(tmp_path):
+    halves = {
+        "Spring": "Dig the beds and sow the early peas",
+        "Autumn": "Lift the roots and spread the manure",
+    }
+    sheet = Sheet()
+    for x, (heading, text) in zip((60, 330), halves.items(), strict=True):
+        sheet.text(x, 200, heading, 17, "Helvetica-Bold").text(x, 240, text, 14, "Helvetica")
+    lines = [line.lstrip("# ") for line in markdown(tmp_path, sheet).split("\n\n")]
+    assert lines == [part for half in halves.items() for part in half]
+
+
 def test_a_listing_keeps_its_lines_and_indents(tmp_path):
     code = ["DO 10 I=1,N", "   X(I)=0", "   IF(I.GT.3) STOP", "10 CONTINUE"]
     sheet = Sheet().paragraph(72, 200, HARBOUR)

@@ -30,6 +30,7 @@ NEIGHBOURS = 5  # at most so many stand in one row
 FEWEST_RUNNING, FEWEST_WORDY, FEWEST_BESIDE_LABELS = 2, 3, 4
 LONGEST_LABEL = 3
 LOOSE_LINE, LAST_LINE = 4, 6  # they have fewer words than this
+HEADING_SIZE = 1.1  # times the size of the text under it
 LEAST_LEVEL = 0.75  # the share of the labels that line up with an entry
 
 
@@ -180,6 +181,8 @@ def _is_gutter(cut: _Cut, body_text: BodyText) -> bool:
     running = [sum(item in body_text.lines for item in side) for side in sides]
     if min(running) >= FEWEST_RUNNING or all(map(_is_mostly_wordy, sides)):
         return True
+    if all(map(_is_headed_text, sides)):  # as the two halves of a slide are
+        return True
     text, other = sides if running[0] > running[1] else sides[::-1]
     if any(not isinstance(item, Line) for item in other):
         return True
@@ -192,6 +195,14 @@ def _is_gutter(cut: _Cut, body_text: BodyText) -> bool:
 def _is_mostly_wordy(items: list[Item]) -> bool:
     wordy = sum(isinstance(item, Line) and is_wordy(item, FULL_LINE) for item in items)
     return wordy >= max(FEWEST_WORDY, len(items) / 2)
+
+
+def _is_headed_text(items: list[Item]) -> bool:
+    """Whether a line in larger type stands over lines of which one is wordy."""
+    lines = [item for item in items if isinstance(item, Line)]
+    if len(lines) < max(len(items), 2) or not any(is_wordy(x, FULL_LINE) for x in lines[1:]):
+        return False
+    return lines[0].size > HEADING_SIZE * max(line.size for line in lines[1:])
 
 
 def _are_labels(labels: list[Item], text: list[Item], body_text: BodyText) -> bool:

@@ -47,7 +47,10 @@ _SYMBOL_MISREAD = {
     for code, character in _SYMBOL.items()
     if code not in _SYMBOL.values() and chr(code) not in "-*~µ·"
 }
+# LibreOffice draws Symbol with this font, which has no Latin letters, and maps it as it was typed.
+_OPEN_SYMBOL_MISREAD = {ord(letter): _SYMBOL[ord(letter)] for letter in string.ascii_letters}
 _FONTS = [
+    (re.compile(r"(?i)^opensymbol"), _SYMBOL, _OPEN_SYMBOL_MISREAD),
     (re.compile(r"(?i)^symbol(?:mt|ps|std)?(?:$|[-,])|^standardsym"), _SYMBOL, _SYMBOL_MISREAD),
     (re.compile(r"(?i)wingdings[- ]?2"), _WINGDINGS_2, _WINGDINGS_2),
     (re.compile(r"(?i)wingdings[- ]?3"), _WINGDINGS_3, _WINGDINGS_3),
