@@ -18,12 +18,9 @@ def header_length(rows: list[TextRow], rules: Rules, numeric: list[bool]) -> int
     if any(numeric[1:]):
         return _length_over_amounts(top, numeric, ruled)
     bold = next((n for n, row in enumerate(top) if not is_bold(row.cells)), 0)
-    if ruled and ruled[0] <= len(rows) - ruled[0] + 1:
-        is_divided = any(len(x.columns) > 1 for row in rows[: ruled[0]] for x in row.cells)
-        if is_divided and len(ruled) > 1 and bold >= ruled[1]:
-            return ruled[1]
-        if bold >= ruled[0] or _labels(rows[: ruled[0]]) <= 1:
-            return ruled[0]
+    is_high = ruled and ruled[0] <= len(rows) - ruled[0] + 1
+    if is_high and (bold >= ruled[0] or _labels(rows[: ruled[0]]) <= 1):
+        return ruled[0]
     return bold if _labels(rows[:bold]) <= 1 else 0
 
 
@@ -72,8 +69,6 @@ def _without_records(rows: list[TextRow]) -> int:
         if row.label and row.label.starts_afresh and len(row.cells) > 1 and not is_bold(row.cells)
         if len(row.cells) == 2 or not row.numbers
     ]
-    if records and is_bold(rows[0].cells) and records[0] and rows[records[0] - 1].label:
-        return records[0]
     is_list = len(records) > 2 or (len(records) > 1 and len(rows[records[0]].cells) == 2)
     return records[0] if is_list else len(rows)
 

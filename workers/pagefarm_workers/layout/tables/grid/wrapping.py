@@ -155,8 +155,6 @@ class Wrapping:
             return is_wrapped and not row.label.is_number and not (has_amounts and row.numbers)
         if len(above) == 1:
             return self._wraps(above[0], row.label) or (is_tight and is_wordy(above[0].phrases[-1]))
-        if following and leads_on and following.label:
-            return False
         is_forced = is_tight and self._is_full(above[0], row.label)
         return is_forced or self._reads_on(above[0], row.label)  # or it names the next section
 
@@ -164,8 +162,6 @@ class Wrapping:
         """Whether a line without a label belongs to the cells above it."""
         if above.keys() == {0} and len(row.cells) > 1:
             return is_tight or not is_bold([above[0]])
-        if any(len(cell.columns) > 1 and cell.first not in above for cell in row.cells):
-            return False
         is_sparse = len(row.cells) == 1 or bool(row.numbers)
         return is_tight or is_sparse or any(self._wraps(above.get(x.first), x) for x in row.cells)
 

@@ -77,8 +77,6 @@ class Neighbours:
         if len(row) == 2 and self.is_alike(row, below):
             return True
         above = self._close_above(row)
-        if row[0].text.endswith(":") and len(row) == 2:
-            return self.gap(row, below) < ROW_GAP
         if above and len(first := above[0]) > 1:
             width = len(first) + (not self.has_label(first))
             is_header = width >= len(row) and all(x.words[0].style.bold for x in first)
@@ -92,9 +90,6 @@ class Neighbours:
         gap = self.gap(row, below)
         if len(row) == 1:
             return not self.is_title(row, below)
-        is_long = any(is_wordy(x, SENTENCE) and len(self.alignment.under(x)) > 2 for x in row)
-        if len(row) == 2 and gap > LINE_GAP and is_long:
-            return False  # a running head
         above = self._close_above(row)[:2] if gap > ROW_GAP else []
         return sum(len(x) > 1 and self.has_label(x) for x in [row, *above]) <= 2
 
