@@ -132,3 +132,18 @@ def test_a_table_and_its_caption_stay_above_a_sentence_from_the_page_before():
     sheet.lines(72, 296, ["These were counted at the quay in the spring."], size=8)
     sheet.lines(72, 340, [f"and the {x} were all counted again by the clerk" for x in "ABCD"], 13)
     assert paragraphs(sheet)[0][1].startswith("Table 4.")
+
+
+def test_prices_with_the_totals_labels_below_them_start_no_second_table():
+    rows = [
+        ["Description", "Qty", "Price", "Amount"],
+        *([name, "20", "$4.12", "$82.40"] for name in ("Rope", "Tar", "Paint")),
+        *(["", "", name, "$247.20"] for name in ("Subtotal", "Net", "Total due")),
+    ]
+    assert grids(write(Sheet(), 200, rows, rights=(300, 400, 480))) == [rows]
+
+
+def test_one_row_under_a_bold_header_is_a_table():
+    rows, lefts = [["Pest", "Sign", "Cure"], ["Slugs", "Ragged holes", "Lift them"]], (72, 200, 360)
+    sheet = write(Sheet().paragraph(72, 260, HARBOUR), 200, rows[:1], lefts, font=BOLD)
+    assert grids(write(sheet, 214, rows[1:], lefts)) == [rows]

@@ -10,7 +10,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from pagefarm_workers.reduce.structure.margins import TOP_ZONE, EdgeLine, edge_lines
+from pagefarm_workers.reduce.structure.margins import EdgeLine, edge_lines
 from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Style, Summary
 from pagefarm_workers.reduce.structure.wording import is_caption, is_remark
 
@@ -130,9 +130,9 @@ class _Edges:
             return line.block.is_tagged and not is_figure
         if not band or band.is_sure:
             return True
-        if line.at_top and not band.signs:  # only its place speaks for it, unless a head follows
-            others = self._by_number[line.block.page]
-            return any(x.band and x.band.is_sure and x.bottom < TOP_ZONE for x in others)
+        if line.at_top and not band.signs:  # it heads the text itself, unless something else does
+            below = self._by_number[line.block.page][line.block.position + 1 :][:1]
+            return any(x.guess in TITLES or (x.band and x.band.is_sure) for x in below)
         is_set_off = "isolated" in band.signs and "ruled" in band.signs
         return self._count == 1 and (is_set_off or not line.may_be_heading)
 

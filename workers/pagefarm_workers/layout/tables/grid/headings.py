@@ -121,8 +121,13 @@ def _widen(
     ]
     rivals = [other.box for other in level if other.first]
     found = [span for span in spans if _is_centred(box, span, below, rivals, extents, size)]
-    are_periods = len(below) > 1 and all(map(_is_period, below))
-    grouped = below if are_periods else _repeated([x for x in others if x.box.y > box.bottom])
+    periods = [*filter(_is_period, below)]
+    is_amid = {x.first < heading.first for x in periods if x.first != heading.first} == {
+        False,
+        True,
+    }
+    are_periods = len(periods) > 1 and (is_amid or periods == below)
+    grouped = periods if are_periods else _repeated([x for x in others if x.box.y > box.bottom])
     if are_periods or rivals:
         found = [span for span in spans if span == _group_of(heading, grouped)] or found
     if not found and rule and rivals and len(below) > 1:  # it stands over the first of its columns

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.grid.building import Grid
-from pagefarm_workers.layout.tables.grid.cells import is_bold
+from pagefarm_workers.layout.tables.grid.cells import Cell, is_bold
 from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.regions.cores import blocks_of
 from pagefarm_workers.page.geometry import Box, runs, union
@@ -63,13 +63,19 @@ def _is_heading(line: Line) -> bool:
     return len(line.words) <= HEADING_WORDS and not line.vertical and line.text[-1] not in ".:,"
 
 
+def _is_lone_record(body: list[list[Cell]], width: int) -> bool:
+    """A page's end may leave one row under a header. Cards have several lines in each column."""
+    return len(body) == 1 and len(body[0]) == width and len(body[0][0].phrases) == 1
+
+
 def is_headed_table(grid: Grid, header: Row, size: float) -> bool:
     """Whether each heading has its column, and the rows have short labels and other cells."""
     body, headings = grid.rows[max(grid.header, 1) :], blocks_of(header, size)
     records = [row for row in body if len(row) > 1 and row[0].first == 0]
     labels = [" ".join(phrase.text for phrase in row[0].phrases) for row in records]
     short = sum(word_count(label) <= LABEL_WORDS for label in labels)
-    if len(grid.numeric) != len(headings) or short < max(LEAST_RECORDS, MOST * len(body)):
+    least = 1 if len(headings) > 2 and _is_lone_record(body, len(headings)) else LEAST_RECORDS
+    if len(grid.numeric) != len(headings) or short < max(least, MOST * len(body)):
         return False
     if len(headings) == 2 and (len(records) == LEAST_RECORDS or all(map(is_marker, labels))):
         return False

@@ -78,6 +78,8 @@ def _are_twins(left: list[Row], right: list[Row], size: float) -> bool:
         return False
     if not all(map(_is_numeric, left[1:] + right[1:])):
         return False
+    if any(is_amount(cell.text) for cell in right[0]):
+        return False  # it is a column of prices, with the totals' labels below them
     is_repeated = [cells[0].text for cells in left] == [cells[0].text for cells in right]
     return not is_repeated and abs(left[-1][-1].box.y - right[-1][-1].box.y) > size / 2
 
