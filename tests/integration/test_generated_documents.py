@@ -18,8 +18,15 @@ pytestmark = pytest.mark.slow
 SEED, COUNT = 2, 20
 # They lie a little under the scores, since another Chromium or another font breaks other lines.
 FLOORS = {
-    "untagged": {"row": 0.6, "header": 0.4, "text": 0.9, "order": 0.9, "heading": 0.7},
-    "tagged": {"row": 0.97, "header": 0.9, "text": 0.98, "order": 0.98, "heading": 0.85},
+    "untagged": {"row": 0.9, "header": 0.85, "text": 0.97, "order": 0.97, "heading": 0.95},
+    "tagged": {
+        "row": 0.97,
+        "header": 0.9,
+        "text": 0.98,
+        "order": 0.98,
+        "heading": 0.95,
+        "level": 0.95,
+    },
 }
 
 
