@@ -5,13 +5,14 @@ PYTEST_ARGS = -n 3 --dist loadfile --no-loadscope-reorder
 SETS = documents/sets
 BASE = python:3.12-slim-bookworm
 FAST_MODELS = true
+LANGUAGE_PACKS =
 WORKER_TARGETS = cpu
 
 BIN := .venv/bin
 BUILD_IMAGE = buildah build --layers --build-arg BASE=$(BASE)
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --prefer-binary -c constraints.txt
 GET_PROGRAMS := $(BIN)/python scripts/get_programs.py
-TEST_PROGRAMS := weed minio helm docker-compose promtool chromium pdftotext
+TEST_PROGRAMS := weed minio helm docker-compose promtool chromium pdftotext tesseract
 
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Through the environment, so that any file name reaches the command as it was typed.
@@ -57,7 +58,8 @@ images: .venv/has-pip
 	@$(GET_PROGRAMS) buildah
 	$(BUILD_IMAGE) --file api/Dockerfile --tag pagefarm-api .
 	for target in $(WORKER_TARGETS); do \
-		$(BUILD_IMAGE) --build-arg FAST_MODELS=$(FAST_MODELS) --file workers/Dockerfile \
+		$(BUILD_IMAGE) --build-arg FAST_MODELS=$(FAST_MODELS) \
+			--build-arg LANGUAGE_PACKS="$(LANGUAGE_PACKS)" --file workers/Dockerfile \
 			--target $$target --tag pagefarm-worker-$$target . || exit; \
 	done
 

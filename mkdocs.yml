@@ -18,6 +18,7 @@ nav:
       - how-to/folder.md
       - how-to/bucket.md
       - how-to/retrieval.md
+      - how-to/languages.md
       - how-to/gpus.md
       - how-to/vision.md
       - how-to/doubtful-pages.md

@@ -28,6 +28,13 @@ class Program:
     companions: tuple[str, ...] = ()
 
 
+PACKS = ("ara", "ell", "fas", "heb", "hin", "kor", "rus", "tha", "ukr", "vie")
+
+
+def with_packs(packages: str, prefix: str) -> str:
+    return " ".join([packages, *(prefix + pack for pack in PACKS)])
+
+
 PROGRAMS = {
     "redis-server": Program(
         "redis-server",
@@ -52,13 +59,33 @@ PROGRAMS = {
             "pacman": "poppler",
         },
     ),
+    # The tests draw their pages in FreeSerif, which has most of these scripts.
+    "tesseract": Program(
+        None,
+        {
+            "brew": "tesseract tesseract-lang",
+            "apt-get": with_packs("tesseract-ocr fonts-freefont-ttf", "tesseract-ocr-"),
+            "dnf": with_packs(
+                "tesseract tesseract-osd gnu-free-serif-fonts", "tesseract-langpack-"
+            ),
+            "pacman": with_packs("tesseract gnu-free-fonts", "tesseract-data-"),
+        },
+    ),
     "chromium": Program(None, {"apt-get": "chromium", "dnf": "chromium", "pacman": "chromium"}),
     "pdflatex": Program(None, {"apt-get": "texlive-latex-base texlive-fonts-recommended lmodern"}),
 }
 
 
+def is_installed(name: str) -> bool:
+    found = shutil.which(name) or shutil.which(name, path=TOOLS / "bin")
+    if not found or name != "tesseract":
+        return bool(found)
+    listed = subprocess.run([found, "--list-langs"], capture_output=True, text=True)
+    return {*PACKS, "osd"} <= set(listed.stdout.split())
+
+
 def get(name: str, required: bool) -> bool:
-    if shutil.which(name) or shutil.which(name, path=TOOLS / "bin"):
+    if is_installed(name):
         return True
     return from_conda_forge(name) or from_debian_archive(name) or from_the_system(name, required)
 
@@ -110,7 +137,7 @@ def from_the_system(name: str, may_prompt: bool) -> bool:
     if manager == "apt-get":
         run(*sudo, manager, "update")
     run(*sudo, manager, *SYSTEM_INSTALL[manager], *packages[manager].split())
-    return shutil.which(name) is not None
+    return is_installed(name)
 
 
 def link(program: Path) -> bool:

@@ -33,9 +33,12 @@ COPY . .
 RUN pip wheel --no-deps --wheel-dir /wheel .
 
 FROM $BASE AS runtime
+# Tesseract's names for more languages: --build-arg LANGUAGE_PACKS="tam tel"
+ARG LANGUAGE_PACKS
 # The fonts draw pages whose own fonts aren't embedded.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-liberation fonts-noto-cjk libgomp1 tini \
+        tesseract-ocr $(printf 'tesseract-ocr-%s ' ara ell fas heb hin kor rus tha ukr vie $LANGUAGE_PACKS) \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home pagefarm \
     && install -d -o pagefarm -g pagefarm /models

@@ -67,7 +67,9 @@ _LITE = EngineSpec(
     lone_pages=4,
     takes_prompt=False,
     needs=lite_needs,
-    checks=tuple((name, f"{_ENGINES}.lite.checks:{name}") for name in ("weights", "backend")),
+    checks=tuple(
+        (name, f"{_ENGINES}.lite.checks:{name}") for name in ("weights", "backend", "languages")
+    ),
     baseline=("stock RapidOCR", f"{_ENGINES}.lite.stock:pages_per_second"),
 )
 _MINERU = EngineSpec(

@@ -23,6 +23,9 @@ def _job_fields(
     ] = None,
     tier: Annotated[str | None, _option("MinerU's: flash, basic, standard or advanced.")] = None,
     ocr: Annotated[str | None, _option("auto, always (ignore text layers) or never.")] = None,
+    languages: Annotated[
+        str | None, _option("The languages of scans; by default, detected.", metavar="ru,ar")
+    ] = None,
     pages: Annotated[str | None, _option("Only these pages.", metavar="1-5,9")] = None,
     chunk_pages: Annotated[int | None, _option("Pages in one task.")] = None,
     escalate: Annotated[

@@ -19,6 +19,7 @@ class JobOptionFields(TypedDict, total=False):
     engine: str
     tier: Tier
     ocr: OcrMode
+    languages: str | Iterable[str]
     pages: str | int | Iterable[int]
     chunk_pages: int
     page_markers: bool

@@ -114,6 +114,16 @@ def test_a_resend_after_a_hang_up_joins_the_running_job(farm, ann):
     assert (job_count(farm), farm.script.pages_read()) == (jobs_before + 1, [1])
 
 
+@pytest.mark.parametrize(
+    ("names", "languages"), [(["ch"], None), (["east_slavic", "korean"], ["be", "ko", "ru", "uk"])]
+)
+def test_lang_list_names_the_jobs_languages(ann, names, languages):
+    answer(file_parse(ann, fresh_pdf(), lang_list=names))
+
+    newest = answer(ann.get("/v1/jobs"))["jobs"][0]
+    assert newest["options"].get("languages") == languages
+
+
 def test_another_owner_or_other_options_get_a_job_of_their_own(farm, ann):
     pdf, jobs_before = fresh_pdf(2), job_count(farm)
     farm.script.set(1, "gate")

@@ -30,7 +30,7 @@ def hub(monkeypatch):
             f"{server.url}/resolve/v1/{name}": hashlib.sha256(name.encode()).hexdigest()
             for name in NAMES
         }
-        monkeypatch.setattr(download, "published_models", lambda: server.published)
+        monkeypatch.setattr(download, "published_models", lambda *_: server.published)
         yield server
 
 
@@ -40,6 +40,24 @@ def test_rapidocr_gives_an_address_and_a_hash_for_each_model():
     assert [url.rpartition("/")[2] for url in published] == NAMES
     assert all(url.startswith("https://") for url in published)
     assert all(re.fullmatch("[0-9a-f]{64}", sha256) for sha256 in published.values())
+
+
+@pytest.mark.parametrize(("script", "name"), [("Cyrillic", "cyrillic"), ("Hangul", "korean")])
+def test_rapidocr_gives_one_recogniser_for_a_script(script, name):
+    [url] = download.published_models(script)
+
+    assert url.endswith(f"/{name}_PP-OCRv5_rec_mobile.onnx")
+
+
+def test_languages_add_a_recogniser_for_each_of_their_scripts(hub, tmp_path):
+    arguments = [*ADVICE.split()[1:], "--model-dir", str(tmp_path), "--languages"]
+
+    refused = CliRunner().invoke(app, [*arguments, "ru,he"])
+    assert "tesseract-ocr-heb" in refused.exception.notice.remedy and not hub.requests
+    done = CliRunner().invoke(app, [*arguments, "ru,uk,th,en"])
+
+    assert done.exit_code == 0, done.output
+    assert [*find_models(Settings(model_dir=tmp_path)).scripts] == ["Cyrillic", "Thai"]
 
 
 def test_the_models_go_where_the_engine_looks_and_are_fetched_once(hub, tmp_path):

@@ -174,11 +174,14 @@ def test_pale_text_that_belongs_to_the_page_is_kept(tmp_path, is_watermarked):
         "הסירות ממתינות בנמל עד הבוקר",
     ],
 )
-def test_one_line_in_an_unknown_script_is_reported_and_kept_as_a_picture(tmp_path, line):
+def test_one_line_in_an_unknown_script_is_reported_and_kept_as_a_picture(
+    tmp_path, line, monkeypatch
+):
+    monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path))  # no language pack
     sheet = small_sheet().paragraph(40, 60, HARBOUR).text(40, 150, line, 11, "DejaVu")
     [result] = read(tmp_path, sheet.paragraph(40, 200, ORCHARD).picture())
     assert {"unknown_script", "unread_writing"} & {*codes(result)}
-    assert all("docs/reference/engines.md" in notice.remedy for notice in result.warnings)
+    assert all("docs/how-to/languages.md" in notice.remedy for notice in result.warnings)
     assert "image" in kinds(result.blocks)
     assert {HARBOUR, ORCHARD} <= {*texts(result)}
 

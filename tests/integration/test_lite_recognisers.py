@@ -103,10 +103,10 @@ def test_a_doubtful_number_in_a_table_is_read_again(networks, misread):
 
 
 def test_a_sure_near_miss_of_a_word_that_the_page_repeats_is_read_again(networks):
-    rows = [[f"Absentee {chr(65 + n)}", str(10 + n)] for n in range(4)] + [["Absentee Z", "14"]]
+    rows = [[f"Absentee {chr(65 + n)}", str(10 + n)] for n in range(4)] + [["Absentee K", "14"]]
     page = Sheet(400, 300).table(40, 80, rows, pitch=100).picture()
 
-    assert cells(networks.read(page, misreading("t", "r", 1, within="Z"))) == rows
+    assert cells(networks.read(page, misreading("t", "r", 1, within="K"))) == rows
 
 
 @pytest.mark.parametrize(

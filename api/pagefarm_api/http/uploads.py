@@ -212,7 +212,8 @@ class _FormReader:
             self.close()
         if self._value:  # a browser sends the fields that were left empty too
             fields, value = self._form.fields, self._value.decode(errors="replace")
-            if self._field in LIST_OPTIONS and self._field in fields:  # a list is a repeated field
+            # A list is a repeated field. `lang_list` is one of MinerU's form.
+            if self._field in (*LIST_OPTIONS, "lang_list") and self._field in fields:
                 value = f"{fields[self._field]},{value}"
             fields[self._field] = value
         self._value = b""

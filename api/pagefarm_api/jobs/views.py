@@ -104,7 +104,8 @@ def worker_statuses(farm: Farm, caller: Caller) -> list[WorkerStatus]:
     live = farm.ledger.fleet.slots()
     entries = farm.ledger.jobs.get_many({slot.job for slot in live if slot.job})
     documents = {x.job.id: x.job.source.name for x in entries if x and caller.may_see(x.job)}
-    for name, reports in groupby(live, lambda slot: slot.worker):
+    for name, group in groupby(live, lambda slot: slot.worker):
+        reports = list(group)
         slots = [_slot_status(report, documents) for report in reports]
         first = slots[0]
         ratios = [slot.batch_ratio or 0 for slot in slots if slot.device == first.device]
@@ -120,6 +121,7 @@ def worker_statuses(farm: Farm, caller: Caller) -> list[WorkerStatus]:
                 pages_done=sum(slot.pages_done for slot in slots),
                 pages_per_second=round(sum(slot.pages_per_second for slot in slots), 3),
                 error=next((slot.error for slot in slots if slot.error), None),
+                languages=sorted({code for report in reports for code in report.languages}),
                 slots=slots,
             )
         )

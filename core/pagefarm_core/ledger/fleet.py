@@ -30,6 +30,7 @@ class SlotReport(BaseModel):
     pages_done: int = 0
     pages_per_second: float = 0
     out_of_memory_events: int = 0
+    languages: list[str] = []
 
 
 class Fleet:

@@ -16,6 +16,7 @@ from pydantic import (
 from pydantic_core import from_json
 
 from pagefarm_core.model.doubts import DoubtCode, checked_doubts
+from pagefarm_core.model.languages import checked_languages
 from pagefarm_core.model.page_ranges import pages_as_text, parse_ranges
 
 Tier = Literal["flash", "basic", "standard", "advanced"]
@@ -23,7 +24,7 @@ OcrMode = Literal["auto", "always", "never"]
 Format = Literal["passages", "tables", "pdf"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 PASSAGE_CHARS = 2000
-LIST_OPTIONS = ("formats", "escalate_doubts")
+LIST_OPTIONS = ("formats", "escalate_doubts", "languages")
 FORMAT_OPTIONS = ("formats", "passage_chars", "metadata")
 MOST_METADATA = 8192  # bytes of JSON; every passage has a copy
 
@@ -78,6 +79,12 @@ class JobOptions(BaseModel):
         exclude_if=lambda metadata: metadata is None,
         description="Your own JSON object, copied to the manifest and to every passage.",
     )
+    languages: tuple[str, ...] = Field(
+        (),
+        exclude_if=lambda languages: not languages,
+        description="The languages of scans, as ISO 639-1 codes; unset, the script is detected. "
+        "A list, or with commas.",
+    )
 
     def without_formats(self) -> Self:
         """What decides the readings. The formats are made from those."""
@@ -99,6 +106,11 @@ class JobOptions(BaseModel):
     @classmethod
     def _read_doubts(cls, given: object) -> tuple[str, ...]:
         return checked_doubts(list_as_text(given).split(","))
+
+    @field_validator("languages", mode="before", json_schema_input_type=str | list[str])
+    @classmethod
+    def _read_languages(cls, given: object) -> tuple[str, ...]:
+        return checked_languages(list_as_text(given).split(","))
 
     @field_validator("formats", mode="before", json_schema_input_type=str | list[Format])
     @classmethod

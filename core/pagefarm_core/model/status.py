@@ -128,6 +128,11 @@ class WorkerStatus(BaseModel):
     pages_done: int
     pages_per_second: float
     error: Notice | None
+    languages: list[str] = Field(
+        [],
+        exclude_if=lambda languages: not languages,
+        description="What `lite` reads there besides Latin letters, Chinese and Japanese.",
+    )
     slots: list[SlotStatus]
 
 

@@ -14,6 +14,10 @@ def download(
     engine: Annotated[
         Literal["mineru", "lite"], typer.Option(help="`lite` gets its fast models.")
     ] = "mineru",
+    languages: Annotated[
+        str,
+        typer.Option(help="For `lite`: also the recognisers for their scripts.", metavar="ru,ar"),
+    ] = "",
     tier: Annotated[str | None, typer.Option(help="The MinerU tier to fetch weights for.")] = None,
     device: Annotated[
         Literal["cpu", "cuda"] | None,
@@ -30,14 +34,23 @@ def download(
 ) -> None:
     """Fill the model folder: for this machine, an image, or a machine on a closed network."""
     from pagefarm_core.logs import configure_logs
+    from pagefarm_core.model.languages import checked_languages
     from pagefarm_core.settings import load_settings
     from pagefarm_workers.engines.mineru.weights import download_weights, weights_for
     from pagefarm_workers.gpu.cards import usable_cards
-    from pagefarm_workers.inference.download import download_fast_models
+    from pagefarm_workers.inference.download import download_fast_models, download_script_models
 
     settings = load_settings(tier=tier, device=device, model_source=source, model_dir=model_dir)
     configure_logs(settings)
+    try:
+        codes = checked_languages(languages.split(","))
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--languages") from None
+    if codes and engine != "lite":
+        raise typer.BadParameter("it needs --engine lite", param_hint="--languages")
     if engine == "lite":
+        for script, folder in download_script_models(settings, codes).items():
+            typer.echo(f"{folder} has the recogniser for {script}.")
         typer.echo(f"{download_fast_models(settings)} has the fast models of engine lite.")
         return
     # An image for GPUs is built on a machine without one.

@@ -34,6 +34,8 @@ class EngineStatus(BaseModel):
     """Since this process started."""
     concurrency: int | None = None
     """Set by an engine that has `read_in_steps`: the pages that it wants to have at once."""
+    languages: list[str] = []
+    """The codes of those that it reads with a recogniser for their script."""
     versions: dict[str, str] = {}
     """All that shapes the output. A result is reused only while these stay the same."""
 

@@ -1,28 +1,34 @@
 """Reads by OCR what a page's text layer misses: garbled words, outlines, stamps, pasted scans."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import cv2
 import numpy as np
 import pypdfium2
 
+from pagefarm_core.model.languages import SCRIPTS
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.lite import doubts
+from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.engines.lite.ocr.pixels.ink import SMALL_GLYPH, Raster, glyph_height
-from pagefarm_workers.engines.lite.ocr.recogniser import Recogniser
+from pagefarm_workers.engines.lite.ocr.recogniser import Reading, Recogniser
+from pagefarm_workers.engines.lite.ocr.rotated_box import RotatedBox
 from pagefarm_workers.engines.lite.ocr.scanner import Scan, Scanner
+from pagefarm_workers.engines.lite.ocr.scripts.reader import ScriptReader
+from pagefarm_workers.engines.lite.ocr.scripts.signs import may_be_foreign
 from pagefarm_workers.layout.order.words import placed_lines
 from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.frame import Frame
 from pagefarm_workers.page.geometry import Box, Pixels, spans, union
 from pagefarm_workers.page.glyphs.decoding.plausibility import is_indic
+from pagefarm_workers.page.glyphs.direction import is_right_to_left, reading_order
 from pagefarm_workers.page.glyphs.painting.layers import left_out
 from pagefarm_workers.page.glyphs.painting.objects import objects_of_page
 from pagefarm_workers.page.glyphs.painting.pictured_writing import is_figure
@@ -46,6 +52,7 @@ _BODY_OF_LETTERS = 0.3  # of the fullest row of pixels. Descenders have less ink
 _BOLD = 0.12  # ems, as the width of a stroke
 _STROKES = {False: 0.08, True: 0.125}  # ems, as a text layer has them for regular and bold
 _OUTLINED_FONT = "outlines"
+_UNREAD = Reading("", [], 0, 0)
 _WORDING = re.compile(r"\w\w")
 
 
@@ -55,6 +62,13 @@ class SpotOcr:
     def __init__(self, settings: Settings, threads: int) -> None:
         self._settings = settings
         self._threads = threads
+        self._languages: Sequence[str] = ()
+        self._used: set[str] = set()
+
+    def for_page(self, languages: Sequence[str], used: set[str]) -> Self:
+        """`used` gets the names of the recognisers for other scripts that read any of the page."""
+        self._languages, self._used = languages, used
+        return self
 
     @cached_property
     def _networks(self) -> "Networks":
@@ -64,7 +78,22 @@ class SpotOcr:
 
     def with_garbled_words_read(self, page: Page, view: View) -> Page:
         """Words that OCR is unsure of stay garbled."""
-        lines = [self._line(x, view) if x.is_garbled and not x.vertical else x for x in page.lines]
+        garbled = [line for line in page.lines if line.is_garbled and not line.vertical]
+        runs = {x: [[*run] for _, run in groupby(x.words, lambda y: y.is_garbled)] for x in garbled}
+        spots = [(run, x.size) for x, own in runs.items() for run in own if run[0].is_garbled]
+        pictures = [_picture(union(x.box for x in run), 0.15 * size, view) for run, size in spots]
+        if page.frame.mirrored:
+            pictures = [cv2.flip(picture, 1) for picture in pictures]
+        # A font that fails to map its syllables still tells its script.
+        told = "".join(filter(is_indic, "".join(line.text for line in garbled)))
+        languages = [code for x in SCRIPTS.values() if x.count(told) for code in x.packs]
+        found = iter(self._read(pictures, self._languages or languages))
+
+        def read(run: list[Word]) -> list[Word]:
+            return _corrected(run, next(found)) if run[0].is_garbled else run
+
+        done = {x: x.with_words([y for run in own for y in read(run)]) for x, own in runs.items()}
+        lines = [done.get(line, line) for line in page.lines]
         return replace(page, lines=lines)
 
     def inset_of(self, pictures: list[Box], page: Page, shown: pypdfium2.PdfPage) -> Inset | None:
@@ -80,7 +109,7 @@ class SpotOcr:
         if (glyph := glyph_height(raster.ink)) < SMALL_GLYPH:
             raster = drawn(1.4 * SMALL_GLYPH / glyph)
             glyph = glyph_height(raster.ink)
-        scan = Scanner(self._networks).scan(raster, glyph)
+        scan = self._scan(raster, glyph)
         if scan.unknown_script or (scan.confidence or 0) < self._settings.lite_min_confidence:
             return None
         return scan
@@ -88,7 +117,7 @@ class SpotOcr:
     def outlined_line(self, box: Box, view: View) -> Line | None:
         """Reads a row of letters that are drawn as curves. None if OCR is unsure of it."""
         picture = _picture(box, 0.2 * box.height, view)
-        [reading] = Recogniser(self._networks, "careful").read([picture], [1])
+        [reading] = self._read([picture], self._languages)
         texts = reading.text.split()
         if reading.confidence < _SURE or not _WORDING.search(reading.text):
             return None
@@ -109,7 +138,7 @@ class SpotOcr:
             gray = view.gray(box, _STAMP_PIXELS / side)
         gray = cv2.normalize(gray, gray, 0, 255, cv2.NORM_MINMAX) if np.ptp(gray) else gray
         raster = Raster(np.pad(gray, round(_STAMP_MARGIN * _STAMP_PIXELS), constant_values=255))
-        scan = Scanner(self._networks).scan(raster, glyph_height(raster.ink))
+        scan = self._scan(raster, glyph_height(raster.ink))
         lines = [x for row in rows_of(scan.lines) for x in row if _WORDING.search(x.text)]
         if scan.unknown_script or any(line.confidence < _SURE_STAMP for line in lines):
             return None
@@ -127,29 +156,40 @@ class SpotOcr:
         result.doubts += doubts.unsure_numbers(elements, scan)
         result.words += placed_lines(scan, elements)
 
-    def _line(self, line: Line, view: View) -> Line:
-        words: list[Word] = []
-        for is_garbled, group in groupby(line.words, lambda word: word.is_garbled):
-            run = list(group)
-            words += self._words(run, line.size, view) if is_garbled else run
-        return line.with_words(words)
+    def _scan(self, raster: Raster, glyph: float) -> Scan:
+        scan = Scanner(self._networks, self._languages).scan(raster, glyph)
+        self._used.update(scan.recognisers)
+        return scan
 
-    def _words(self, words: list[Word], size: float, view: View) -> list[Word]:
-        given = "".join(word.text for word in words)
-        recogniser = Recogniser(self._networks, "careful")
-        if any(is_indic(letter) and not recogniser.knows(letter) for letter in given):
-            return words
-        picture = _picture(union(word.box for word in words), 0.15 * size, view)
-        [reading] = recogniser.read([picture], [1])
-        seen = "".join(reading.text.split())
-        if reading.confidence < _SURE or not re.fullmatch(_pattern(words), seen):
-            return words
-        if UNKNOWN_CHARACTER not in given and _are_alike(given, seen):
-            return [_sound(word, word.text, word.box) for word in words]  # an unusual typeface
-        texts = reading.text.split()
-        if len(texts) == len(words):
-            return [_sound(word, text, word.box) for word, text in zip(words, texts, strict=True)]
-        return [_sound(words[0], " ".join(texts), union(word.box for word in words))]
+    def _read(self, pictures: list[Pixels], languages: Sequence[str]) -> list[Reading]:
+        """In reading order. A line in a script that nothing here reads has no confidence."""
+        first = Recogniser(self._networks, "careful").read(pictures, [1] * len(pictures))
+        crops = [LineCrop.of(RotatedBox(0, 0, x.shape[1], len(x), 0), x) for x in pictures]
+        inked = {n: (x, first[n]) for n, x in enumerate(crops) if x.ink.marks}
+        best = ScriptReader(self._networks, languages).read([*inked.values()])
+        readings = [_UNREAD] * len(pictures)
+        for n, (crop, reading) in zip(inked, best, strict=True):
+            if not reading.is_first:
+                self._used.add(reading.recogniser)
+            if not may_be_foreign((crop, reading)):
+                text = reading_order([*reading.text], is_right_to_left(reading.text))
+                readings[n] = reading._replace(text=text)
+        return readings
+
+
+def _corrected(words: list[Word], reading: Reading) -> list[Word]:
+    given, seen = "".join(word.text for word in words), "".join(reading.text.split())
+    has_syllables = any(map(is_indic, given))
+    if reading.confidence < _SURE or not re.fullmatch(_pattern(words), seen):
+        return words
+    if has_syllables and not any(map(is_indic, seen)):
+        return words
+    if not has_syllables and UNKNOWN_CHARACTER not in given and _are_alike(given, seen):
+        return [_sound(word, word.text, word.box) for word in words]  # an unusual typeface
+    texts = reading.text.split()
+    if len(texts) == len(words):
+        return [_sound(word, text, word.box) for word, text in zip(words, texts, strict=True)]
+    return [_sound(words[0], " ".join(texts), union(word.box for word in words))]
 
 
 def _picture(box: Box, margin: float, view: View) -> Pixels:

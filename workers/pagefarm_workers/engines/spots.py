@@ -59,11 +59,11 @@ def completed(
             page = page.with_inset(inset)
         else:
             unread += pictures
-    if page.frame.mirrored:  # the recogniser reads from left to right
-        return Completed(page, unread + stamps, [])
     if any(line.is_garbled for line in page.lines):
         given, page = page, ocr().with_garbled_words_read(page, view)
         words += corrected_words(given, page)
+    if page.frame.mirrored:  # stamps and outlines would be drawn mirrored
+        return Completed(page, unread + stamps, words)
     added = []
     for box in stamps:
         if (lines := ocr().stamp_in(box, view)) is None:

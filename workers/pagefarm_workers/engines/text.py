@@ -29,7 +29,10 @@ if TYPE_CHECKING:
 
 _LONGEST_SIDE = 3500  # pixels
 _TRY_OCR = "Convert it with `ocr` set to `auto`."
-_CHECK = "Check it against the page, or read the page with `--ocr always` or another engine."
+_CHECK = (
+    "Check it against the page, or read the page with `--ocr always` or another engine. Some "
+    "scripts need a language pack: see docs/how-to/languages.md."
+)
 _PROBE_TEXT = "The engine reads this line"
 _PROBE_PDF = f"""%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
@@ -100,7 +103,10 @@ class TextEngine(Engine):
         from pagefarm_workers.layout.tagged.page import with_tags
         from pagefarm_workers.page.glyphs.source import read_page
 
-        ocr = None if options.ocr == "never" else lambda: self._ocr
+        used: set[str] = set()
+        ocr = (
+            None if options.ocr == "never" else lambda: self._ocr.for_page(options.languages, used)
+        )
         page, pictured, words = completed(read_page(shown), shown, ocr)
         draw = partial(_picture, shown) if options.images else None
         elements = lay_out(page, planned.page == 1)
@@ -134,6 +140,8 @@ class TextEngine(Engine):
             words=words,
             details={"rotation": page.frame.rotation} if page.frame.rotation else {},
         )
+        if used:
+            result.details["recognisers"] = [*sorted(used)]
         if tagged:
             result.details["tags"] = True
         for scan in (inset.page for inset in page.insets if not inset.page.is_exact):

@@ -30,9 +30,9 @@ class ServedNetworks:
             raise OverflowError(_OVERFLOWED)
         return [x[: tile.shape[0], : tile.shape[1]] for x, tile in zip(maps, tiles, strict=True)]
 
-    def recognise(self, pace: Pace, lines: list[Pixels]) -> list[Steps]:
+    def recognise(self, name: str, lines: list[Pixels]) -> list[Steps]:
         strips, places = pack(lines)
-        tables = self._ask(Network("recognise", pace), strips)
+        tables = self._ask(Network("recognise", name), strips)
         if not all(np.isfinite(table).all() for table in tables):
             raise OverflowError(_OVERFLOWED)
         own = (

@@ -13,7 +13,7 @@ from onnx.numpy_helper import from_array, to_array
 
 from pagefarm_core.errors import EngineBroken
 from pagefarm_workers.inference.model_files import REMEDY, ModelFiles, RecogniserFiles
-from pagefarm_workers.inference.networks import LINE_HEIGHTS, Alphabet, Pace
+from pagefarm_workers.inference.networks import LINE_HEIGHTS, Alphabet
 
 _FIRST_CJK = "\u2e80"
 _CJK_STRIDE = 16
@@ -49,12 +49,12 @@ def folded_model(path: Path) -> onnx.ModelProto:
         return onnx.load(options.optimized_model_filepath)
 
 
-def recogniser_graphs(files: ModelFiles) -> dict[Pace, RecogniserGraph]:
-    careful = _recogniser(files.careful)
+def recogniser_graphs(files: ModelFiles) -> dict[str, RecogniserGraph]:
+    careful = recogniser_graph(files.careful)
     if not files.fast:
         return {"careful": careful}
     path, model, alphabet = (
-        deepcopy(careful) if files.lacks_fast_models else _recogniser(files.fast)
+        deepcopy(careful) if files.lacks_fast_models else recogniser_graph(files.fast)
     )
     # A careful recogniser with other letters is for a script that the fast one would misread.
     if not set(careful.alphabet.characters).issuperset(alphabet.characters):
@@ -76,8 +76,18 @@ def output_layer(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
     return nodes
 
 
-def _recogniser(files: RecogniserFiles) -> RecogniserGraph:
+def recogniser_graph(files: RecogniserFiles) -> RecogniserGraph:
     model = folded_model(files.model)
+    return RecogniserGraph(files.model, model, _alphabet(files, model))
+
+
+def read_alphabet(files: RecogniserFiles) -> Alphabet:
+    """Takes a small part of the time that the graph takes."""
+    with loading(files.model):
+        return _alphabet(files, onnx.load(files.model))
+
+
+def _alphabet(files: RecogniserFiles, model: onnx.ModelProto) -> Alphabet:
     if files.alphabet:
         listed = files.alphabet.read_text("utf-8", "replace")
     else:
@@ -91,7 +101,7 @@ def _recogniser(files: RecogniserFiles) -> RecogniserGraph:
             "missing or belongs to another model.",
             REMEDY,
         )
-    return RecogniserGraph(files.model, model, alphabet)
+    return alphabet
 
 
 def _take_low_lines(graph: onnx.GraphProto) -> None:

@@ -37,8 +37,8 @@ class Lockstep:
     def detect(self, pace: Pace, tiles: list[Pixels]) -> list[Pixels]:
         return self._ask(Network("detect", pace), tiles)
 
-    def recognise(self, pace: Pace, lines: list[Pixels]) -> list[Steps]:
-        return self._ask(Network("recognise", pace), lines)
+    def recognise(self, name: str, lines: list[Pixels]) -> list[Steps]:
+        return self._ask(Network("recognise", name), lines)
 
     def _run_one(self, page: Callable[[], T]) -> T:
         with self._turn:
@@ -60,13 +60,13 @@ class Lockstep:
         if self._running or not self._calls:
             return
         # Serving the earliest of a page's steps first lets the pages catch up with each other.
-        network = min(self._calls, key=lambda x: (x.task == "recognise", x.pace == "careful"))
+        network = min(self._calls, key=lambda x: (x.task == "recognise", x.name != "fast"))
         calls = self._calls.pop(network)
         self._running = len(calls)
-        ask = self._networks.detect if network.task == "detect" else self._networks.recognise
+        ask = getattr(self._networks, network.task)
         try:
             found = iter(
-                ask(network.pace, [picture for pictures, _ in calls for picture in pictures])
+                ask(network.name, [picture for pictures, _ in calls for picture in pictures])
             )
         except Exception as error:
             for _, answers in calls:

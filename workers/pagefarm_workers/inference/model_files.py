@@ -1,13 +1,19 @@
 """Finds the OCR model files to load. It downloads nothing."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pagefarm_core.errors import EngineBroken
+from pagefarm_core.model.languages import SCRIPTS
 from pagefarm_core.settings import Settings
-from pagefarm_workers.inference.networks import Pace
+from pagefarm_workers.inference.languages.tesseract import find_tesseract
+
+if TYPE_CHECKING:  # it loads NumPy, which `convert` needs only in its readers
+    from pagefarm_workers.inference.networks import Pace
 
 REMEDY = "Correct or unset PAGEFARM_LITE_MODEL_DIR; see docs/reference/engines.md for its files."
 
@@ -26,15 +32,17 @@ class ModelFiles:
     fast: RecogniserFiles | None
     """None beside a user's own recogniser, which may be for any script and so reads it all."""
     fast_detector: Path | None = None
+    scripts: dict[str, RecogniserFiles] = field(default_factory=dict)
+    """The recognisers for other scripts, by the script's name."""
 
     @property
-    def detectors(self) -> dict[Pace, Path]:
+    def detectors(self) -> "dict[Pace, Path]":
         found: dict[Pace, Path | None] = {"careful": self.detector, "fast": self.fast_detector}
         return {pace: path for pace, path in found.items() if path}
 
     @property
     def paths(self) -> list[Path]:
-        recognisers = filter(None, (self.careful, self.fast))
+        recognisers = filter(None, (self.careful, self.fast, *self.scripts.values()))
         files = [path for x in recognisers for path in (x.model, x.alphabet) if path]
         return list(dict.fromkeys([*self.detectors.values(), *files]))
 
@@ -44,10 +52,16 @@ class ModelFiles:
         return self.fast == self.careful
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for path in self.paths:
-            digest.update(path.read_bytes())
-        return digest.hexdigest()[:16]
+        return _digest(tuple((x, x.stat().st_size, x.stat().st_mtime_ns) for x in self.paths))
+
+
+@cache
+def _digest(files: tuple[tuple[Path, int, int], ...]) -> str:
+    """Each file comes with its size and time, so that a changed one is read again."""
+    digest = hashlib.sha256()
+    for path, _, _ in files:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def rapidocr_folder() -> Path:
@@ -71,28 +85,35 @@ def fast_folder(settings: Settings) -> Path:
     return (settings.lite_model_dir or settings.model_dir / "lite").expanduser() / "fast"
 
 
+def script_folder(settings: Settings, script: str) -> Path:
+    return fast_folder(settings).with_name("scripts") / script.lower()
+
+
 def find_models(settings: Settings) -> ModelFiles:
     """The user's models, and RapidOCR's own for those that the user lacks."""
     files, fast = bundled_models(), fast_folder(settings)
+    scripts = {name: x for name in SCRIPTS if (x := _models_in(script_folder(settings, name))[1])}
     if settings.lite_model_dir:
         folder = fast.parent
         if not folder.is_dir():
             raise EngineBroken("bad_lite_models", f"The model folder {folder} is missing.", REMEDY)
         detector, recogniser = _models_in(folder)
-        if not (detector or recogniser or fast.is_dir()):
+        if not (detector or recogniser or scripts or fast.is_dir()):
             message = f"{folder} holds no file named like *det*.onnx or *rec*.onnx, and no fast/."
             raise EngineBroken("bad_lite_models", message, REMEDY)
         files = replace(files, detector=detector or files.detector)
         if recogniser:
             files = replace(files, careful=recogniser, fast=None)
     detector, recogniser = _models_in(fast)
-    return replace(files, fast=recogniser or files.fast, fast_detector=detector)
+    return replace(files, fast=recogniser or files.fast, fast_detector=detector, scripts=scripts)
 
 
 def ocr_version(settings: Settings) -> str:
     """The models and settings that shape OCR's text. A result made with others is not reused."""
     models = find_models(settings).fingerprint()
-    return f"{models} {settings.lite_precision} {settings.lite_min_confidence}"
+    version = f"{models} {settings.lite_precision} {settings.lite_min_confidence}"
+    tesseract = find_tesseract()
+    return f"{version} {tesseract.version}" if tesseract and tesseract.packs else version
 
 
 def _models_in(folder: Path) -> tuple[Path | None, RecogniserFiles | None]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 Pace = Literal["fast", "careful"]
-"""Which of the two detectors, or of the two recognisers."""
+"""Which of the two detectors, or of the two recognisers for the bundled scripts."""
 
 LINE_HEIGHTS: dict[Pace, int] = {"fast": 32, "careful": 48}
 """Both were trained on 48 pixels. A third of that is margin, which the fast one goes without."""
@@ -21,10 +21,18 @@ MAX_LINE_WIDTH = 4000
 MAX_TILE_SIDE = 1728
 
 
+def line_height(recogniser: str) -> int:
+    """A recogniser is named by its pace, or by its script if that is another."""
+    return LINE_HEIGHTS["fast" if recogniser == "fast" else "careful"]
+
+
 @dataclass(frozen=True)
 class Alphabet:
     characters: list[str]
     """By class. The first is CTC's blank."""
+
+    def __contains__(self, character: str) -> bool:
+        return character in self.characters
 
     @cached_property
     def digits(self) -> list[int]:
@@ -35,8 +43,8 @@ class Alphabet:
 class Traits(NamedTuple):
     """What the callers of the networks must know of them."""
 
-    alphabets: Mapping[Pace, Alphabet]
-    """One for each recogniser. There is always a careful one."""
+    alphabets: Mapping[str, Alphabet]
+    """One for each recogniser, by its name. There is always a careful one."""
     has_fast_detector: bool
 
 
@@ -59,5 +67,5 @@ class Networks(Protocol):
     def detect(self, pace: Pace, tiles: list[Pixels]) -> list[Pixels]:
         """For each pixel of each gray tile, the probability that it is text, from 0 to 255."""
 
-    def recognise(self, pace: Pace, lines: list[Pixels]) -> list[Steps]:
-        """`lines` are gray, as high as `LINE_HEIGHTS` says, and a whole number of steps wide."""
+    def recognise(self, name: str, lines: list[Pixels]) -> list[Steps]:
+        """`lines` are gray, as high as `line_height` says, and a whole number of steps wide."""

@@ -5,7 +5,7 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 
 from pagefarm_workers.inference.batcher import Batcher
-from pagefarm_workers.inference.networks import LINE_HEIGHTS, MAX_TILE_SIDE, STEP, Pace, Pixels
+from pagefarm_workers.inference.networks import MAX_TILE_SIDE, STEP, Pace, Pixels, line_height
 from pagefarm_workers.inference.shapes import (
     STRIP_WIDTHS,
     TILE_SIDES,
@@ -22,18 +22,19 @@ _LINE_WIDTH = 240
 
 def check_networks(networks: TorchNetworks, batcher: Batcher, largest: bool) -> None:
     """On a card, give it `largest`: the memory of those batches then serves all the others."""
-    for pace, alphabet in sorted(networks.traits.alphabets.items()):  # the careful one needs more
-        line = _printed(_LINE_WIDTH, LINE_HEIGHTS[pace])
+    alphabets = networks.traits.alphabets
+    for name in sorted(alphabets, key=lambda name: name != "careful"):  # that one needs the most
+        alphabet, line = alphabets[name], _printed(_LINE_WIDTH, line_height(name))
         [strip], places = pack(
             [line] * (STRIP_WIDTHS[-1] // (_LINE_WIDTH + STEP) if largest else 2)
         )
-        shape = Shape(Network("recognise", pace), *strip.shape)
+        shape = Shape(Network("recognise", name), *strip.shape)
         batch = strip[None].repeat(largest_batch(shape, batcher.batch_ratio), axis=0)
         steps = batcher.submit(shape, batch).result()[-1, places[-1].left // STEP :, 0]
         classes = torch.from_numpy(steps[: _LINE_WIDTH // STEP]).unique_consecutive()
         text = "".join(alphabet.characters[int(n)] for n in classes).strip()
         if text != _PROOF:
-            raise ValueError(f"the {pace} recogniser reads {text!r} where {_PROOF!r} stands")
+            raise ValueError(f"the {name} recogniser reads {text!r} where {_PROOF!r} stands")
     side = MAX_TILE_SIDE if largest else TILE_SIDES[0]
     # Detectors pool over their whole input, so one line on a large blank page would be faint.
     line = _printed(TILE_SIDES[0], 96)

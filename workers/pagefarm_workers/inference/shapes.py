@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pagefarm_workers.inference.networks import MAX_TILE_SIDE, STEP, Pace, Pixels
+from pagefarm_workers.inference.networks import MAX_TILE_SIDE, STEP, Pixels
 
 _PIXELS_PER_RATIO = 1024
 
@@ -16,7 +16,8 @@ TILE_SIDES = [*range(384, MAX_TILE_SIDE - 64, 128), MAX_TILE_SIDE]
 
 class Network(NamedTuple):
     task: Literal["detect", "recognise"]
-    pace: Pace
+    name: str
+    """Its pace, or the script that it reads."""
 
 
 class Shape(NamedTuple):

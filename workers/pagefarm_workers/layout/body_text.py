@@ -6,7 +6,7 @@ from itertools import chain
 from statistics import median
 
 from pagefarm_workers.page.lines import Line, share, typical_size
-from pagefarm_workers.page.wording import IDEOGRAPH, starts_mid_sentence, word_count
+from pagefarm_workers.page.wording import CASELESS, IDEOGRAPH, starts_mid_sentence, word_count
 
 # In ems.
 WORD_WIDTH = 2.5  # the least, with its space; the words of a table's cells are shorter
@@ -90,6 +90,8 @@ def _runs_on(line: Line, below: Line) -> bool:
         return below.box.width < WIDEST_NEXT_LINE * line.box.width
     if IDEOGRAPH.match(below.text) and line.box.width > IDEOGRAPH_LINE * line.size:
         return below.box.right < line.box.right + line.size
+    if CASELESS.match(below.text) and line.box.width > IDEOGRAPH_LINE * line.size:
+        return below.box.right < line.box.right + WIDEST_INDENT * line.size
     justified = abs(line.box.right - below.box.right) < JUSTIFIED_SLACK * line.size
     is_close = below.box.y - line.box.y < JUSTIFIED_LEADING * line.size
     return justified and is_close and is_wordy(line, FULL_LINE) and is_wordy(below, FULL_LINE)

@@ -9,6 +9,11 @@ from pagefarm_core.model.lists import BULLETS
 UNKNOWN_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uff60]")
+CASELESS = re.compile("[\u05d0-\u065f\u066e-\u06d3\u0900-\u109f\u1200-\u17ff\uac00-\ud7a3]")
+"""A letter of an alphabet without capitals, which can't show where a sentence starts."""
+# Thai, Lao, Burmese and Khmer have spaces between phrases, and none between words.
+_PHRASED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+_INDIC = re.compile("[\u0900-\u0963\u0970-\u0dff]")  # `\w` matches none of their vowel signs
 _NEEDLESS_SPACE = re.compile(f"(?<={UNSPACED.pattern}) (?={UNSPACED.pattern})")
 NUMBER = re.compile(r"[-+\u2212\u2013(<>~$€£¥]*[.,]?\d[\d.,:/%)*\u2013-]*[%KMBT]?|[-\u2013—]")
 BULLET = re.compile(rf"[{BULLETS}]\s*|[-\u2013*]\s+")
@@ -36,7 +41,9 @@ _ADDRESS_REST = re.compile(
 _LETTER_OR_SPACE = bytes(ord("a" if chr(code).isalpha() else " ") for code in range(256))
 _CONJUNCTIONS = ("and", "or", "und", "oder", "sowie", "bzw.")
 _LONGEST_STOP = 8  # characters, with its quotation marks and a note's number
-_STOP = re.compile(r"[.!?:。\uff01\uff1f\uff1a][\"'”\u2019)\]\uff09]*[\d⁰¹²³⁴-⁹*]{0,2}$")
+_STOP = re.compile(
+    r"[.!?:\u061f\u06d4\u0964。\uff01\uff1f\uff1a][\"'”\u2019)\]\uff09]*[\d⁰¹²³⁴-⁹*]{0,2}$"
+)
 
 
 def join_words(words: Iterable[str]) -> str:
@@ -55,6 +62,7 @@ def line_joint(before: str, after: str) -> tuple[int, str]:
             return 0, " "
         return int(tail[-2].islower() and head[0].islower()), ""
     is_unspaced = UNSPACED.match(tail[-1:]) or UNSPACED.match(head)
+    is_unspaced = is_unspaced or (_PHRASED.match(tail[-1:]) and _PHRASED.match(head))
     return 0, "" if is_unspaced or _is_one_address(tail, head) else " "
 
 
@@ -113,8 +121,9 @@ def starts_mid_sentence(text: str) -> bool:
 
 @lru_cache(4096)
 def word_count(text: str) -> float:
-    """Counts words made of letters. Two ideographs count as one."""
+    """Counts words made of letters. Two ideographs count as one, and so do five Thai letters."""
     if text.isascii():
         return f" {text}".encode().translate(_LETTER_OR_SPACE).count(b" aa")
-    words = re.findall(r"[^\W\d_]{2,}", IDEOGRAPH.sub(" ", text))
-    return len(words) + len(IDEOGRAPH.findall(text)) / 2
+    text, ideographs = IDEOGRAPH.subn(" ", text)
+    text, phrased = _PHRASED.subn(" ", text)
+    return len(re.findall(r"[^\W\d_]{2,}", _INDIC.sub("a", text))) + ideographs / 2 + phrased / 5

@@ -65,6 +65,7 @@ class Presence:
             "batch_ratio": slot.batch_ratio,
             "warmup_seconds": round(sum([*reader.warm_up_seconds.values()]), 3) or None,
             "out_of_memory_events": reader.out_of_memory_events,
+            "languages": sorted({x for y in [*reader.statuses.values()] for x in y.languages}),
             "pages_per_second": self._recent_rate(),
         }
 

@@ -81,6 +81,7 @@ function totals(workers, queues) {
 function workerCard(worker) {
   const warmUp =
     worker.warmup_seconds != null && ` · warmed up in ${duration(worker.warmup_seconds)}`;
+  const languages = worker.languages && ` · also reads ${worker.languages.join(", ")}`;
   return h(
     "section.card.flush",
     { "data-key": worker.name },
@@ -88,7 +89,7 @@ function workerCard(worker) {
       "header",
       {},
       h("h3", {}, h("bdi", {}, worker.name)),
-      h("span", {}, count(worker.slots.length, "slot"), warmUp),
+      h("span", {}, count(worker.slots.length, "slot"), warmUp, languages),
     ),
     worker.error && notice(worker.error, "bad"),
     listing("Slots", SLOT_COLUMNS, worker.slots.map(slotRow)),

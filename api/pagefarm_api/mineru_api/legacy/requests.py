@@ -13,9 +13,17 @@ from pagefarm_api.mineru_api.submitting import FILES_SCHEMA, Document, new_recor
 from pagefarm_api.mineru_api.tiers import backend_options
 from pagefarm_api.service import Service
 from pagefarm_core.errors import BadRequest
+from pagefarm_core.model.languages import SCRIPTS
 from pagefarm_core.model.options import describe_invalid
 
 _LAST_PAGE_ID = 99_999
+_LANGUAGES = {
+    **{name.lower(): [*SCRIPTS[name].packs] for name in ("Arabic", "Cyrillic", "Devanagari")},
+    **{code: [code] for code in ("el", "ta", "te", "th")},
+    "east_slavic": ["ru", "uk", "be"],
+    "ka": ["kn"],  # PaddleOCR's name for Kannada
+    "korean": ["ko"],
+}
 
 
 class _Fields(LegacyOptions):
@@ -25,6 +33,14 @@ class _Fields(LegacyOptions):
     end_page_id: int = Field(
         _LAST_PAGE_ID, le=10**9, description="The last page, counted from 0. Negative: to the end."
     )
+    lang_list: str = Field(
+        "", description="MinerU's names of languages, for the option `languages`."
+    )
+
+    @property
+    def languages(self) -> str | None:
+        """Those that name no other script leave it to be detected, as clients send `ch` unasked."""
+        return ",".join(x for y in self.lang_list.split(",") for x in _LANGUAGES.get(y, ())) or None
 
     @property
     def page_range(self) -> str:
@@ -57,5 +73,6 @@ def submit_form(service: Service, caller: Caller, form: Form) -> ParseState:
         legacy=LegacyOptions(**fields.model_dump()),
     )
     documents = [Document.received(upload, fields.page_range) for upload in form.files]
-    submit(service, caller, record, documents, engine, fields.parse_method)
+    options = engine | ({"languages": fields.languages} if fields.languages else {})
+    submit(service, caller, record, documents, options, fields.parse_method)
     return state_of(farm, record)

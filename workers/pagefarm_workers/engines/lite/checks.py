@@ -5,12 +5,25 @@ from importlib.util import find_spec
 from pagefarm_core.errors import EngineBroken
 from pagefarm_core.settings import Settings
 from pagefarm_workers.gpu.cards import INSTALL_THE_EXTRA
+from pagefarm_workers.inference.languages.installed import (
+    COMMON_LANGUAGES,
+    install_command,
+    installed_languages,
+)
 from pagefarm_workers.inference.model_files import find_models
 
 
 def weights(settings: Settings, engine: str, on_gpu: bool) -> str:
     names = ", ".join(path.name for path in find_models(settings).paths if path.suffix == ".onnx")
     return " ".join(filter(None, [f"Engine lite reads with {names}.", speed_advice(settings)]))
+
+
+def languages(settings: Settings, engine: str, on_gpu: bool) -> str:
+    codes = installed_languages(find_models(settings).scripts)
+    said = "Engine lite reads scans in Latin letters, Chinese and Japanese"
+    if codes:
+        return f"{said}, and in {', '.join(codes)}. To add one, see docs/how-to/languages.md."
+    return f"{said}. For other scripts run `{install_command(COMMON_LANGUAGES)}`."
 
 
 def speed_advice(settings: Settings) -> str | None:

@@ -1,14 +1,17 @@
 """What on a scanned page needs a look: its warnings and its doubts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.blocks import Block
 from pagefarm_core.model.doubts import Doubt
+from pagefarm_core.model.languages import SCRIPT_OF
 from pagefarm_workers.engines import accounting
 from pagefarm_workers.engines.lite.ocr.pixels.handwriting import is_handwritten
 from pagefarm_workers.engines.lite.ocr.pixels.unread_ink import unread_ink
 from pagefarm_workers.engines.lite.ocr.scanner import Scan
+from pagefarm_workers.inference.languages.installed import COMMON_LANGUAGES, install_command
 from pagefarm_workers.layout.blocks import least_confidence
 from pagefarm_workers.layout.elements import Element, Figure, Table
 from pagefarm_workers.page.geometry import Box, union
@@ -25,11 +28,12 @@ _SEVERAL_LINES = 3
 _MUCH_OF_THE_PAGE = 0.15
 _MOST_OF_THE_PAGE = 0.5
 CHECK_THE_PICTURE = (
-    "Check it against its picture. Handwriting needs a vision engine, and other scripts need other "
-    "models: see docs/reference/engines.md."
+    "Check it against its picture. Handwriting needs a vision engine, and other scripts need their "
+    "language packs: see docs/how-to/languages.md."
 )
-_OTHER_MODELS = (
-    "Use a recogniser for that script (see docs/reference/engines.md), or a vision engine."
+_INSTALL_PACKS = (
+    f"For the common scripts, run `{install_command(COMMON_LANGUAGES)}` on each worker and restart "
+    "it; see docs/how-to/languages.md. Or use a vision engine."
 )
 
 
@@ -43,9 +47,19 @@ def low_confidence(number: int, confidence: float) -> Notice:
     return Notice(code="low_confidence", message=message, remedy=CHECK_THE_PICTURE, page=number)
 
 
-def unknown_script(number: int, places: list[Box]) -> list[Notice]:
-    what = "has letters that the recogniser doesn't know, and left out"
-    return accounting.notices("unknown_script", number, what, places, _OTHER_MODELS)
+def unknown_script(
+    number: int, places: list[Box], lacking: list[str], named: Sequence[str]
+) -> list[Notice]:
+    """`lacking` are the languages that would read those places, and `named` are the job's."""
+    what, remedy = "has letters that the recogniser doesn't know, and left out", _INSTALL_PACKS
+    if lacking:
+        scripts = " or ".join(dict.fromkeys(SCRIPT_OF[code].name for code in lacking))
+        what = f"has {scripts} writing that was not read"
+        remedy = f"Run `{install_command(lacking)}` on each worker and restart it"
+        if named and lacking[0] not in named:
+            remedy = f"Add its language to `languages`. If `doctor` lacks it: {remedy}"
+        remedy += "; see docs/how-to/languages.md."
+    return accounting.notices("unknown_script", number, what, places, remedy)
 
 
 def unread_places(scan: Scan, page: Page, elements: list[Element]) -> list[Box]:

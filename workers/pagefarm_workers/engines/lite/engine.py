@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 import pypdfium2
 
 from pagefarm_core.errors import EngineUnavailable, Notice
+from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
-from pagefarm_workers.inference.model_files import ocr_version
+from pagefarm_workers.inference.languages.installed import installed_languages
+from pagefarm_workers.inference.model_files import find_models, ocr_version
 
 if TYPE_CHECKING:
     from pagefarm_workers.inference.client import ServedNetworks
@@ -45,7 +47,7 @@ class LiteEngine(Engine):
         self._used_the_server, results = False, []
         with pypdfium2.PdfDocument(request.pdf) as document:
             pages = [
-                partial(self._read_page, document, index, planned.page)
+                partial(self._read_page, document, index, planned.page, request.options)
                 for index, planned in enumerate(request.pages)
             ]
             for start in range(0, len(pages), PAGES_AT_ONCE):
@@ -57,12 +59,15 @@ class LiteEngine(Engine):
         events = self._earlier_out_of_memory_events + (served.out_of_memory_events if served else 0)
         if not (served and self._used_the_server):
             versions = self._versions | {"lite.backend": "onnx"}
-            return EngineStatus(out_of_memory_events=events, versions=versions)
+            return EngineStatus(
+                out_of_memory_events=events, languages=self._languages, versions=versions
+            )
         return EngineStatus(
             device=self.slot.device,
             vram_gb=self.slot.vram_gb,
             batch_ratio=served.batch_ratio,
             out_of_memory_events=events,
+            languages=self._languages,
             versions=self._versions | {"lite.backend": f"torch {served.precision}"},
         )
 
@@ -73,6 +78,10 @@ class LiteEngine(Engine):
     @cached_property
     def _versions(self) -> dict[str, str]:
         return self.versions(self.name, self.settings)
+
+    @cached_property
+    def _languages(self) -> list[str]:
+        return installed_languages(find_models(self.settings).scripts)
 
     @cached_property
     def _own_networks(self) -> "Networks":
@@ -116,12 +125,19 @@ class LiteEngine(Engine):
         return results
 
     def _read_page(
-        self, document: pypdfium2.PdfDocument, index: int, number: int, networks: "Networks"
+        self,
+        document: pypdfium2.PdfDocument,
+        index: int,
+        number: int,
+        options: JobOptions,
+        networks: "Networks",
     ) -> PageResult:
         from pagefarm_workers.engines.lite.pipeline import read_page
 
         with closing(document[index]) as page:
-            result = read_page(page, number, networks, self.settings.lite_min_confidence)
+            result = read_page(
+                page, number, networks, self.settings.lite_min_confidence, options.languages
+            )
         return result.model_copy(update={"engine": self.name})
 
 

@@ -1,12 +1,14 @@
 """Reads one page. The result depends on that page alone."""
 
 import gc
+from collections.abc import Sequence
 from functools import cache
 
 import cv2
 import numpy as np
 import pypdfium2
 from PIL import Image, ImageDraw, ImageFont
+from pydantic import JsonValue
 
 from pagefarm_core.errors import EngineBroken, PagefarmError
 from pagefarm_core.model.doubts import Doubt
@@ -58,9 +60,13 @@ def self_test(networks: Networks) -> None:
 
 
 def read_page(
-    page: pypdfium2.PdfPage, number: int, networks: Networks, min_confidence: float
+    page: pypdfium2.PdfPage,
+    number: int,
+    networks: Networks,
+    min_confidence: float,
+    languages: Sequence[str] = (),
 ) -> PageResult:
-    scan = Scanner(networks).scan(*_rendered(page))
+    scan = Scanner(networks, languages).scan(*_rendered(page))
 
     @cache
     def colour() -> Pixels:
@@ -71,6 +77,7 @@ def read_page(
         return picture
 
     def figure(box: Box) -> Image.Image:
+        box = box.mirrored(scanned.box.width) if scan.frame.mirrored else box
         part = scan.frame.upright_part(colour(), box)
         picture = Image.fromarray(cv2.cvtColor(part, cv2.COLOR_BGR2RGB))
         return picture.rotate(-90, expand=True) if scan.frame.vertical_writing else picture
@@ -97,11 +104,12 @@ def read_page(
     blocks = blocks_of(elements, scanned, figure)
     unknown = accounting.as_shown(scan.unknown_script, scanned)
     lost = doubts.lost_lines(scanned, elements, blocks) + accounting.as_shown(unread, scanned)
-    warnings += doubts.unknown_script(number, unknown)
+    warnings += doubts.unknown_script(number, unknown, scan.lacking_languages, languages)
     warnings += accounting.unread_writing(number, lost, doubts.CHECK_THE_PICTURE)
     found += accounting.doubts_at("unknown_script", unknown)
     found += accounting.doubts_at("unread_writing", lost)
-    turned = {"rotation": scan.frame.rotation, "skew": scan.frame.skew}
+    details: dict[str, JsonValue] = {"rotation": scan.frame.rotation, "skew": scan.frame.skew}
+    details["recognisers"] = [*scan.recognisers]
     return PageResult(
         page=number,
         route="ocr",
@@ -110,7 +118,7 @@ def read_page(
         words=placed_lines(scanned, elements) if elements != [whole] else [],
         warnings=warnings,
         doubts=found,
-        details={name: degrees for name, degrees in turned.items() if degrees},
+        details={name: detail for name, detail in details.items() if detail},
     )
 
 

@@ -74,7 +74,7 @@ class OfficeEngine(Engine):
         may_ocr = request.options.ocr != "never"
 
         def read_writing(image: "Image", is_decoration: bool) -> Writing:
-            return self._ocr.writing_in(image, is_decoration, may_ocr)
+            return self._ocr.writing_in(image, is_decoration, may_ocr, request.options.languages)
 
         pictures = Pictures(source, read_writing)
         for result in results:

@@ -1,5 +1,7 @@
 """Reads the writing in an Office file's picture by OCR, such as a pasted scan or a screenshot."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PIL import Image, ImageOps, ImageStat
 
@@ -30,7 +32,9 @@ class PictureOcr:
     def __init__(self, settings: Settings, threads: int) -> None:
         self._ocr = SpotOcr(settings, threads)
 
-    def writing_in(self, image: Image.Image, is_decoration: bool, may_ocr: bool) -> Writing:
+    def writing_in(
+        self, image: Image.Image, is_decoration: bool, may_ocr: bool, languages: Sequence[str]
+    ) -> Writing:
         gray = _dark_on_light(image)
         fewest = _MORE_THAN_A_LOGO if is_decoration else _FEWEST_LETTERS
         zooms = dict.fromkeys(min(side / max(gray.size), 1) for side in _LOOKING_SIDES)
@@ -38,7 +42,7 @@ class PictureOcr:
             return Writing([])
         usual = min(_READING_SIDE / max(gray.size), 1)
         try:
-            scan = may_ocr and self._ocr.sure_scan(
+            scan = may_ocr and self._ocr.for_page(languages, set()).sure_scan(
                 lambda zoom: Raster(_resized(gray, zoom * usual))
             )
         except EngineBroken:  # the file's own text is still worth having

@@ -15,6 +15,8 @@ from pagefarm_workers.inference.graphs import (
     RecogniserGraph,
     folded_model,
     loading,
+    read_alphabet,
+    recogniser_graph,
     recogniser_graphs,
 )
 from pagefarm_workers.inference.model_files import find_models
@@ -39,15 +41,16 @@ class OnnxNetworks:
         # Threads take whole batches, which scales better than sharing each one.
         self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
         graphs = recogniser_graphs(files)
-        self.traits = Traits(
-            {name: x.alphabet for name, x in graphs.items()}, bool(files.fast_detector)
-        )
+        alphabets = {name: x.alphabet for name, x in graphs.items()}
+        alphabets |= {name: read_alphabet(x) for name, x in files.scripts.items()}
+        self.traits = Traits(alphabets, bool(files.fast_detector))
+        self._scripts, self._int8 = files.scripts, int8
         self._recognisers = {name: _Recogniser(graph, int8) for name, graph in graphs.items()}
 
     def detect(self, pace: Pace, tiles: list[Pixels]) -> list[Pixels]:
         return [self._text_map(pace, tile) for tile in tiles]
 
-    def recognise(self, pace: Pace, lines: list[Pixels]) -> list[Steps]:
+    def recognise(self, name: str, lines: list[Pixels]) -> list[Steps]:
         """Lines of one width share a batch, with no padding."""
         by_width = defaultdict(list)
         for index, line in enumerate(lines):
@@ -60,11 +63,17 @@ class OnnxNetworks:
         ]
         # Each run evicts the CPU's caches, so do as little as possible between runs.
         inputs = [np.array([lines[n] for n in batch])[:, None] for batch in batches]
-        outputs = list(self._map(self._recognisers[pace].run, inputs))
+        outputs = list(self._map(self._recogniser(name).run, inputs))
         found: dict[int, Steps] = {}
         for batch, (best, probabilities, digits) in zip(batches, outputs, strict=True):
             found.update(zip(batch, map(Steps, best, probabilities, digits), strict=True))
         return [found[index] for index in range(len(lines))]
+
+    def _recogniser(self, name: str) -> "_Recogniser":
+        """That of another script is loaded for the first line that may be in it."""
+        if name not in self._recognisers:
+            self._recognisers[name] = _Recogniser(recogniser_graph(self._scripts[name]), self._int8)
+        return self._recognisers[name]
 
     def _text_map(self, pace: Pace, tile: Pixels) -> Pixels:
         height, width = tile.shape

@@ -15,6 +15,7 @@ from pagefarm_workers.inference.graphs import (
     folded_model,
     loading,
     output_layer,
+    recogniser_graph,
     recogniser_graphs,
 )
 from pagefarm_workers.inference.messages import OVERFLOW
@@ -31,11 +32,12 @@ _NEVER = -30_000  # the logit of a class that only fills up its group
 class TorchNetworks:
     def __init__(self, files: ModelFiles, device: torch.device, dtype: torch.dtype) -> None:
         self.device, self.dtype = device, dtype
-        self._detectors = {
+        self._detectors: dict[str, TorchModel] = {
             pace: _model(path, folded_model(path), device, dtype)
             for pace, path in files.detectors.items()
         }
         graphs = recogniser_graphs(files)
+        graphs |= {name: recogniser_graph(x) for name, x in files.scripts.items()}
         self.traits = Traits(
             {name: x.alphabet for name, x in graphs.items()}, bool(files.fast_detector)
         )
@@ -45,8 +47,8 @@ class TorchNetworks:
         """For each tile its text map; or for each step of each strip, the columns of `Steps`."""
         if network.task == "recognise":
             strips = Strips(pictures[:, -1, ::STEP] > 0, self.dtype)
-            return self._recognisers[network.pace].run(self._in_colour(pictures[:, :-1]), strips)
-        found = self._detectors[network.pace](self._in_colour(pictures))[:, 0].float() * 255
+            return self._recognisers[network.name].run(self._in_colour(pictures[:, :-1]), strips)
+        found = self._detectors[network.name](self._in_colour(pictures))[:, 0].float() * 255
         return found.round().clamp(max=OVERFLOW - 1).nan_to_num(OVERFLOW).to(torch.uint8)
 
     def _in_colour(self, pictures: Tensor) -> Tensor:

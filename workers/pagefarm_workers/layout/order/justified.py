@@ -6,7 +6,7 @@ from itertools import pairwise
 from pagefarm_workers.layout.body_text import ratio
 from pagefarm_workers.page.geometry import runs
 from pagefarm_workers.page.lines import Line, merged
-from pagefarm_workers.page.wording import word_count
+from pagefarm_workers.page.wording import CASELESS, word_count
 
 WIDEST_SPACE = 3.0  # ems
 SAME_ROW = 0.3  # ems between the centres of two pieces
@@ -40,7 +40,7 @@ def _may_be_spaced(one: Line, other: Line) -> bool:
     if one.vertical or not (_has_size_of(one, other) and word_count(one.text)):
         return False
     words = one.words + other.words
-    lower = sum(word.text[0].islower() and not word.style.maths for word in words)
+    lower = sum(_may_go_on(word.text) and not word.style.maths for word in words)
     return bool(word_count(other.text)) and lower >= LEAST_LOWER_CASE * len(words)
 
 
@@ -64,7 +64,11 @@ def _is_closed(one: Line, other: Line, near: list[Line]) -> bool:
     outer = (paragraph[0], paragraph[-1])
     is_outer = any(abs(x.box.y - y) < SAME_ROW * one.size for x in outer)
     is_next = bool(ends) and abs(ends[0].box.y - y) < pitch and ends[0].box.right > right + pitch
-    return is_outer and is_next and other.text[0].islower()
+    return is_outer and is_next and _may_go_on(other.text)
+
+
+def _may_go_on(text: str) -> bool:
+    return text[0].islower() or bool(CASELESS.match(text))
 
 
 def _has_size_of(one: Line, other: Line) -> bool:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from pagefarm_core.model.parts import PlacedLine, PlacedWord
 from pagefarm_workers.layout.elements import Element, Listing, Paragraph, Table
 from pagefarm_workers.page.geometry import Box
+from pagefarm_workers.page.glyphs.direction import drawn_order
 from pagefarm_workers.page.lines import Line, rows_of
 from pagefarm_workers.page.model import Page
 from pagefarm_workers.page.wording import line_joint
@@ -71,6 +72,9 @@ def _placed(line: Line, page: Page) -> PlacedLine:
 
     box, words = unmirrored(line.box), [unmirrored(word.box) for word in line.words]
     if not line.vertical:
+        # The layout has the first word in the first box, wherever it is drawn.
+        order = drawn_order([word.text for word in line.words], frame.mirrored)
+        words = [box for _, box in sorted(zip(order, sorted(words), strict=True))]
         turn, corner, height = 0, (box.left, box.bottom), box.height
         spans = [(word.left - box.left, word.right - box.left) for word in words]
     elif words[0].y < words[-1].y:

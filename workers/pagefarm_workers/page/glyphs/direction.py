@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from pagefarm_workers.page.glyphs.characters import (
     may_run_leftwards,
 )
 from pagefarm_workers.page.lines import Line, Word
+
+T = TypeVar("T")
 
 _LETTERS = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
@@ -77,6 +80,19 @@ def in_reading_order(line: Line, mirror: float | None) -> Line:
     return line.with_words([_styled(x, drawn_words.get(_letters(x.text), x)) for x in words])
 
 
+def drawn_order(words: list[str], is_mirrored: bool) -> list[int]:
+    """The numbers of a line's words from left to right, given the words in reading order."""
+    order, text = list(range(len(words))), "".join(words)
+    if text.isascii() or not RIGHT_TO_LEFT.search(text):
+        return order
+    kinds = "".join(next((x for x in "RLN" if x in map(_kind, word)), " ") for word in words)
+    if is_mirrored or is_right_to_left(text):
+        _reverse(order, kinds, r"L(?:[LN ]*[LN])?")
+        return order[::-1]
+    _reverse(order, kinds, r"R(?:[RN ]*R)?")
+    return order
+
+
 def _styled(word: Word, drawn: Word) -> Word:
     """The word in the style of `drawn`, which has its letters in another order."""
     level = next((style for _, style in drawn.spans if not style.script), None)
@@ -118,9 +134,9 @@ def _kind(glyph: str) -> str:
     return "." if glyph in _IN_NUMBERS else "|" if glyph in "\u060c\u061b" else " "
 
 
-def _reverse(glyphs: list[str], kinds: str, runs: str) -> None:
+def _reverse(glyphs: list[T], kinds: str, runs: str) -> None:
     for run in re.finditer(runs, kinds):
-        glyphs[run.start() : run.end()] = reversed(glyphs[run.start() : run.end()])
+        glyphs[run.start() : run.end()] = glyphs[run.start() : run.end()][::-1]
 
 
 def _plain_letters(presentation_forms: str) -> str:

@@ -24,7 +24,7 @@ from pagefarm_workers.page.model import Rules
 
 LONG = 8  # line heights
 MIN_LEADER = 6
-SPECK = 0.09  # line heights
+SPECK, TALLEST_DOT = 0.09, 0.2  # line heights
 MIN_GUTTER_LINES = 5
 
 
@@ -34,6 +34,11 @@ class LineCrop(NamedTuple):
     """What the recogniser is shown."""
     ink: LineInk
     undetected: bool
+
+    @classmethod
+    def of(cls, place: RotatedBox, picture: Pixels) -> "LineCrop":
+        """The picture as it is, for a line that was cut out by other means."""
+        return cls(place, picture, line_ink(picture), False)
 
     @property
     def is_long(self) -> bool:
@@ -180,7 +185,10 @@ def _without_leaders(ink: LineInk) -> list[tuple[int, int]]:
     for first, end in reversed(spans(is_dot)):
         steps = [after - before for before, after in pairwise(starts[first:end])]
         if end - first >= MIN_LEADER and median(steps) < ink.height:
-            del kept[first:end]
+            # Arabic letters have as little ink in each column, but they rise and fall.
+            heights = [cv2.boundingRect(ink.mask[:, a:b])[3] for a, b in ink.marks[first:end]]
+            if median(heights) < TALLEST_DOT * ink.height:
+                del kept[first:end]
     return kept
 
 

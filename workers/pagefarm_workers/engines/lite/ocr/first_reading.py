@@ -29,7 +29,7 @@ def read_once(lines: list[LineCrop], recognisers: Recognisers) -> list[Reading]:
 
     recogniser = recognisers.fast
     pictures = [
-        _without_margins(line) if recogniser.pace == "fast" else line.picture for line in lines
+        _without_margins(line) if recogniser.name == "fast" else line.picture for line in lines
     ]
     readings = read(samples)
     if unsure_share([(lines[n], reading) for n, reading in readings.items()]) > MOST_UNSURE:
@@ -41,7 +41,7 @@ def read_once(lines: list[LineCrop], recognisers: Recognisers) -> list[Reading]:
         if n not in strokes:
             return 1  # cells are never narrowed
         steps = recogniser.natural_width(pictures[n]) / STEP
-        wanted = per_stroke * strokes[n] / IDEAL[recogniser.pace] / steps
+        wanted = per_stroke * strokes[n] / IDEAL[recogniser.name] / steps
         return min(max(wanted, MIN_SCALE), MAX_SCALE)
 
     readings |= read({n: scale(n) for n in range(len(lines)) if n not in samples})

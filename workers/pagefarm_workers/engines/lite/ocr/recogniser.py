@@ -12,12 +12,11 @@ import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.inference.networks import (
-    LINE_HEIGHTS,
     MAX_LINE_WIDTH,
     STEP,
     Networks,
-    Pace,
     Steps,
+    line_height,
 )
 from pagefarm_workers.page.geometry import Pixels
 
@@ -39,9 +38,20 @@ class Reading(NamedTuple):
     """The scale that was really used, since a line is a whole number of steps wide."""
     probabilities: Sequence[float] = ()
     """One for each character, with 1 for a space. Empty for a mark recognised by its shape."""
-    recogniser: Pace = "careful"
+    recogniser: str = "careful"
+    """A pace, or the name of a recogniser for another script."""
     unsure_gaps: Sequence[float] = ()
     """The positions at which a letter or a space may have been left out, or a space put in."""
+
+    @property
+    def is_first(self) -> bool:
+        """Whether no recogniser for another script has had the last word."""
+        return self.recogniser in ("fast", "careful")
+
+    @property
+    def characters(self) -> list[tuple[str, float, float]]:
+        """Each with its position and its probability."""
+        return [*zip(self.text, self.positions, self.probabilities, strict=True)]
 
     @property
     def least(self) -> float:
@@ -73,10 +83,10 @@ class _Rival(NamedTuple):
 
 
 class Recogniser:
-    def __init__(self, networks: Networks, pace: Pace) -> None:
-        self.pace, self.line_height = pace, LINE_HEIGHTS[pace]
+    def __init__(self, networks: Networks, name: str) -> None:
+        self.name, self.line_height = name, line_height(name)
         self._networks = networks
-        self._characters = networks.traits.alphabets[pace].characters
+        self._characters = networks.traits.alphabets[name].characters
 
     def knows(self, character: str) -> bool:
         return character in self._characters
@@ -90,7 +100,7 @@ class Recogniser:
             return []
         natural = [*map(self.natural_width, pictures)]
         widths = [*map(_in_whole_steps, map(mul, natural, width_scales))]
-        found = self._networks.recognise(self.pace, [*map(self._resized, pictures, widths)])
+        found = self._networks.recognise(self.name, [*map(self._resized, pictures, widths)])
         return [*map(self._decoded, found, map(truediv, widths, natural))]
 
     def _resized(self, picture: Pixels, width: int) -> Pixels:
@@ -122,7 +132,7 @@ class Recogniser:
             digits=digits,
             width_scale=width_scale,
             probabilities=[1 if char == " " else probabilities[n] for char, n in found],
-            recogniser=self.pace,
+            recogniser=self.name,
             unsure_gaps=[(n + 0.5) / len(best) for n in gaps],
         )
 

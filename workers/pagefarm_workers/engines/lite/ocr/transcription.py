@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from functools import lru_cache
 from itertools import groupby, pairwise
 from math import ceil
 from statistics import median
@@ -14,10 +13,12 @@ import numpy as np
 
 from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.engines.lite.ocr.first_reading import read_once
+from pagefarm_workers.engines.lite.ocr.letter_heights import inked_share
 from pagefarm_workers.engines.lite.ocr.pixels.line_ink import LineInk
 from pagefarm_workers.engines.lite.ocr.proofing.corrections import corrected
 from pagefarm_workers.engines.lite.ocr.proofing.superscripts import LEVEL, with_superscripts
 from pagefarm_workers.engines.lite.ocr.recogniser import Reading, ReadLine, Recognisers
+from pagefarm_workers.engines.lite.ocr.scripts.signs import sureness
 from pagefarm_workers.engines.lite.ocr.second_reading import (
     is_hard_print,
     is_outside_alphabet,
@@ -25,10 +26,7 @@ from pagefarm_workers.engines.lite.ocr.second_reading import (
 )
 from pagefarm_workers.page.geometry import Box, Pixels
 from pagefarm_workers.page.lines import PLAIN, Line, Style, Word
-from pagefarm_workers.page.wording import IDEOGRAPH
 
-TALL = re.compile(r"[^\Wacegmnopqrsuvwxyz_]|[()\[\]/%?!]")
-DEEP = re.compile(r"[gjpqy()\[\]]")
 LETTERS = re.compile(r"[A-Za-z,;\"”][A-Za-z]")
 RIGHT_WAY_UP = 0.95  # no vertical line is read upside down with this confidence
 UNREAD = Reading("?", [0.5], 0, 0)
@@ -114,7 +112,7 @@ def line_of(crop: LineCrop, reading: Reading) -> Line:
         ]
     outline = np.count_nonzero(mask[1:] ^ mask[:-1]) + np.count_nonzero(mask[:, 1:] ^ mask[:, :-1])
     stroke = 2.5 * int(np.count_nonzero(mask)) / max(int(outline), 1)
-    confidence = reading.confidence * _share_read(reading, ink)
+    confidence = sureness((crop, reading))
     return Line(words, size, stroke, confidence, place.vertical, crop.undetected, reading.digits)
 
 
@@ -129,33 +127,11 @@ def _word(reading: Reading, own: slice, box: Box, raised: set[int]) -> Word:
     return Word("".join(part for part, _ in parts), box, PLAIN, tuple(parts), confidence)
 
 
-def _share_read(reading: Reading, ink: LineInk) -> float:
-    """The recogniser passes over a script that it doesn't know, and is sure of the rest."""
-    reach, width = ink.height, ink.width
-    if width < 4 * reach and len(ink.marks) <= len(reading.text):
-        return 1.0  # a cell with a character for each mark
-    characters = zip(reading.text, reading.positions, strict=True)
-    xs = [round(position * width) for char, position in characters if not char.isspace()]
-    xs = [ink.marks[0][0] - reach, *xs, ink.marks[-1][1] + reach]
-    unread = [ink.mask[:, a + reach : b - reach] for a, b in pairwise(xs) if b - a > 2 * reach]
-    return 1 - sum(map(cv2.countNonZero, unread)) / cv2.countNonZero(ink.mask) if unread else 1.0
-
-
 def _type_size(text: str, mask: Pixels) -> float:
     """Estimates the font size from the ink's height, which depends on the letters in it."""
-    share = _inked_share(text)
+    share = inked_share(text)
     ink_height = cv2.boundingRect(mask)[3] if share and mask.size else 0
     return ink_height / share if ink_height else 0.8 * len(mask)
-
-
-@lru_cache(4096)
-def _inked_share(text: str) -> float:
-    if not any(map(str.isalnum, text)):
-        return 0
-    if IDEOGRAPH.search(text):
-        return 0.92
-    below = 0.21 if DEEP.search(text) else 0.12 * ("," in text or ";" in text)
-    return 0.49 + 0.21 * bool(TALL.search(text)) + below
 
 
 def _words(reading: Reading, ink: LineInk, size: float) -> list[tuple[slice, float, float]]:

@@ -6,18 +6,26 @@ from statistics import mean, median
 import cv2
 import numpy as np
 
+from pagefarm_workers.engines.lite.ocr.crops import LineCrop
 from pagefarm_workers.engines.lite.ocr.recogniser import (
     ReadLine,
     Recogniser,
     Recognisers,
 )
 from pagefarm_workers.engines.lite.ocr.rotated_box import RotatedBox
+from pagefarm_workers.engines.lite.ocr.scripts.reader import FOUND, ScriptReader
+from pagefarm_workers.engines.lite.ocr.scripts.signs import (
+    GUESSED,
+    PRINTED,
+    is_poor_latin,
+    sureness,
+)
 from pagefarm_workers.page.frame import Frame
 from pagefarm_workers.page.geometry import Pixels
 from pagefarm_workers.page.wording import IDEOGRAPH
 
 FIRST_SAMPLES, SAMPLE_LINES = 2, 7
-DECISIVE = 0.6  # a lead in summed confidence
+DECISIVE = 0.5  # a lead in summed confidence
 READABLE, CLEAR = 0.75, 0.9  # confidences
 LOW_THICKNESS = 0.8  # of a line's box, since the fast recogniser takes no margins
 MIN_SKEW, MAX_SKEW = 0.08, 30
@@ -35,7 +43,9 @@ def upright_boxes(frame: Frame, boxes: list[RotatedBox]) -> list[RotatedBox]:
     return moved
 
 
-def find_turns(gray: Pixels, boxes: list[RotatedBox], recognisers: Recognisers) -> int:
+def find_turns(
+    gray: Pixels, boxes: list[RotatedBox], recognisers: Recognisers, scripts: ScriptReader
+) -> int:
     """Takes the axis from most lines, and the direction from reading a few of them both ways."""
     lines = [box for box in boxes if box.length > 2 * box.thickness]
     horizontal = [line for line in lines if not line.vertical]
@@ -45,11 +55,23 @@ def find_turns(gray: Pixels, boxes: list[RotatedBox], recognisers: Recognisers) 
     lines = sorted(vertical if sideways else horizontal, key=lambda line: -line.length)
     lines = lines[: max(SAMPLE_LINES, len(lines) // 2)]
     samples = lines[:: max(1, len(lines) // SAMPLE_LINES)][:SAMPLE_LINES]
-    forwards, backwards = _read_both_ways(gray, samples[:FIRST_SAMPLES], recognisers.fast)
+    ways = _read_both_ways(gray, samples[:FIRST_SAMPLES], recognisers.fast)
+    forwards, backwards = ([*map(sureness, way)] for way in ways)
     sums = sum(forwards), sum(backwards)
     if abs(sums[0] - sums[1]) <= DECISIVE or max(sums) < CLEAR * FIRST_SAMPLES:
-        forwards, backwards = _read_both_ways(gray, samples, recognisers.careful)
-    if not samples or max(median(forwards), median(backwards)) < READABLE:
+        ways = _read_both_ways(gray, samples, recognisers.careful)
+        forwards, backwards = ([*map(sureness, way)] for way in ways)
+    if not forwards:
+        return 0
+    # Another script may look more like Latin upside down, so a turn needs more than a guess.
+    seems_upright = not sideways and mean(forwards) > mean(backwards)
+    is_unsure = max(median(forwards), median(backwards)) < (GUESSED if seems_upright else PRINTED)
+    if is_unsure and not (seems_upright and is_poor_latin(ways[0])):
+        scores = scripts.scores([crop for way in ways for crop, _ in way[:FIRST_SAMPLES]])
+        if max(scores) >= FOUND:
+            half = len(scores) // 2
+            forwards, backwards = [max(scores[:half])], [max(scores[half:])]
+    if max(median(forwards), median(backwards)) < READABLE:
         return 0
     lead = mean(forwards) - mean(backwards)
     if sideways:
@@ -59,17 +81,19 @@ def find_turns(gray: Pixels, boxes: list[RotatedBox], recognisers: Recognisers) 
 
 def _read_both_ways(
     gray: Pixels, lines: list[RotatedBox], recogniser: Recogniser
-) -> tuple[list[float], list[float]]:
-    """The confidences of the middles of the lines as they lie, and upside down."""
-    share = LOW_THICKNESS if recogniser.pace == "fast" else 1
+) -> tuple[list[ReadLine], list[ReadLine]]:
+    """Reads the middles of the lines as they lie, and upside down."""
+    share = LOW_THICKNESS if recogniser.name == "fast" else 1
     middles = [
         x._replace(length=min(x.length, 8 * x.thickness), thickness=share * x.thickness)
         for x in lines
     ]
-    pictures = [middle.cut_from(gray) for middle in middles]
-    pictures += [cv2.flip(picture, -1) for picture in pictures]
-    found = [reading.confidence for reading in recogniser.read(pictures, [1] * len(pictures))]
-    return found[: len(lines)], found[len(lines) :]
+    crops = [LineCrop.of(middle, middle.cut_from(gray)) for middle in middles]
+    crops = [crop for crop in crops if crop.ink.marks]
+    crops += [crop.flipped() for crop in crops]
+    readings = recogniser.read([crop.picture for crop in crops], [1] * len(crops))
+    found = list(zip(crops, readings, strict=True))
+    return found[: len(found) // 2], found[len(found) // 2 :]
 
 
 def has_vertical_writing(lines: list[ReadLine], recogniser: Recogniser) -> bool:

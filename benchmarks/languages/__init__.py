@@ -1,0 +1,1 @@
+"""Scores scans in scripts that the bundled recogniser does not know."""

@@ -1,0 +1,1 @@
+"""Reads the lines in scripts that the bundled recogniser doesn't know."""

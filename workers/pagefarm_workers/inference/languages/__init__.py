@@ -1,0 +1,1 @@
+"""What this machine has for the scripts that the bundled recogniser lacks."""
