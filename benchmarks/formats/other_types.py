@@ -65,7 +65,8 @@ def letters(count: int) -> dict[str, bytes]:
 
 
 def eml(attachments: int) -> bytes:
-    return files.mail("News", PROSE, letters(attachments), web_pages(attachments)).as_bytes()
+    markup = f"<img src='cid:logo'>{web_pages(attachments)}"
+    return files.mail("News", PROSE, letters(attachments), markup).as_bytes()
 
 
 def msg(attachments: int) -> bytes:

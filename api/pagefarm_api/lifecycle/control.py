@@ -112,10 +112,11 @@ def _changed(farm: Farm, entry: JobEntry, request: RetryRequest) -> Job:
     return job
 
 
-def erase_with_members(farm: Farm, entry: JobEntry) -> None:
+def erase_with_members(farm: Farm, job_id: str) -> None:
     """The members go first, so that an interrupted request can be repeated."""
-    for job_id in [*(entry.outcome.members if entry.outcome else ()), entry.job.id]:
-        erase_job(farm, job_id)
+    entry = farm.ledger.jobs.get(job_id) or _from_store(farm, job_id, None)
+    for each in [*(entry.outcome.members if entry and entry.outcome else ()), job_id]:
+        erase_job(farm, each)
 
 
 def erase_job(farm: Farm, job_id: str) -> None:

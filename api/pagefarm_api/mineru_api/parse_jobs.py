@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from pagefarm_api.http.access import Caller
-from pagefarm_api.lifecycle.control import cancel_job, erase_job, find_job
+from pagefarm_api.lifecycle.control import cancel_job, erase_with_members, find_job
 from pagefarm_api.mineru_api import records
 from pagefarm_api.mineru_api.records import Order, ParseRecord, has_expired
 from pagefarm_api.mineru_api.sharing import leaving_job
@@ -137,7 +137,7 @@ def erase_unless_shared(farm: Farm, record: ParseRecord, number: int) -> None:
     file = record.files[number]
     with leaving_job(farm, record, number) as is_needed:
         if file.job and not is_needed:
-            erase_job(farm, file.job)
+            erase_with_members(farm, file.job)
     file.job = file.joined_name = None
 
 

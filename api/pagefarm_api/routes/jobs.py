@@ -109,4 +109,4 @@ def retry_job(
 @router.delete("/v1/jobs/{job_id}", status_code=204, summary="Erase a job", responses=problems(404))
 def delete_job(service: TheService, entry: TheJob) -> None:
     """Stop the job and erase all that the farm's store has of it. An `output` prefix is left."""
-    control.erase_with_members(service.farm, entry)
+    control.erase_with_members(service.farm, entry.job.id)

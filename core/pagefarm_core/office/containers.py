@@ -11,13 +11,14 @@ from typing import IO, NamedTuple
 
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.manifest import CONTENT_FILE, MANIFEST_FILE, MARKDOWN_FILE, is_result_file
-from pagefarm_core.model.names import is_named_like_a_document, safe_path
+from pagefarm_core.model.names import digest, is_named_like_a_document, safe_path
 from pagefarm_core.office.mail import Mail, read_mail
 from pagefarm_core.office.package import ZIP_FAULTS
 from pagefarm_core.refusals import damaged
 from pagefarm_core.settings.limits import Limits
 
 _HAS_UTF8_NAME = 0x800
+_LONGEST_NAME = 400  # bytes, so that a path or a key can hold it
 _OF_THE_SYSTEM = re.compile(r"(\A|/)(\.|__MACOSX/|~\$|(?i:thumbs\.db|desktop\.ini)\Z)")
 
 
@@ -110,6 +111,8 @@ def _distinct(entries: list[Entry]) -> list[Entry]:
     for entry in entries:
         first, slash, rest = entry.name.partition("/")
         name = f"_{first}{slash}{rest}" if rest and is_result_file(first.lower()) else entry.name
+        if len(name.encode()) > _LONGEST_NAME:
+            name = f"{digest(name)}/{name.rpartition('/')[2]}"
         path, key = PurePosixPath(name), name.casefold()
         while name.casefold() in seen or is_result_file(name.lower()):
             seen[key] = seen.get(key, 1) + 1

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from pagefarm_core.model.adapter.mineru import adapt
-from pagefarm_core.model.blocks import Block, Figure, Formula, Heading, RawBlock, Span
+from pagefarm_core.model.blocks import (
+    Block,
+    Figure,
+    Formula,
+    Heading,
+    RawBlock,
+    Span,
+    without_style,
+)
 from pagefarm_core.office.compound import BinarySheet, binary_sheets, has_word_comments, slide_count
 from pagefarm_workers.engines.office.sheets.grids import Grid, grid_blocks, value_of_text
 from pagefarm_workers.engines.office.sheets.hidden import Lines, Shown, without_lines
@@ -23,8 +31,13 @@ def adapted(reading: Reading, raw: list[RawBlock]) -> list[Block]:
     """Gives docvortex's blocks as typed ones, whose pictures are loaded like any others."""
     blocks = nest_lists(adapt(raw))
     for block in blocks:
-        if isinstance(block, Figure) and block.picture:
-            block.picture = _key(reading, block.picture)
+        if isinstance(block, Heading):
+            block.spans = without_style(block.spans, "bold")
+        elif isinstance(block, Figure):  # A chart's data says more than its picture.
+            block.picture = (
+                _key(reading, block.picture) if block.picture and not block.rows else None
+            )
+            block.text, block.description = "", block.text
         for spans in block.span_lists():
             if spans:
                 keyed = (

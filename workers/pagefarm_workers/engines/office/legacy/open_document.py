@@ -105,6 +105,8 @@ def read_slides(reading: Reading) -> Iterator[list[Block]]:
             if content.is_hidden(slide):
                 reading.hide("the whole slide")
                 slide.clear()  # It shows now, and so keeps its number.
+            for field in select(slide, ".//draw:frame[@show:class='page-number']"):
+                field.getparent().remove(field)
             comments.append(content.take_hidden(slide, reading))
         pages = raw_pages("odp", content.repacked())
     for page, remarks in zip(pages, comments, strict=True):

@@ -131,6 +131,8 @@ class Runs:
                 self._add(field.shown_instruction(), form, link)
 
     def _graphic(self, graphic: Element) -> None:
+        if find(graphic, "w:control") is not None:
+            self._story.part.source.omit("the labels and values of ActiveX controls")
         blocks = graphic_blocks(self._story.part, graphic, self._story.text_box)
         is_anchored = any(local_name(child) == "anchor" for child in graphic)
         if len(blocks) == 1 and isinstance(blocks[0], Formula) and not is_anchored:
