@@ -9,6 +9,7 @@ import os
 import pkgutil
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from functools import cache
@@ -22,8 +23,9 @@ from pagefarm_core.process.imports import loading_for_good
 from pagefarm_core.process.lifetime import die_with_parent
 
 # New objects between two searches for cycles. Most of a page's objects die with the page, so with
-# Python's 700 the searches take a twentieth of the time and find nothing.
+# Python's 700 the searches take time and find nothing.
 _COLLECT_AFTER = 50_000
+_SECONDS_BETWEEN_FULL_SEARCHES = 10
 
 _replies: IO[bytes] | None = None
 
@@ -71,6 +73,7 @@ def serve(parent_pid: int) -> None:
     calls, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    searched_at = time.monotonic()
     for call in map(json.loads, calls):
         if "preload" in call:
             # The call that needs a broken module will report it.
@@ -79,7 +82,10 @@ def serve(parent_pid: int) -> None:
                     importlib.import_module(module)
         else:
             _send(_answer(call))
-            gc.collect(1)  # a few objects in a cycle may hold a large picture
+            # A few objects in a cycle may hold a large picture, also those of an earlier call.
+            is_due = time.monotonic() - searched_at > _SECONDS_BETWEEN_FULL_SEARCHES
+            gc.collect(2 if is_due else 1)
+            searched_at = time.monotonic() if is_due else searched_at
 
 
 if __name__ == "__main__":
