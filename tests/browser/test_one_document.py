@@ -54,6 +54,13 @@ def test_a_mixed_document_is_uploaded_watched_checked_and_downloaded(farm, page)
 
     page.get_by_title("Go to the next").click()
     expect_loaded(result.get_by_role("img"))
+    button(page, "Read this page again with…").click()
+    engines = page.get_by_role("dialog").get_by_label("Engine").locator("option")
+    expect(engines).to_have_text(["scripted", "spare"])
+    page.get_by_label("Languages").fill("de")
+    expect(engines).to_have_text(["scripted", "lite", "spare"])
+    button(page, "Close").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
     page.keyboard.press("ArrowLeft")
     expect(result).to_contain_text("counts the candles")
     expect(page).to_have_url(re.compile("/pages/2$"))
@@ -85,6 +92,8 @@ def test_a_refused_file_says_why_and_is_sent_again_with_its_options(farm, page):
     choose(page, "locked.pdf", encrypted(text_pdf([SCANNED] * 3), "sesame"))
     page.get_by_label("Pages", exact=True).fill("2-3")
     page.get_by_label("Keep figures").uncheck()
+    page.get_by_text("More options").click()
+    page.get_by_label("Languages").fill("de, fr")
     button(page, "Convert 1 file").click()
     expect(page.get_by_role("list", name="Files")).to_contain_text("protected by a password")
 
@@ -93,7 +102,7 @@ def test_a_refused_file_says_why_and_is_sent_again_with_its_options(farm, page):
 
     page.get_by_role("link", name="Page 2: Read").focus()
     options = farm.client.status(page.url.rpartition("/")[2]).options
-    assert (options.pages, options.images) == ("2-3", False)
+    assert (options.pages, options.images, options.languages) == ("2-3", False, ("de", "fr"))
     expect(page.get_by_role("link", name="View result")).to_be_visible()
     page.keyboard.press("ArrowRight")
     page.keyboard.press("Enter")

@@ -31,6 +31,7 @@ const PHRASES = [
   [/`--ocr auto`|`ocr` set to `auto`/g, "OCR where needed"],
   [/`(--)?force`/g, "“Never reuse an earlier result”"],
   [/`(--)?pages`/g, "“Pages”"],
+  [/`(--)?languages`/g, "“Languages of scans”"],
   [/`(--)?escalate`/g, "“Second engine”"],
 ];
 

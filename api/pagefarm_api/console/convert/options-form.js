@@ -2,7 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { batchInput } from "../parts/batch-names.js";
-import { takesPrompt } from "../parts/dialogs.js";
+import { languagesField, takesPrompt } from "../parts/dialogs.js";
 import { checkbox, field, notice, select } from "../parts/widgets.js";
 import { keep, recall } from "../tabs.js";
 
@@ -97,7 +97,9 @@ export function optionsForm(offer, signal, onsubmit, button) {
     offerEngines({ engines }); // if one has gone, the farm says so; no other takes its place
     restore(form, kept);
     if (kept.batch) suggested = null;
-    details.open = Boolean(kept.priority !== "normal" || kept.chunk_pages || kept.force);
+    details.open = Boolean(
+      kept.priority !== "normal" || kept.chunk_pages || kept.languages || kept.force,
+    );
   }
   vlm.hidden = vlm.disabled = ![engine.value, escalate.value].some(takesPrompt);
   return { form, more: details.lastElementChild, offerEngines, take, blame, setBatch };
@@ -161,6 +163,7 @@ function controls(offer, signal) {
           field("Priority", select({ name: "priority" }, PRIORITIES, "normal")),
           field("Pages in a task", chunkPages),
         ),
+        languagesField(),
         checkbox("Never reuse an earlier result", { name: "force" }),
       ),
     ),

@@ -17,6 +17,15 @@ function readerOf({ engine, options }, like) {
   return engine === (options ?? like).engine ? engineName(options ?? like) : engine;
 }
 
+export function languagesField(attributes) {
+  const input = h("input", {
+    name: "languages",
+    placeholder: "Detected, or such as ru,ar",
+    ...attributes,
+  });
+  return field("Languages of scans", input);
+}
+
 /** Resolves when it closes. It stays open, with the cause, if `submit` fails. */
 function ask(title, controls, label, submit) {
   async function onsubmit(event) {
@@ -68,18 +77,27 @@ export async function askToReadAgain({ title, pages, readings, like, submit }) {
     [],
   );
   const prompt = h("fieldset", {}, field("Prompt", h("textarea", { name: "prompt", rows: 3 })));
+  const languages = languagesField({ oninput: offerEngines });
+  const how = h(
+    "div.pair",
+    {},
+    field("Engine", engine),
+    field("OCR", select({ name: "ocr" }, OCR)),
+  );
   const none = notice({
     message: "This farm has no other engine for these pages.",
-    remedy: "The same one would read them the same. Ask the operator for a vision engine.",
+    remedy:
+      "Name their languages if the script was mistaken, or ask the operator for a vision engine.",
   });
 
-  /** Without a prompt to change, an engine's OCR of a page comes out the same each time. */
+  /** Without a prompt or languages to change, an engine's OCR of a page comes out the same each time. */
   function offerEngines() {
     const typed = chosen && chosen.querySelector("input").value;
     const meant = readings.filter(({ page }) => !typed || namesPage(typed, page));
     const hasRead = (name) => (page) => page.route === "ocr" && readerOf(page, like) === name;
+    const isSteered = (name) => takesPrompt(name) || (name === "lite" && languages.control.value);
     const useful = engines.filter(
-      (name) => takesPrompt(name) || !meant.length || !meant.every(hasRead(name)),
+      (name) => isSteered(name) || !meant.length || !meant.every(hasRead(name)),
     );
     const unused = useful.filter((name) => !meant.some(hasRead(name)));
     const other = unused.find((name) => name !== engineName(like));
@@ -87,7 +105,8 @@ export async function askToReadAgain({ title, pages, readings, like, submit }) {
     const preferred = best.find((name) => useful.includes(name));
     fill(engine, ...useful.map((name) => new Option(name, name, false, name === preferred)));
     none.hidden = useful.length > 0;
-    engine.setCustomValidity(useful.length ? "" : "This farm has no other engine.");
+    languages.control.required = !useful.length;
+    how.hidden = engine.disabled = !useful.length && engines.includes("lite");
     showPrompt();
   }
 
@@ -98,8 +117,9 @@ export async function askToReadAgain({ title, pages, readings, like, submit }) {
   offerEngines();
   const controls = [
     chosen,
-    h("div.pair", {}, field("Engine", engine), field("OCR", select({ name: "ocr" }, OCR))),
     none,
+    how,
+    engines.includes("lite") && languages,
     prompt,
     checkbox("Use the new reading even if it seems worse", { name: "force" }),
     h("small", {}, "The other pages stay as they are."),

@@ -73,18 +73,17 @@ export function sheet(signal) {
     }
   }
 
-  /** What is in the middle of the pane stays there. */
+  /** What is in the middle of the pane stays there, unless the pane shows the page's start. */
   function zoom(by) {
     if (!ZOOMS[step + by]) return;
     const x = (pane.scrollLeft + pane.clientWidth / 2) / pane.scrollWidth;
     const y = (pane.scrollTop + pane.clientHeight / 2) / pane.scrollHeight;
-    const wasAtTop = !pane.scrollTop;
     step += by;
     holder.style.setProperty("--zoom", ZOOMS[step]);
     level.textContent = `${100 * ZOOMS[step]}%`;
     [smaller.ariaDisabled, larger.ariaDisabled] = [step === 0, step === ZOOMS.length - 1];
-    pane.scrollLeft = x * pane.scrollWidth - pane.clientWidth / 2;
-    if (!wasAtTop) pane.scrollTop = y * pane.scrollHeight - pane.clientHeight / 2;
+    if (pane.scrollLeft) pane.scrollLeft = x * pane.scrollWidth - pane.clientWidth / 2;
+    if (pane.scrollTop) pane.scrollTop = y * pane.scrollHeight - pane.clientHeight / 2;
     if (shown && !element.hidden) load(shown);
   }
 

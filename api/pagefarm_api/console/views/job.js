@@ -201,6 +201,7 @@ function details(job, { hasOriginal }) {
     "Read by": job.engines?.join(", "),
     "Second engine": hasPictures(job) && job.options.escalate,
     OCR: hasPictures(job) && job.options.ocr,
+    Languages: job.options.languages?.join(", "),
     "Selected pages": job.options.pages,
     Priority: job.priority,
     Batch: job.batch && h("a", { href: batchAddress(job.batch) }, job.batch),
