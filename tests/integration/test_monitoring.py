@@ -58,6 +58,7 @@ def test_metrics_need_a_key_where_the_farm_has_keys(farm):
 def test_metrics_follow_a_job_from_backlog_to_done(farm, tmp_path):
     (tmp_path / "a.pdf").write_bytes(numbered_pdf(6))
     job = farm.client.submit(tmp_path / "a.pdf", chunk_pages=2, ocr="always")
+    eventually(lambda: scrape(farm)["waiting_tasks", "scripted"] == 3)
     eventually(lambda: scrape(farm)["oldest_waiting_seconds", "scripted"] > 0)
 
     waiting = scrape(farm)
