@@ -152,8 +152,8 @@ class AsyncClient:
             result = await self._backend.run(partial(Result.load, scratch))
         if not manifest.members:
             return result
-        members = (await self.status(job)).members
-        return replace(result, members=[await member(job_id) for job_id in members])
+        ids = (await self.status(job)).members
+        return replace(result, members=await self._backend.map(member, ids, _PARALLEL_UPLOADS))
 
     async def download(self, job: JobRef, folder: str | os.PathLike[str]) -> Manifest:
         """Waits for the job, and writes its result into `folder` in place of any other."""

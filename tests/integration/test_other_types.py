@@ -9,6 +9,8 @@ from pagefarm_core.errors import DocumentError
 from pagefarm_core.office.text import decoded
 from pagefarm_core.pdf.intake import inspect_source
 from pagefarm_core.settings.limits import Limits
+from pagefarm_workers.vendor.office_readers import raw_pages
+from pagefarm_workers.vendor.word_97 import word_sections
 from tests.support import other_files as files
 from tests.support.office_files import picture
 from tests.support.office_results import converted
@@ -143,6 +145,12 @@ def test_markdown_keeps_formulas_notes_and_what_only_looks_like_a_tag(read):
 
     for kept in ("title: A", "List&lt;String>", "$a_1*b*c$", "Yes"):
         assert kept in markdown
+
+
+def test_a_word_97_file_reads_in_stretches_as_it_does_by_characters():
+    sections, has_hidden_text = word_sections(files.legacy("doc"))
+
+    assert (sections, has_hidden_text) == (raw_pages("doc", files.legacy("doc")), True)
 
 
 TABLE = "Ort,Größe\nKöln,12\nMünchen,7\n"

@@ -15,11 +15,11 @@ from pagefarm_core.office.text import text_pages
 from pagefarm_core.refusals import check_page_count, damaged
 from pagefarm_core.settings.limits import Limits
 
-# Bytes of memory for a byte of the file, a little above what `benchmarks.formats.office` measures.
-# For a zipped type they count its markup when unpacked.
+# Bytes of memory for a byte of the file, or of a zipped type's markup. Those of the sheets and of
+# DOC are a little above what `benchmarks.formats.office` measures, and the others are estimates.
 _MEMORY_PER_BYTE = {
     **{"txt": 40, "md": 100, "csv": 200, "html": 50, "epub": 50, "eml": 12, "msg": 12},
-    **{"doc": 30, "rtf": 20, "xls": 100, "ppt": 20, "odt": 40, "ods": 20, "odp": 20, "zip": 0},
+    **{"doc": 40, "rtf": 20, "xls": 100, "ppt": 20, "odt": 40, "ods": 20, "odp": 20, "zip": 0},
 }
 _ZIPPED = ("epub", "odt", "ods", "odp")
 _PAGE_NAMES = {"epub": "chapter", "ppt": "slide", "odp": "slide"}

@@ -49,7 +49,9 @@ def adapted(reading: Reading, raw: list[RawBlock]) -> list[Block]:
 
 
 def read_word(reading: Reading) -> list[list[Block]]:
-    sections, has_hidden_text = vendor.word_sections(reading.path.read_bytes())
+    from pagefarm_workers.vendor.word_97 import word_sections  # It loads docvortex.
+
+    sections, has_hidden_text = word_sections(reading.path.read_bytes())
     if has_hidden_text:
         reading.hide("text that is formatted as hidden")
     if has_word_comments(reading.path, "The file"):

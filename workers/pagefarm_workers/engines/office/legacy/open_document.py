@@ -29,7 +29,7 @@ _OFF = ("none", "false", "hidden")
 _STYLE_NAMES = (f"{TEXT}style-name", f"{TABLE}style-name", f"{DRAW}style-name")
 _HIDDEN = (
     ".//text:section[@text:display='none' or @text:is-hidden='true']"
-    " | .//text:p[.//text:hidden-paragraph/@text:is-hidden='true']"
+    " | .//text:hidden-paragraph[@text:is-hidden='true']/ancestor::text:p[1]"
     " | .//text:hidden-text[@text:is-hidden='true']"
     " | .//draw:*[@draw:display='none' or @draw:display='printer']"
 )
@@ -56,7 +56,8 @@ class Content:
 
     def take_hidden(self, part: Element, reading: Reading) -> list[Block]:
         """Takes out what is hidden or deleted, and the comments, which it returns."""
-        styled = (x for x in part.iter(f"{TEXT}span", f"{TEXT}p", f"{TEXT}h") if self.is_hidden(x))
+        named = select(part, ".//text:*/@text:style-name")
+        styled = (name.getparent() for name in named if self.is_hidden(name.getparent()))
         for element in [*select(part, _HIDDEN), *styled]:
             if "".join(element.itertext()).strip() or element.tag.startswith(DRAW):
                 reading.hide("shapes" if element.tag.startswith(DRAW) else "text")

@@ -12,6 +12,8 @@ from pagefarm_workers.engines.office.sheets.grids import Grid, grid_blocks
 from pagefarm_workers.engines.office.sheets.hidden import Lines, Shown, without_lines
 from pagefarm_workers.engines.office.source import Reading
 
+_PARAGRAPH, _TYPE = f"{TEXT}p", f"{OFFICE}value-type"
+_HEIGHT, _WIDTH = f"{TABLE}number-rows-spanned", f"{TABLE}number-columns-spanned"
 _GAPS = {f"{TEXT}s": " ", f"{TEXT}tab": " ", f"{TEXT}line-break": "\n"}
 
 
@@ -39,7 +41,7 @@ def _numbered(elements: Iterator[Element], line: str) -> Iterator[tuple[range, E
     at, end = 1, 1 + (LAST_ROW if line == "row" else LAST_COLUMN)
     repeated = f"{TABLE}number-{line}s-repeated"
     for element in elements:
-        count = max(integer(element.get(repeated), 1), 1)
+        count = _count(element.get(repeated))
         yield range(at, min(at + count, end)), element
         at += count
 
@@ -69,19 +71,26 @@ def _grid(sheet: Element, reading: Reading) -> Grid:
 
 
 def _value(cell: Element) -> Value | None:
-    lines = cell.findall(f"{TEXT}p")
+    lines = [line for line in cell if line.tag == _PARAGRAPH]
     if not (text := "\n".join(map(_text, lines)).strip()):
         return None
     link = cell.find(f"{TEXT}p/{TEXT}a") if len(lines[0]) else None
     address = None if link is None else link.get("{http://www.w3.org/1999/xlink}href")
+    stated = dict(cell.items())  # Asking for each by its name is slow.
     return Value(
         [Span(text, link=address)],
-        cell.get(f"{OFFICE}value-type", "string") == "string",
-        rows=max(integer(cell.get(f"{TABLE}number-rows-spanned"), 1), 1),
-        columns=max(integer(cell.get(f"{TABLE}number-columns-spanned"), 1), 1),
+        stated.get(_TYPE, "string") == "string",
+        rows=_count(stated.get(_HEIGHT)),
+        columns=_count(stated.get(_WIDTH)),
     )
 
 
+def _count(stated: str | None) -> int:
+    return max(integer(stated, 1), 1) if stated else 1
+
+
 def _text(element: Element) -> str:
+    if not len(element):
+        return element.text or ""
     inner = (_GAPS.get(x.tag, "") + _text(x) + (x.tail or "") for x in element)
     return (element.text or "") + "".join(inner)
