@@ -2,6 +2,7 @@
 
 import base64
 
+import docx
 import pytest
 from docvortex.schema import MiddleJson
 
@@ -12,7 +13,7 @@ from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.vendor.office_readers import raw_pages
 from pagefarm_workers.vendor.word_97 import word_sections
 from tests.support import other_files as files
-from tests.support.office_files import picture
+from tests.support.office_files import add_xml, picture, run, saved
 from tests.support.office_results import converted
 
 EVERY_TYPE = files.every_type()
@@ -151,6 +152,15 @@ def test_a_word_97_file_reads_in_stretches_as_it_does_by_characters():
     sections, has_hidden_text = word_sections(files.legacy("doc"))
 
     assert (sections, has_hidden_text) == (raw_pages("doc", files.legacy("doc")), True)
+
+
+def test_a_word_file_warns_of_its_activex_controls(tmp_path):
+    document = docx.Document()
+    add_xml(document, f"<w:p>{run('Agreed')}<w:r><w:object><w:control/></w:object></w:r></w:p>")
+
+    [warning] = converted(saved(document, tmp_path / "a.docx")).manifest.warnings
+
+    assert (warning.code, "ActiveX" in warning.message) == (LEFT_OUT, True)
 
 
 TABLE = "Ort,Größe\nKöln,12\nMünchen,7\n"
