@@ -61,7 +61,11 @@ def test_the_examples_of_the_python_page_run(run):
     assert "total=4 done=4" in output
 
 
-def test_the_example_of_the_retrieval_page_loads_the_samples_table(run):
-    (example,) = examples("docs/how-to/retrieval.md", "python")
+def test_the_examples_of_the_retrieval_page_cut_load_and_add_up_the_sample(run):
+    cut, loaded, summed = (
+        run(sys.executable, "-c", x) for x in examples("docs/how-to/retrieval.md", "python")
+    )
 
-    assert "[2, 3] (40, 4)" in run(sys.executable, "-c", example)
+    assert int(cut) > 1
+    assert "1 A Year on Sample Farm > 1 About this sample" in loaded
+    assert re.search(r"Tonnes +1544.0", summed)

@@ -97,7 +97,8 @@ def test_every_format_is_made_but_the_searchable_pdf(farm, folder):
 
     result = farm.client.result(job)
     last = json.loads(result.files["passages.jsonl"].splitlines()[-1])
-    assert (job.state, last["section"][-1], last["pages"]) == ("succeeded", "Fees", [3])
+    assert (job.state, last["pages"][-1]) == ("succeeded", 3)
+    assert "## Fees" in last["text"]
     assert "searchable.pdf" not in result.files
     assert ["searchable.pdf" in warning.message for warning in job.warnings] == [True]
 

@@ -52,5 +52,5 @@ def test_a_job_can_start_over_without_its_second_engine():
 
 
 def test_an_office_files_pages_are_not_read_again():
-    with pytest.raises(PagefarmError, match="Office file"):
+    with pytest.raises(PagefarmError, match="is no PDF or image"):
         reading_options(job_with(), "office", engine="vlm")

@@ -157,9 +157,9 @@ def with_interleaved_joined(rows: list[Row]) -> list[Row]:
     for cluster in (x for x in clusters if len(x) <= _MOST_PIECES):
         cluster.sort(key=lambda row: row.left)
         for n, piece in enumerate(cluster):
-            if row := next((x for x in cluster[:n] if x not in taken and _leads(x, piece)), None):
-                row.items = sorted(row.items + piece.items, key=lambda item: item.left)
-                row.right = max(row.right, piece.right)
+            if host := next((x for x in cluster[:n] if x not in taken and _leads(x, piece)), None):
+                host.items = sorted(host.items + piece.items, key=lambda item: item.left)
+                host.right = max(host.right, piece.right)
                 taken.add(piece)
     return [row for row in rows if row not in taken]
 
