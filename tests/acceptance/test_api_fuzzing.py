@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def farm(make_module_farm):
     farm = make_module_farm(admin_keys="root")
-    worker = farm.start_worker(wait=False)
+    worker = farm.start_worker(queues="scripted,office,reduce", wait=False)
     farm.start_api()
     farm.await_worker(worker)
     farm.root = Caller(farm.url, "root")
