@@ -7,6 +7,8 @@ from collections import Counter
 
 import pytest
 import typst
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.t2CharStringPen import T2CharStringPen
 
 from benchmarks.formulas.typesetting import TEX_FAMILIES, cases_of, typeset
 from benchmarks.formulas.verdicts import judged
@@ -17,6 +19,7 @@ from pagefarm_workers.layout.body_text import find_body_text
 from pagefarm_workers.layout.pictures.formulas import extract_formulas
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, Word
+from tests.support.odd_documents import assembled
 from tests.support.reducing import markdown_of
 from tests.support.text_pages import engine
 
@@ -204,6 +207,43 @@ def test_a_formula_at_the_edge_of_a_page_is_no_running_head(tmp_path, edge):
     markup = "\n\n".join(["#set page(margin: 1cm)", *(parts if edge == "top" else parts[::-1])])
     markdown, _ = result_of(tmp_path, typst.compile(markup.encode(), ignore_system_fonts=True))
     assert "$$\na^{2} + b^{2} = c^{2}\n$$" in markdown
+
+
+def pi_font(name):
+    """Its own encoding has a mu at `m` and a beta at `b`. Their shapes are only wedges."""
+    outlines = {}
+    for glyph, bottom, top in [(".notdef", 0, 0), ("H9262", -200, 450), ("H9252", -200, 700)]:
+        pen = T2CharStringPen(550, None)
+        pen.moveTo((40, bottom)), pen.lineTo((500, 0)), pen.lineTo((40, top)), pen.closePath()
+        outlines[glyph] = pen.getCharString()
+    builder = FontBuilder(1000, isTTF=False)
+    builder.setupGlyphOrder([*outlines])
+    builder.setupCFF(name, {}, outlines, {})
+    table = builder.font["CFF "]
+    own = {ord("m"): "H9262", ord("b"): "H9252"}
+    table.cff[0].Encoding = [own.get(code, ".notdef") for code in range(256)]
+    return table.compile(builder.font)
+
+
+def test_a_publishers_greek_font_is_read_though_the_pdf_renumbers_it(tmp_path):
+    font = pi_font(name := "Universal-GreekwithMathPi")
+    stream = (
+        rf"BT /R 12 Tf 72 640 Td ({PROSE}) Tj 0 -14 Td (Add 0.25 ) Tj /G 12 Tf (\002) Tj "
+        r"/R 12 Tf (g of ) Tj /G 12 Tf (\001) Tj /R 12 Tf (-actin to each well.) Tj ET"
+    )
+    objects = {
+        1: "<</Type/Catalog/Pages 2 0 R>>",
+        2: "<</Type/Pages/Kids[3 0 R]/Count 1/MediaBox[0 0 612 792]>>",
+        3: "<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<</R 5 0 R/G 6 0 R>>>>>>",
+        4: f"<</Length {len(stream)}>>stream\n{stream}\nendstream",
+        5: "<</Type/Font/Subtype/Type1/BaseFont/Times-Roman>>",
+        6: f"<</Type/Font/Subtype/Type1/BaseFont/{name}/FirstChar 1/LastChar 2/Widths[550 550]"
+        "/Encoding<</Differences[1/H9252/H9262]>>/FontDescriptor<</Flags 4/FontFile3 7 0 R>>>>",
+        7: b"<</Subtype/Type1C/Length %d>>stream\n%s\nendstream" % (len(font), font),
+    }
+    markdown, doubts = result_of(tmp_path, assembled(objects))
+    assert "Add 0.25 μg of β-actin to each well." in markdown
+    assert not doubts
 
 
 @needs_tex

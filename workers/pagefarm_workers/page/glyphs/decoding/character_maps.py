@@ -15,6 +15,7 @@ from pagefarm_workers.page.glyphs.characters import Glyphs
 from pagefarm_workers.page.glyphs.decoding.plausibility import disguised_figures, is_misshapen
 from pagefarm_workers.page.glyphs.decoding.signs import SIDE, mark_of, sign_of
 from pagefarm_workers.page.glyphs.decoding.symbol_fonts import symbol_table
+from pagefarm_workers.page.glyphs.maths.fonts import font_of
 from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather
 from pagefarm_workers.page.glyphs.view import View
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
@@ -83,10 +84,9 @@ def with_true_characters(glyphs: Glyphs, text_page: int, page: pypdfium2.PdfPage
             found = [
                 _by_code(x, is_tex) if _is_unmapped(x.character) else x.character for x in font
             ]
-            # What a maths font leaves unmapped is mostly the parts of large brackets.
-            characters += (
-                [x.replace(UNKNOWN_CHARACTER, " ") for x in found] if style.maths else found
-            )
+            # These are the parts of large brackets. A letter that is lost must leave a trace.
+            are_parts = font_of(style.font).is_extension
+            characters += [x.replace(UNKNOWN_CHARACTER, " ") for x in found] if are_parts else found
     codes = np.array([*map(ord, characters)])[kinds]
     is_blank, mapped = codes == ord(" "), replace(glyphs, codes=codes)
     return mapped[~is_blank] if is_blank.any() else mapped

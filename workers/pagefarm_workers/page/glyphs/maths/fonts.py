@@ -2,13 +2,13 @@
 
 # ruff: noqa: RUF001
 
-import io
 import re
 import unicodedata
 from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from pagefarm_workers.page.glyphs.maths.programs import NO_GLYPH
 from pagefarm_workers.page.lines import Style
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
@@ -90,10 +90,14 @@ _NAMES = {
     "triangleright": "▷", "lscript": "ℓ", "greaterorequalslant": "⩾", "greaterorsimilar": "≳",
     "precedesequal": "⪯", "followsequal": "⪰", "subsetornoteql": "⊊", "integerdivide": "\\",
     "angbracketleft": "⟨", "angbracketright": "⟩", "bardbl": "‖", "prime": "′",
-    # Linotype's Mathematical Pi numbers its glyphs.
-    "H11001": "+", "H11002": "−", "H11003": "×", "H11005": "=", "H11006": "±", "H11021": "<",
-    "H11022": ">", "H20849": "(", "H20850": ")", "H9251": "α", "H9252": "β", "H9262": "μ",
 }  # fmt: skip
+# Linotype's Mathematical Pi numbers its glyphs. Here is each first number, and a row from there.
+_NUMBERED = {
+    9001: "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ", 9251: "αβγδεζηθικλμνξοπρσςτυφχψω", 9278: "φ", 9280: "ϵ",
+    11001: "+−×÷=±∓∝∞", 11011: "∼", 11013: "≡", 11015: "≈", 11021: "<>", 11032: "′″°",
+    11349: "≤≥", 20841: "|", 20849: "()[]",
+}  # fmt: skip
+_NAMES |= {f"H{n}": x for first, row in _NUMBERED.items() for n, x in enumerate(row, first)}
 _SIZE_SUFFIX = re.compile(r"(?:[bB]igg*|text|display|wide(?:r|st)?|low)\d*$")
 _LETTER_NAME = re.compile(r"([A-Za-z])(?:bbb|cal|frak|scr)$")
 _LARGE_FORMS = str.maketrans("∪∩∧∨⊕⊗⊙⊎⊔", "⋃⋂⋀⋁⨁⨂⨀⨄⨆")
@@ -129,7 +133,7 @@ def is_misnamed(character: str, font: Font) -> bool:
 
 def by_code(code: int, name: str, font: Font) -> str:
     """The character of a glyph that the PDF maps to none. Its `name` may be empty."""
-    if name == ".notdef" and code:  # the PDF has renumbered the font's glyphs
+    if name == NO_GLYPH and code:  # the PDF has renumbered the font's glyphs
         return UNKNOWN_CHARACTER
     if letter := _LETTER_NAME.match(name):
         return letter[1]
@@ -151,22 +155,6 @@ def _listed(name: str) -> str:
     from pypdf._codecs import adobe_glyphs
 
     return adobe_glyphs.get(f"/{name}", "")
-
-
-def glyph_names(program: bytes) -> dict[int, str]:
-    """The name at each code, by the own encoding of a Type 1 or CFF font."""
-    if not program.startswith(b"\x01"):
-        entries = re.findall(rb"dup (\d+) ?/(\w+) put", program)
-        return {int(code): name.decode() for code, name in entries}
-    from fontTools.cffLib import CFFFontSet
-
-    try:
-        fonts = CFFFontSet()
-        fonts.decompile(io.BytesIO(program), None)
-        encoding = fonts[0].Encoding
-    except Exception:  # a damaged font raises any kind
-        return {}
-    return {} if isinstance(encoding, str) else dict(enumerate(encoding))
 
 
 @lru_cache(8192)

@@ -1,6 +1,5 @@
 """Turns a page's glyphs into nodes, each with its true character and the box of its ink."""
 
-import ctypes
 from collections.abc import Callable
 from functools import cache
 
@@ -19,12 +18,12 @@ from pagefarm_workers.page.glyphs.maths.inks import (
     inked,
 )
 from pagefarm_workers.page.glyphs.maths.nodes import TALL, Node
+from pagefarm_workers.page.glyphs.maths.programs import Program
 from pagefarm_workers.page.glyphs.maths.signs import ACCENTS, is_known, role_of
 from pagefarm_workers.page.glyphs.pdfium_calls import bind
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
 _IS_UNMAPPED = bind("FPDFText_HasUnicodeMapError", "ipi")
-_FONT_DATA = bind("FPDFFont_GetFontData", "ippap")
 
 _ASCENDER = 0.58  # ems
 _VARIATION_SELECTORS = range(0xFE00, 0xFE10)
@@ -32,7 +31,7 @@ _INVISIBLE_OPERATORS = range(0x2061, 0x2065)
 
 
 def read_symbols(glyphs: Glyphs, source: Source, em: float) -> list[Node]:
-    names_of = cache(lambda font: fonts.glyph_names(_program(font)))
+    program_of = cache(Program)
     nodes: list[Node] = []
     commonest = glyphs.styles[(glyphs.fonts == np.bincount(glyphs.fonts).argmax()).argmax()]
     is_prose_sans = fonts.font_of(commonest.font or "").alphabet == "sf"
@@ -42,7 +41,7 @@ def read_symbols(glyphs: Glyphs, source: Source, em: float) -> list[Node]:
         font = fonts.font_of(style.font or "", style.bold, style.italic)
         character = given = UNKNOWN_CHARACTER if style.garbled else chr(glyph.code)
         if font.is_maths and glyph.code <= 0xFFFF and glyph.code != LOST_PARENTHESIS:
-            character = _character(glyph, font, source.text_page, names_of)
+            character = _character(glyph, font, source.text_page, program_of)
         text, alphabet = fonts.normalised(character, font)
         text, indices = text + glyph.rest, [*indices, *glyph.rest_places]
         alphabet = "rm" if alphabet == "sf" and is_prose_sans and not font.is_maths else alphabet
@@ -68,17 +67,21 @@ def read_symbols(glyphs: Glyphs, source: Source, em: float) -> list[Node]:
 
 
 def _character(
-    glyph: Glyph, font: fonts.Font, text_page: int, names_of: Callable[[int], dict[int, str]]
+    glyph: Glyph, font: fonts.Font, text_page: int, program_of: Callable[[int], Program]
 ) -> str:
     """That of a glyph of a maths font, which may be unmapped or mapped wrongly."""
     code, given = UNICODE(text_page, glyph.place), chr(glyph.code)
     is_mapped = code >= ord(" ") and not _IS_UNMAPPED(text_page, glyph.place)
     if is_mapped and not fonts.is_misnamed(chr(code), font):
-        return chr(code) if given == " " else given
+        return chr(code) if given in (" ", UNKNOWN_CHARACTER) else given
+    own, name = code, ""
     # Latin Modern is embedded with another encoding than the one that the page uses.
-    is_named = not str(glyph.style.font).startswith("LMMath")
-    names = names_of(FONT(glyph.handle)) if is_named else {}
-    character = fonts.by_code(code, names.get(code, ""), font)
+    if not str(glyph.style.font).startswith("LMMath"):
+        program = program_of(FONT(glyph.handle))
+        origin = (glyph.x, glyph.y) * 2
+        ink = Box(*((a - b) / glyph.size for a, b in zip(glyph.ink, origin, strict=True)))
+        name = program.names.get(own := program.own_code(code, ink), "")
+    character = fonts.by_code(own, name, font)
     is_known_by_shape = glyph.code not in (code, ord(" "))
     return given if character == UNKNOWN_CHARACTER and is_known_by_shape else character
 
@@ -129,11 +132,3 @@ def _whole_characters(glyphs: list[Glyph]) -> list[tuple[Glyph, list[int]]]:
         else:
             found.append((glyph, [glyph.place]))
     return found
-
-
-def _program(font: int) -> bytes:
-    length = ctypes.c_size_t()
-    _FONT_DATA(font, None, 0, ctypes.addressof(length))
-    buffer = ctypes.create_string_buffer(length.value)
-    _FONT_DATA(font, buffer, length.value, ctypes.addressof(length))
-    return buffer.raw
