@@ -172,6 +172,14 @@ def test_headings_at_the_top_of_two_columns_stay_with_their_text(tmp_path):
     assert markdown(tmp_path, sheet) == f"## Harbour\n\n{left}\n\n## Orchard\n\n{right}"
 
 
+def test_narrow_columns_under_level_headings_are_no_table(tmp_path):
+    left, right = " ".join([HARBOUR] * 2), " ".join([ORCHARD] * 2)
+    sheet = Sheet().text(72, 186, "Harbour", font=BOLD).text(192, 186, "Orchard", font=BOLD)
+    sheet.paragraph(72, 200, left, 100).paragraph(192, 200, right, 100)
+    text = markdown(tmp_path, sheet)
+    assert "|" not in text and left in text and right in text
+
+
 def test_a_word_processors_letter_o_is_a_bullet_also_close_to_its_text(tmp_path):
     sheet = Sheet().text(72, 200, "• Clothes")
     for y, name in ((214, "Coats"), (228, "Hats")):

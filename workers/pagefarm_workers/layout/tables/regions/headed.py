@@ -10,7 +10,7 @@ from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.regions.cores import blocks_of
 from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.lines import Line
-from pagefarm_workers.page.wording import is_marker, word_count
+from pagefarm_workers.page.wording import is_marker, starts_mid_sentence, word_count
 
 # In ems.
 SHORTEST_RULE = 12
@@ -22,6 +22,8 @@ HEADING_WORDS = 5  # at most
 LABEL_WORDS = 8  # at most
 LEAST_RECORDS = 2
 MOST = 0.75  # as a share
+NARROW_LINE = 3  # words, in a line of a newspaper's column
+MOST_RUN_ON = 0.25  # of the labels
 
 
 def headers(lines: list[Line], free: FreeLines, body_text: BodyText) -> Iterator[tuple[Row, Box]]:
@@ -68,6 +70,12 @@ def _is_lone_record(body: list[list[Cell]], width: int) -> bool:
     return len(body) == 1 and len(body[0]) == width and len(body[0][0].phrases) == 1
 
 
+def _are_cut_prose(labels: list[str]) -> bool:
+    """Whether they are a narrow column's lines, under a heading that is level with the next's."""
+    run_on = sum(starts_mid_sentence(x) and word_count(x) >= NARROW_LINE for x in labels)
+    return run_on > MOST_RUN_ON * len(labels) and any(x.endswith((".", ",")) for x in labels)
+
+
 def is_headed_table(grid: Grid, header: Row, size: float) -> bool:
     """Whether each heading has its column, and the rows have short labels and other cells."""
     body, headings = grid.rows[max(grid.header, 1) :], blocks_of(header, size)
@@ -78,6 +86,8 @@ def is_headed_table(grid: Grid, header: Row, size: float) -> bool:
     if len(grid.numeric) != len(headings) or short < max(least, MOST * len(body)):
         return False
     if len(headings) == 2 and (len(records) == LEAST_RECORDS or all(map(is_marker, labels))):
+        return False
+    if _are_cut_prose(labels):
         return False
     if all(is_bold(row[-1:]) for row in records):
         return False  # the bold words are keys, and no heading stands over them
