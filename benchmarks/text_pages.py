@@ -3,7 +3,7 @@
 python -m benchmarks.text_pages DIGITAL --peers PYTHON [--sets FOLDER] [--keep FOLDER]
 
 PYTHON is that of a scratch environment with pymupdf4llm and liteparse, which are no dependencies.
-Each of the sets columns, margins and tables that FOLDER has is scored.
+Each of the sets columns, margins, tables, statements and formulas that FOLDER has is scored.
 A ratio above 1 means Pagefarm is faster.
 """
 
@@ -17,7 +17,7 @@ from benchmarks.scoring.sets import set_scores
 from benchmarks.support import peers
 from benchmarks.support.rig import seconds_of
 
-SCORED = ("columns", "margins", "tables")
+SCORED = ("columns", "margins", "tables", "statements", "formulas")
 PEERS = {
     "pymupdf4llm": """
 import pymupdf4llm
