@@ -90,7 +90,7 @@ def test_only_a_mixed_folders_doubtful_pages_reach_the_model_though_it_is_killed
 
     def scan(title=None):
         sheet = Sheet(400, 300)
-        if title:  # lite's recogniser doesn't know Cyrillic
+        if title:  # The job names only English, so Cyrillic is a doubt.
             sheet.text(40, 110, title, 30).text(40, 190, "Жёлтый дождь шёл всю ночь", 18, "DejaVu")
         return (sheet if title else sheet.paragraph(40, 80, HARBOUR)).picture()
 
@@ -111,7 +111,7 @@ def test_only_a_mixed_folders_doubtful_pages_reach_the_model_though_it_is_killed
     farm.start_api()
     farm.start_worker()
     pool = start_second_pool()
-    options = ["--escalate", "vlm", "--prompt", PROMPT, "--batch", "mixed"]
+    options = ["--escalate", "vlm", "--languages", "en", "--prompt", PROMPT, "--batch", "mixed"]
     assert farm.cli("submit", tmp_path / "in", *options).returncode == 0
     eventually(lambda: farm.client.queues()["vlm"].running_pages, 300, "an escalated page")
     for process in pool:

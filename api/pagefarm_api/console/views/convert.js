@@ -56,6 +56,10 @@ export function convertView({ offer, query, signal }) {
     onlyUpload = uploads.length === 1 ? uploads[0] : null;
     sendFiles(files, fieldsFor, password.value, offer.max_bytes);
     [password.value, awaitsEnd] = ["", true];
+    showList();
+  }
+
+  function showList() {
     list.scrollIntoView({ block: list.offsetHeight < innerHeight ? "nearest" : "start" });
   }
 
@@ -100,7 +104,10 @@ export function convertView({ offer, query, signal }) {
     if (faulty.length) {
       options.blame(fieldAtFault(faulty[0]), faulty[0].error, faulty[0].fields.pages);
       for (const upload of faulty) upload.fields = null; // The form has them now.
-    } else if (locked().length) password.focus();
+    } else if (locked().length) {
+      password.focus({ preventScroll: true });
+      showList(); // The causes have made it longer.
+    }
   }
 
   async function loadOffer() {
