@@ -5,20 +5,26 @@ from itertools import pairwise
 
 from pagefarm_workers.layout.body_text import ratio
 from pagefarm_workers.page.geometry import runs
-from pagefarm_workers.page.lines import Line, merged
+from pagefarm_workers.page.lines import Line, merged, rows_of
 from pagefarm_workers.page.wording import CASELESS, word_count
 
 WIDEST_SPACE = 3.0  # ems
 SAME_ROW = 0.3  # ems between the centres of two pieces
 WIDEST_LEADING = 1.6  # ems from one row to the next
 LONGEST_RIVER = 4  # rows in which spaces stand below each other; a gutter has more
+LONGEST_PIECE = 3  # words, on a scan; a longer piece may be a whole line of a narrow column
 SAME_SIZE = 1.15  # the ratio of two type sizes
 LEAST_LOWER_CASE = 0.5  # the share of a row's words
 
 
 def with_justified_rows_joined(lines: list[Line]) -> list[Line]:
     """A wide space differs from a gutter in that the text above and below closes over it."""
-    spaces = [(a, b) for a, b in pairwise(lines) if _may_be_spaced(a, b)]
+    # OCR finds such a row word by word, and in any order.
+    is_scan = bool(lines) and not lines[0].is_exact
+    pieces = [line for row in rows_of(lines) for line in row] if is_scan else lines
+    spaces = [(a, b) for a, b in pairwise(pieces) if _may_be_spaced(a, b)]
+    if is_scan:
+        spaces = [pair for pair in spaces if all(len(x.words) <= LONGEST_PIECE for x in pair)]
     if not spaces:
         return lines
     ordered = sorted(lines, key=lambda line: line.box.y)
@@ -30,7 +36,8 @@ def with_justified_rows_joined(lines: list[Line]) -> list[Line]:
             one, other, ordered[bisect_left(levels, y - reach) : bisect(levels, y + reach)]
         ):
             joined.add(other)
-    return [merged(row) for row in runs(lines, lambda _, other: other in joined)]
+    rows = runs(pieces, lambda _, other: other in joined)
+    return [*map(merged, rows)] if joined else lines
 
 
 def _may_be_spaced(one: Line, other: Line) -> bool:
