@@ -105,6 +105,17 @@ def languages(bench: Bench) -> Iterator[Result]:
         yield f"agreement with the text layer, 10 {language} pages", mean(scores.values()), 0.9
 
 
+def persian(bench: Bench) -> Iterator[Result]:
+    """It needs Tesseract's pack for Persian."""
+    source = bench.corpus / "digital/owasp-asvs-4.0-fa.pdf"
+    drawn = random.Random(0).sample(range(len(pypdfium2.PdfDocument(source))), 10)
+    pages = [bench.page(source, index) for index in drawn]
+    truths = bench.markdown(pages, "persian-layers", "--ocr", "never")
+    texts = bench.markdown(pages, "persian", "--ocr", "always")
+    score = mean(map(word_accuracy, truths, texts))
+    yield "agreement with the text layer, 10 Persian pages", score, None
+
+
 def _against_text_layer(bench: Bench, pages: list[Path]) -> dict[Path, float]:
     truths = bench.markdown(pages, "text-layers", "--ocr", "never")
     texts = bench.markdown([bench.picture(page) for page in pages], "languages")
@@ -144,7 +155,9 @@ def corpus(bench: Bench) -> Iterator[Result]:
     yield f"documents that succeed, of {total}", succeeded / total, None
 
 
-FIGURES = {f.__name__: f for f in (words, rotations, columns, languages, numbers, facts, corpus)}
+FIGURES = {
+    f.__name__: f for f in (words, rotations, columns, languages, persian, numbers, facts, corpus)
+}
 
 
 def main() -> int:

@@ -94,6 +94,15 @@ def test_a_page_is_read_with_no_language_named(tmp_path, pack):
 
 
 @pytest.mark.slow
+def test_persian_without_the_letters_that_arabic_lacks_is_not_read_as_arabic(tmp_path):
+    lines = ["اطمینان حاصل کنید که این برنامه از کاربران", "در برابر دسترسی نادرست محافظت کند"]
+
+    [result] = read(tmp_path, scan_of(*lines))
+
+    assert result.details["recognisers"] == ["tesseract fas"]
+
+
+@pytest.mark.slow
 def test_each_line_of_a_page_has_its_own_script(tmp_path):
     lines = [ENGLISH, LINES["ell"], LINES["heb"], LINES["hin"]]
 

@@ -15,13 +15,15 @@ class Script(NamedTuple):
     """Tesseract's name for each language, the most widely written first."""
     rarer_letters: str = ""
     """Those that show a text not to be in that first language."""
+    usual_signs: str = ""
+    """A regular expression for what few lines in that language lack, as they are drawn."""
 
     def count(self, text: str) -> int:
         return len(re.findall(f"[{self.letters}]", text))
 
 
-def _script(name: str, letters: str, packs: str, rarer_letters: str = "") -> Script:
-    return Script(name, letters, {pack[:2]: pack[3:] for pack in packs.split()}, rarer_letters)
+def _script(name: str, letters: str, packs: str, *signs: str) -> Script:
+    return Script(name, letters, {pack[:2]: pack[3:] for pack in packs.split()}, *signs)
 
 
 SCRIPTS = {
@@ -38,6 +40,7 @@ SCRIPTS = {
             "\u0600-\u06ff\u0750-\u077f",
             "ar:ara fa:fas ur:urd ps:pus ug:uig sd:snd",
             "\u0679-\u06a8\u06aa-\u06cb\u06cd-\u06d5",
+            r"\u0644\u0627[\u0648\u0628]?\b|\u0629",  # the article, and teh marbuta
         ),
         _script("Devanagari", "\u0900-\u097f", "hi:hin mr:mar ne:nep sa:san"),
         _script("Hangul", "\uac00-\ud7a3", "ko:kor"),

@@ -28,6 +28,7 @@ SETTLED, FOUND, LEGIBLE = 0.97, 0.88, 0.65
 OVERRULING = 0.95  # beats any first reading, which may be sure of look-alikes
 LEAD = 0.005  # by which a rarer language must beat the usual one of its script
 RARER_LEAD = 0.04  # for two letters in each sample that the usual one lacks
+LETTERS_PER_SIGN = 50  # at most, in the usual language
 WIDESPREAD = 0.2  # of the length of a page's lines
 LATIN_PRINT = 0.7  # the least confidence that a first reading has in Vietnamese
 
@@ -40,6 +41,7 @@ class ScriptReader:
     def __init__(self, networks: Networks, languages: Sequence[str] = ()) -> None:
         self._networks, self._languages = networks, languages
         self._likely: list[str] = []
+        self._chosen: dict[str, ScriptRecogniser] = {}
         self._readings: dict[tuple[ScriptRecogniser, bytes], Reading] = {}
 
     def read(self, given: list[ReadLine], page: Pixels | None = None) -> list[ReadLine]:
@@ -137,16 +139,24 @@ class ScriptReader:
     def _best_of(
         self, recognisers: list[ScriptRecogniser], samples: list[ReadLine]
     ) -> ScriptRecogniser:
-        """Chooses among the languages of one script."""
+        """Chooses among the languages of one script, once, since later samples are poorer."""
         usual, *others = recognisers
+        if not (others and samples):
+            return usual
 
         def merit(recogniser: ScriptRecogniser) -> float:
             found = self._read(recogniser, samples)
-            rarer = sum(_rarer_letters(reading, recogniser.script) for reading, _ in found)
-            lead = LEAD if recogniser is usual else RARER_LEAD * min(rarer / len(found) / 2, 1)
+            readings, script = [reading for reading, _ in found], recogniser.script
+            if recogniser is usual:
+                lead = -RARER_LEAD if _lack_usual_signs(readings, script) else LEAD
+            else:
+                rarer = sum(_rarer_letters(reading, script) for reading in readings)
+                lead = RARER_LEAD * min(rarer / len(found) / 2, 1)
             return mean(score for _, score in found) + lead
 
-        return max(recognisers, key=merit) if others and samples and merit(usual) < 1 else usual
+        if (name := usual.script.name) not in self._chosen:
+            self._chosen[name] = max(recognisers, key=merit) if merit(usual) < 1 else usual
+        return self._chosen[name]
 
     def _in_order(self, samples: list[ReadLine]) -> list[str]:
         likely = [*self._likely, *(signs.named_script(x) for _, x in samples), *SCRIPTS]
@@ -189,6 +199,13 @@ def _as_sample(reading: Reading, score: float, script: Script) -> float:
 def _rarer_letters(reading: Reading, script: Script) -> int:
     sure = "".join(letter for letter, _, sure in reading.characters if sure >= FOUND)
     return len(re.findall(f"[{script.rarer_letters}]", sure)) if script.rarer_letters else 0
+
+
+def _lack_usual_signs(readings: list[Reading], script: Script) -> bool:
+    """The Arabic pack is sure of its wrong letters in Persian, so its confidence can't tell."""
+    text = " ".join(reading.text for reading in readings)
+    wanted = script.count(text) // LETTERS_PER_SIGN
+    return bool(script.usual_signs) and len(re.findall(script.usual_signs, text)) < wanted
 
 
 def _is_plain(line: ReadLine) -> bool:
