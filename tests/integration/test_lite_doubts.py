@@ -152,6 +152,12 @@ def test_a_watermark_stays_out_of_paragraphs_and_cells(
     assert not result.warnings
 
 
+def test_pale_strokes_among_the_text_are_not_a_watermark(tmp_path):
+    strokes = watermark("1111", 15, 20, 0.7, TILES)
+    [result] = read(tmp_path, ImageChops.darker(report().picture(), strokes))
+    assert texts(result, "aside_text") == []
+
+
 @pytest.mark.parametrize("is_watermarked", [False, True])
 def test_pale_text_that_belongs_to_the_page_is_kept(tmp_path, is_watermarked):
     note = "Figures for the island are estimates."

@@ -18,6 +18,7 @@ PALE = 0.55  # as a share of the text's contrast
 SLANT = 7  # degrees
 LARGE = 1.8  # times the height of a line
 SURE = 0.8
+FEWEST_CHARACTERS = 3  # different ones
 COARSE = 4
 CRISP = 0.7
 _HALO = np.ones((5, 5), np.uint8)
@@ -72,7 +73,7 @@ def find_watermark(
     lines = []
     for place, *readings in zip(places, both, both[len(places) :], strict=False):
         best = max(readings, key=lambda reading: reading.confidence)
-        is_legible = best.confidence > SURE and len(best.text.strip()) > 2
+        is_legible = best.confidence > SURE and _is_wording(best.text)
         is_slanted = abs(place.tilt - tilt) > SLANT
         crosses = _text_share(place, shades) > 0.06
         lines.append(_PaleLine(place.scaled(2), best.text.strip(), is_legible, is_slanted, crosses))
@@ -83,6 +84,11 @@ def find_watermark(
     kept = [x.place for x in lines if x not in marks and not _is_piece(x, clearest.text)]
     wiped = _wiped(page, shades, [mark.place for mark in marks], kept)
     return Watermark(clearest.text, clearest.place, Raster(wiped))
+
+
+def _is_wording(text: str) -> bool:
+    """The hairlines of the page's own type are pale too, and read as "111"."""
+    return len({*filter(str.isalnum, text)}) >= FEWEST_CHARACTERS
 
 
 def _shades(page: Raster) -> _Shades | None:
