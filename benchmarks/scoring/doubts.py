@@ -28,7 +28,7 @@ class Page:
 
     @property
     def is_sent(self):
-        """Formulas aside: no fact is about one."""
+        """Formulas aside: their facts are not counted."""
         return bool({*self.doubts} - {"formula_picture"})
 
 
@@ -40,7 +40,9 @@ def pages_of(result):
 def judged_by_facts(folder, out):
     facts = [*map(json.loads, (folder / "dataset.jsonl").read_text("utf-8").splitlines())]
     for result in sorted(out.glob("*.pdf")):
-        [page] = pages_of(result).values()
+        page, *others = pages_of(result).values()
+        if others:  # Its facts name no page.
+            continue
         markdown = Markdown(markdown_of(result))
         own = [fact for fact in facts if fact["pdf"] == result.name and fact["type"] != "math"]
         page.facts, page.failed = len(own), sum(not markdown.holds(x) for x in own)
@@ -61,6 +63,9 @@ def judged_by_cells(folder, out):
             page.failed += (wanted - found).total()
             found -= wanted
         yield from pages.values()
+
+
+JUDGES = {"truth.json": judged_by_cells, "dataset.jsonl": judged_by_facts}
 
 
 def share(part, whole):
@@ -87,8 +92,8 @@ def main():
     arguments = parser.parse_args()
     print("| folder | pages sent | failed facts on them | bad pages sent | pages by doubt |")
     for folder in sorted(arguments.sets.iterdir()):
-        if (out := arguments.out / folder.name).is_dir():
-            judge = judged_by_cells if (folder / "truth.json").exists() else judged_by_facts
+        judge = next((x for name, x in JUDGES.items() if (folder / name).exists()), None)
+        if judge and (out := arguments.out / folder.name).is_dir():
             print("|", " | ".join(row(folder.name, [*judge(folder, out)])), "|")
 
 

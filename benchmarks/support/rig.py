@@ -43,7 +43,7 @@ def peak_memory(processes):
     peak, done = {"megabytes": 0}, threading.Event()
 
     def watch():
-        while not done.wait(0.2):
+        while not done.wait(0.2 if peak["megabytes"] else 0):  # A short run gets one look too.
             for process in [each for root in processes for each in root.tree()]:
                 with contextlib.suppress(psutil.Error):
                     peak["megabytes"] = max(peak["megabytes"], process.memory_info().rss // 10**6)
