@@ -52,6 +52,20 @@ def test_signs_that_are_set_apart_stay_with_their_amounts():
     assert grids(sheet) == [[YEARS, ["Fees", "$ 480", "$ (905)"], ["Margin", "12 %", "9 %"]]]
 
 
+def test_a_number_that_ends_a_wrapped_cell_is_not_a_row():
+    sheet, wrapped = Sheet(), "Three whole days at the usual rate ="
+    rows = [("Job", "Labour", "Parts", "Total"), ("Paint", "Two days", "40", "900")]
+    rows += [("Caulk", "One day", "25", "450"), ("Rig", wrapped, "60", "1,350")]
+    for y, row in zip((200, 216, 232, 248), rows, strict=True):
+        sheet.text(72, y, row[0]).text(150, y, row[1])
+        sheet.text(400, y, row[2], right=True).text(480, y, row[3], right=True)
+    sheet.text(158, 264, "$1,290").rule(72, 188, 480, 188).rule(72, 204, 480, 204)
+
+    [grid] = grids(sheet.rule(72, 270, 480, 270))
+
+    assert grid[-1] == ["Rig", f"{wrapped} $1,290", "60", "1,350"]
+
+
 def test_a_currency_may_follow_its_amount():
     rows = [["Rope", "12,50 €", "1 250,00 €"], ["Tar", "3,20 €", "96,00 €"]]
     assert grids(write(Sheet(), 200, rows)) == [rows]

@@ -143,7 +143,9 @@ class Wrapping:
         is_tight = step < self._pitch - self._tighter
         if not row.label:
             if has_amounts and (row.numbers or self._ends_with_amounts):
-                return is_tight and not self._ends_with_amounts
+                # A cell of words may end with a number, alone on its last line.
+                is_wrapped = all(self._wraps(above.get(x.first), x) for x in row.cells)
+                return (is_tight or is_wrapped) and not self._ends_with_amounts
             return self._fills_cells(above, row, is_tight)
         if 0 not in above:
             return False
