@@ -17,6 +17,7 @@ import pypdfium2
 
 from benchmarks.support import costs, peers, scaling
 from benchmarks.support.rig import running_farm, seconds_of
+from pagefarm import Converter
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.settings import Settings
@@ -131,6 +132,9 @@ def latency(given, folder):
             time.sleep(1)
             whole.append(farm_seconds(farm, page))
     print(f"1 page, upload to result: {statistics.median(whole):.2f} s; parsing: {parsing:.2f} s")
+    with Converter(engine="lite") as converter:
+        calls = [seconds_of(lambda: converter.convert(page)) for _ in range(10)]
+    print(f"1 page, through a warm Converter: {statistics.median(calls[1:]):.2f} s")
     starts = [seconds_of(lambda: peers.run(*PAGEFARM, "--help")) for _ in range(5)]
     print(f"pagefarm --help: {statistics.median(starts):.2f} s", flush=True)
 
@@ -151,14 +155,17 @@ def overhead(given, folder):
 def main():
     parts = {part.__name__: part for part in (scans, workers, text, latency, slots, overhead)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scans", type=Path, nargs="+", required=True)
+    parser.add_argument("--scans", type=Path, nargs="+", help="for `scans` and `workers`")
     parser.add_argument("--pages", type=int, default=20, help="how many to take from the scans")
     parser.add_argument("--spread", action="store_true", help="take them evenly from all pages")
     parser.add_argument("--models", type=Path, help="a folder with the fast models in its fast/")
-    parser.add_argument("--long", type=Path, required=True)
+    parser.add_argument("--long", type=Path, help="for `text`")
     parser.add_argument("--only", choices=parts, nargs="+", default=[*parts])
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
+    for name, needed in (("scans", "scans"), ("workers", "scans"), ("text", "long")):
+        if name in given.only and not getattr(given, needed):
+            parser.error(f"`{name}` needs --{needed}")
     for name in given.only:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](given, Path(folder))
