@@ -95,7 +95,10 @@ def test_a_line_reads_as_word_shows_it(markdown, shown):
 
 DRAFT = '<w:pPr><w:pStyle w:val="DRAFT"/></w:pPr>'
 BOX = f"<w:txbxContent>{paragraph(run('SECRET'))}</w:txbxContent>"
+WHITE = '<w:color w:val="FFFFFF"/>'
+SHADED = '<w:shd w:val="clear" w:fill="003366"/>'
 HIDDEN = {
+    "white on white": paragraph(styled("SECRET", WHITE)),
     "by a run's style": paragraph(in_style("SECRET", "secret")),
     "by a paragraph's style": paragraph(DRAFT, run("SECRET")),
     "a table": table([paragraph(DRAFT, run("SECRET"))]),
@@ -115,6 +118,28 @@ def test_what_is_hidden_is_left_out_with_a_warning(tmp_path, kind):
     result = converted(word_file(tmp_path, shown, HIDDEN[kind], document=with_styles(**STYLES)))
     assert [block["text"] for block in result.blocks] == ["Shown"]
     assert result.warnings == [("hidden_text", 1)]
+
+
+BEHIND = '<w:r><w:drawing><wp:anchor behindDoc="1"/></w:drawing></w:r>'
+ON_COLOUR = {
+    "its own shading": paragraph(styled("Seen", WHITE + SHADED)),
+    "a highlight": paragraph(styled("Seen", f'{WHITE}<w:highlight w:val="red"/>')),
+    "its paragraph's": paragraph(f"<w:pPr>{SHADED}</w:pPr>", styled("Seen", WHITE)),
+    "its style's": paragraph('<w:pPr><w:pStyle w:val="BAND"/></w:pPr>', styled("Seen", WHITE)),
+    "a cell": table([paragraph(styled("Seen", WHITE)), paragraph(run("Other"))]),
+    "a shape": paragraph(BEHIND, styled("Seen", WHITE)),
+}
+
+
+@pytest.mark.parametrize("kind", ON_COLOUR)
+def test_white_text_stays_where_it_may_have_a_colour_behind_it(tmp_path, kind):
+    document = with_styles(BAND=f"<w:pPr>{SHADED}</w:pPr>")
+    assert "Seen" in word_markdown(tmp_path, ON_COLOUR[kind], document=document)
+
+
+def test_white_text_between_two_words_leaves_a_space(tmp_path):
+    words = paragraph(run("Name"), styled("xxxx", WHITE), run("Date"))
+    assert word_markdown(tmp_path, words) == "Name Date"
 
 
 def test_a_deleted_paragraph_mark_joins_two_paragraphs(tmp_path):

@@ -82,7 +82,7 @@ class StyleSheet:
         return self._runs[key]
 
     def _paragraph(self, style_id: str | None) -> ParagraphStyle:
-        chain = self._chain(style_id)
+        chain = self.chain(style_id)
         # Word stores the names of its own styles in English, whatever language their ids have.
         names = [(value_of(style, "w:name") or "").lower() for style in chain]
         names = names or [(style_id or "").lower()]
@@ -102,7 +102,7 @@ class StyleSheet:
         resolved = dict(self._defaults)
         for style_id in style_ids:
             layer: Properties = {}
-            for style in reversed(self._chain(style_id)):
+            for style in reversed(self.chain(style_id)):
                 layer |= _properties(find(style, "w:rPr"))
             for name, value in layer.items():
                 if name in _TOGGLES:
@@ -122,7 +122,7 @@ class StyleSheet:
             styles, "vanish" in on, resolved.get("font"), integer(resolved.get("position"))
         )
 
-    def _chain(self, style_id: str | None) -> list[Element]:
+    def chain(self, style_id: str | None) -> list[Element]:
         chain: dict[str | None, Element] = {}
         while style_id in self.by_id and style_id not in chain:
             chain[style_id] = self.by_id[style_id]
