@@ -8,6 +8,7 @@ import yaml
 from typer.main import get_command
 
 from pagefarm.cli.app import app
+from pagefarm_core import __version__
 from pagefarm_core.settings import Settings
 from tests.support.images import ROOT
 from tests.support.programs import program
@@ -199,3 +200,8 @@ def test_keda_finds_the_backlog_of_a_pool_that_is_at_zero(make_farm, tmp_path):
 
     eventually(lambda: backlogs()["pagefarm-big"])
     assert backlogs() == {"pagefarm-big": 5, "pagefarm-cpu": 0, "pagefarm-gpu": 0}
+
+
+def test_the_chart_and_the_manual_name_this_versions_images():
+    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
+    assert f"pagefarm-api:{__version__} " in (ROOT / "docs/how-to/kubernetes.md").read_text()

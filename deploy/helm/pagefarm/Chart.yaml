@@ -2,5 +2,5 @@ apiVersion: v2
 name: pagefarm
 description: An OCR farm that turns long PDFs and scans into ordered Markdown
 type: application
-version: 0.2.0
-appVersion: "0.2.0"
+version: 0.4.0
+appVersion: "0.4.0"
