@@ -1,0 +1,1 @@
+"""Many jobs under every kind of fault."""
