@@ -65,7 +65,7 @@ def test_a_laptop_that_only_converts_gets_warnings(tmp_path):
     report = examine(defaults)
 
     assert (report.ok, report.engine) == (True, "lite")
-    assert {check.name for check in report.checks if check.status != "ok"} == {"redis", "store"}
+    assert [check.status for check in report.checks] == ["warning", "warning", "ok", "ok", "ok"]
 
 
 @pytest.mark.parametrize(
