@@ -46,10 +46,8 @@ def entries_of(path: Path, name: str, kind: str) -> Iterator[list[Entry]]:
 
 
 def attachments_of(mail: Mail) -> list[Entry]:
-    files = mail.attachments
-    return _distinct(
-        [Entry(safe_path(x), len(data), partial(io.BytesIO, data)) for x, data in files]
-    )
+    files = [(safe_path(name), data) for name, data in mail.attachments]
+    return _distinct([Entry(name, len(data), partial(io.BytesIO, data)) for name, data in files])
 
 
 def check_members(name: str, count: int, size: int, limits: Limits) -> None:

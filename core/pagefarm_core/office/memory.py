@@ -17,11 +17,6 @@ _BYTES_PER_OTHER_BYTE = 3
 _RECORDING = re.compile(r"(?i)\.(mp4|m4[av]|mov|avi|wm[av]|mpe?g|mp3|wav)\Z")
 
 
-def check_memory(package: Package, kind: OfficeType, limits: Limits) -> None:
-    if (needed := memory_needed(package, kind)) > limits.max_office_memory:
-        raise too_large(package.name, needed, limits.max_office_memory)
-
-
 def memory_needed(package: Package, kind: OfficeType) -> int:
     needed = 0
     for entry in package.archive.infolist():
@@ -33,10 +28,11 @@ def memory_needed(package: Package, kind: OfficeType) -> int:
     return needed
 
 
-def too_large(name: str, needed: int, allowed: int) -> DocumentError:
-    return DocumentError(
-        "too_large_to_read",
-        f"{name} would take about {needed / 1024**2:,.0f} MiB of memory to read; "
-        f"{allowed / 1024**2:,.0f} MiB are allowed.",
-        "Split it into smaller files, or raise PAGEFARM_MAX_OFFICE_MEMORY.",
-    )
+def check_memory(name: str, needed: int, limits: Limits) -> None:
+    if needed > limits.max_office_memory:
+        raise DocumentError(
+            "too_large_to_read",
+            f"{name} would take about {needed / 1024**2:,.0f} MiB of memory to read; "
+            f"{limits.max_office_memory / 1024**2:,.0f} MiB are allowed.",
+            "Split it into smaller files, or raise PAGEFARM_MAX_OFFICE_MEMORY.",
+        )

@@ -8,11 +8,11 @@ from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.plan import CONTAINER_TYPES, OtherType
 from pagefarm_core.office.compound import binary_sheets, check_word_file, slide_count
 from pagefarm_core.office.containers import check_members, entries_of
-from pagefarm_core.office.memory import too_large
-from pagefarm_core.office.outline import Outline
+from pagefarm_core.office.memory import check_memory
+from pagefarm_core.office.outline import Outline, check_pages
 from pagefarm_core.office.package import Attributes, Package, encrypted
 from pagefarm_core.office.text import text_pages
-from pagefarm_core.refusals import check_page_count, damaged
+from pagefarm_core.refusals import damaged
 from pagefarm_core.settings.limits import Limits
 
 # Bytes of memory for a byte of the file, or of a zipped type's markup. Those of the sheets and of
@@ -22,7 +22,6 @@ _MEMORY_PER_BYTE = {
     **{"doc": 40, "rtf": 20, "xls": 100, "ppt": 20, "odt": 40, "ods": 20, "odp": 20, "zip": 0},
 }
 _ZIPPED = ("epub", "odt", "ods", "odp")
-_PAGE_NAMES = {"epub": "chapter", "ppt": "slide", "odp": "slide"}
 _OPEN_DOCUMENT = "urn:oasis:names:tc:opendocument:xmlns:"
 
 
@@ -31,17 +30,12 @@ def other_outline(source: Path, name: str, kind: OtherType, limits: Limits) -> O
     if kind in _ZIPPED:
         with Package(source, name) as package:
             package.check_size(limits)
-            _check_memory(name, package.markup_bytes, kind, limits)
-            pages = (
-                len(chapters(package)) if kind == "epub" else _open_document_pages(package, kind)
-            )
+            check_memory(name, package.markup_bytes * _MEMORY_PER_BYTE[kind], limits)
+            pages = _zipped_pages(package, kind)
     else:
-        _check_memory(name, source.stat().st_size, kind, limits)
+        check_memory(name, source.stat().st_size * _MEMORY_PER_BYTE[kind], limits)
         pages = _pages(source, name, kind, limits)
-    if not pages:
-        missing = _PAGE_NAMES.get(kind, "sheet of cells that shows")
-        raise DocumentError("empty_file", f"{name} has no {missing}.", "Check the file.")
-    check_page_count(name, pages, limits)
+    check_pages(name, kind, pages, limits)
     return Outline(pages)
 
 
@@ -66,11 +60,6 @@ def part_at(part: str, address: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(part), unquote(address)))
 
 
-def _check_memory(name: str, size: int, kind: OtherType, limits: Limits) -> None:
-    if (needed := size * _MEMORY_PER_BYTE[kind]) > limits.max_office_memory:
-        raise too_large(name, needed, limits.max_office_memory)
-
-
 def _pages(source: Path, name: str, kind: OtherType, limits: Limits) -> int:
     if kind == "txt":
         return len(text_pages(source.read_bytes()))
@@ -87,8 +76,10 @@ def _pages(source: Path, name: str, kind: OtherType, limits: Limits) -> int:
     return 1
 
 
-def _open_document_pages(package: Package, kind: OtherType) -> int:
+def _zipped_pages(package: Package, kind: OtherType) -> int:
     """A hidden sheet or slide keeps its number."""
+    if kind == "epub":
+        return len(chapters(package))
     listing = "META-INF/manifest.xml"
     if "encrypted-package" in package.parts or (
         listing in package.parts and b"encryption-data" in b"".join(package.blocks(listing))

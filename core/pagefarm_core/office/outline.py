@@ -3,12 +3,13 @@
 import contextlib
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from pagefarm_core.errors import DocumentError, Notice
 from pagefarm_core.model.plan import OfficeType
-from pagefarm_core.office.memory import check_memory
+from pagefarm_core.office.memory import check_memory, memory_needed
 from pagefarm_core.office.package import RELATIONSHIP_ID, Package
 from pagefarm_core.office.word_pages import size_in_points, word_pages
 from pagefarm_core.refusals import check_page_count, damaged
@@ -16,11 +17,11 @@ from pagefarm_core.settings.limits import Limits
 
 _EMU_PER_POINT = 12_700
 _PAGE_KINDS = {"docx": "declared", "pptx": "slide", "xlsx": "sheet"}
+_PAGE_NAMES = {"epub": "chapter", "pptx": "slide", "ppt": "slide", "odp": "slide"}
 _LONGEST_PROPERTY = 2000
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     name: str
     part: str
 
@@ -38,7 +39,7 @@ def read_outline(package: Package, kind: OfficeType, limits: Limits) -> Outline:
     """Raises a `DocumentError` for a file that can't be converted."""
     package.check_size(limits)
     main = package.main_part()
-    check_memory(package, kind, limits)
+    check_memory(package.name, memory_needed(package, kind), limits)
     if kind == "docx":
         pages = word_pages(package, main)
         outline, page_parts = Outline(pages.count, pages.size), []
@@ -53,14 +54,18 @@ def read_outline(package: Package, kind: OfficeType, limits: Limits) -> Outline:
         shown, others = sheets(package)
         page_parts = [sheet.part for sheet in shown]
         outline = Outline(len(shown), left_out=others)
-    if not outline.pages:
-        missing = "slide" if kind == "pptx" else "sheet of cells that shows"
-        raise DocumentError("empty_file", f"{package.name} has no {missing}.", "Check the file.")
-    check_page_count(package.name, outline.pages, limits)
+    check_pages(package.name, kind, outline.pages, limits)
     needed = ("sharedStrings", "styles")
     for part in [*page_parts, *(part for x in needed for part in package.related(main, x))]:
         package.parse(part)
     return outline
+
+
+def check_pages(name: str, kind: str, count: int, limits: Limits) -> None:
+    if not count:
+        missing = _PAGE_NAMES.get(kind, "sheet of cells that shows")
+        raise DocumentError("empty_file", f"{name} has no {missing}.", "Check the file.")
+    check_page_count(name, count, limits)
 
 
 def slide_parts(package: Package) -> list[str]:

@@ -129,13 +129,11 @@ class Package:
 
     def relationships(self, part: str) -> dict[str, Relationship]:
         """Returns the other parts that `part` uses, by the ids that it has for them."""
-        found = {}
+        found, folder = {}, posixpath.dirname(part)
         for entry in self._listed_relationships(part):
             if entry.get("TargetMode") != "External":
                 written = entry.get("Target", "").replace("\\", "/")
-                target = posixpath.normpath(posixpath.join("/", posixpath.dirname(part), written))[
-                    1:
-                ]
+                target = posixpath.normpath(posixpath.join("/", folder, written))[1:]
                 if target not in self.parts:  # names may differ in their case and their escapes
                     target = self._by_folded_name.get(unquote(target).lower(), target)
                 found[entry.get("Id", "")] = Relationship(entry.get("Type", ""), target)

@@ -52,7 +52,7 @@ class OfficeEngine(Engine):
             read_pages = resolve_name(f"{__package__}.{_XML_READERS[kind]}:read_pages")
             with Package(request.pdf, "The file") as package:
                 source = Source(package, self.settings)
-                results: list[PageResult] = read_pages(source, wanted, self.settings)
+                results: list[PageResult] = read_pages(source, wanted)
                 self._finish(results, source, request)
         else:
             reading = Reading(request.pdf, self.settings)

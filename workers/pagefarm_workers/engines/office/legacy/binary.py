@@ -16,7 +16,8 @@ from pagefarm_core.model.blocks import (
     without_style,
 )
 from pagefarm_core.office.compound import BinarySheet, binary_sheets, has_word_comments, slide_count
-from pagefarm_workers.engines.office.sheets.grids import Grid, grid_blocks, value_of_text
+from pagefarm_workers.engines.office.sheets.cells import Grid
+from pagefarm_workers.engines.office.sheets.grids import grid_blocks, value_of_text
 from pagefarm_workers.engines.office.sheets.hidden import Lines, Shown, without_lines
 from pagefarm_workers.engines.office.sheets.number_formats import shown_text
 from pagefarm_workers.engines.office.sheets.workbook import BUILT_IN_FORMATS

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from pagefarm_core.model.blocks import Block, Heading, Span
-from pagefarm_core.office.memory import BYTES_PER_CELL, too_large
+from pagefarm_core.office.memory import BYTES_PER_CELL, check_memory
 from pagefarm_core.office.package import Package
 from pagefarm_workers.engines.office.legacy.open_document import DRAW, OFFICE, TABLE, TEXT, Content
 from pagefarm_workers.engines.office.markup import Element, integer
-from pagefarm_workers.engines.office.sheets.cells import LAST_COLUMN, LAST_ROW, Value
-from pagefarm_workers.engines.office.sheets.grids import Grid, grid_blocks
+from pagefarm_workers.engines.office.sheets.cells import LAST_COLUMN, LAST_ROW, Grid, Value
+from pagefarm_workers.engines.office.sheets.grids import grid_blocks
 from pagefarm_workers.engines.office.sheets.hidden import Lines, Shown, without_lines
 from pagefarm_workers.engines.office.source import Reading
 
@@ -58,14 +58,14 @@ def _hidden(sheet: Element, line: str) -> set[int]:
 
 def _grid(sheet: Element, reading: Reading) -> Grid:
     grid: Grid = {}
-    needed, allowed = 0, reading.limits.max_office_memory
+    needed = 0
     for rows, row in _numbered(sheet.iter(f"{TABLE}table-row"), "row"):
         values: dict[int, Value] = {}
         for columns, cell in _numbered(iter(row), "column"):
             if cell.tag == f"{TABLE}table-cell" and len(cell) and (value := _value(cell)):
                 values.update(dict.fromkeys(columns, value))
-        if (needed := needed + BYTES_PER_CELL * len(values) * len(rows)) > allowed:
-            raise too_large("The sheet", needed, allowed)
+        needed += BYTES_PER_CELL * len(values) * len(rows)
+        check_memory("The sheet", needed, reading.limits)
         grid.update({number: dict(values) for number in rows} if values else {})
     return grid
 

@@ -41,6 +41,10 @@ class Value(NamedTuple):
     columns: int = 1
 
 
+Grid = dict[int, dict[int, Value]]
+"""The values by row and column, both from 1."""
+
+
 class Range(NamedTuple):
     left: int
     top: int
@@ -63,8 +67,7 @@ class Cells:
 
     def __init__(self, part: Part, workbook: Workbook) -> None:
         self.part, self._workbook = part, workbook
-        self.rows: dict[int, dict[int, Value]] = {}
-        """By row and column, both from 1."""
+        self.rows: Grid = {}
         self.uncalculated: list[str] = []
         """These are the addresses of the formulas that have no stored value."""
         self.pictured: dict[tuple[int, int], str] = {}

@@ -4,14 +4,11 @@ import re
 from collections.abc import Iterator
 
 from pagefarm_core.model.blocks import Block, Paragraph, Span
-from pagefarm_core.office.memory import BYTES_PER_CELL, too_large
+from pagefarm_core.office.memory import BYTES_PER_CELL, check_memory
 from pagefarm_core.settings.limits import Limits
-from pagefarm_workers.engines.office.sheets.cells import Value
-from pagefarm_workers.engines.office.sheets.regions import Line, Region, regions
-from pagefarm_workers.engines.office.sheets.tables import columns_of, table_of
-
-Grid = dict[int, dict[int, Value]]
-"""The values by row and column, both from 1."""
+from pagefarm_workers.engines.office.sheets.cells import Grid, Value
+from pagefarm_workers.engines.office.sheets.regions import Region, columns_of, lines_of, regions
+from pagefarm_workers.engines.office.sheets.tables import table_of
 
 _FIGURE = re.compile(r"[^\w]*\d[\W\dT]*")  # a number, an amount, a date or a time
 
@@ -24,10 +21,9 @@ def value_of_text(text: str) -> Value:
 def grid_blocks(grid: Grid, limits: Limits) -> list[Block]:
     blocks: list[Block] = []
     needed = 0  # A few values can make a large table of gaps.
-    for region in regions([Line(row, grid[row]) for row in sorted(grid) if grid[row]], set()):
+    for region in regions(lines_of(grid), set()):
         needed += BYTES_PER_CELL * len(region.lines) * len(columns_of(region.lines))
-        if needed > limits.max_office_memory:
-            raise too_large("The sheet", needed, limits.max_office_memory)
+        check_memory("The sheet", needed, limits)
         blocks += (block for _, block in region_blocks(region))
     return blocks
 
@@ -38,6 +34,5 @@ def region_blocks(region: Region) -> Iterator[tuple[int, Block]]:
         yield region.lines[0].number, table_of(region.lines)
     else:
         for line in region.lines:
-            yield from (
-                (line.number, Paragraph([*line.values[x].spans])) for x in sorted(line.values)
-            )
+            for column in sorted(line.values):
+                yield line.number, Paragraph([*line.values[column].spans])

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from pagefarm_workers.engines.office.markup import Element, attribute, find_all, integer, is_true
-from pagefarm_workers.engines.office.sheets.cells import LAST_COLUMN, Cells, Range, Value
+from pagefarm_workers.engines.office.sheets.cells import LAST_COLUMN, Cells, Grid, Range
 from pagefarm_workers.engines.office.source import Reading
 
 _WIDEST_SPACER = 4.5  # characters
@@ -55,19 +55,11 @@ def shown_lines(cells: Cells) -> Shown:
     return Shown(Lines(rows), columns, set(map(columns.place, narrow)))
 
 
-def without_hidden(cells: Cells, shown: Shown) -> dict[int, dict[int, Value]]:
-    if cells.has_blanked_values:
-        cells.part.source.hide("values whose format shows nothing")
-    return without_lines(cells.rows, shown, cells.part.source)
-
-
-def without_lines(
-    rows: dict[int, dict[int, Value]], shown: Shown, source: Reading
-) -> dict[int, dict[int, Value]]:
+def without_lines(rows: Grid, shown: Shown, source: Reading) -> Grid:
     """Returns the values by their places. A merged cell stays if any part of it shows."""
     if not (shown.rows.hidden or shown.columns.hidden):
         return rows
-    kept: dict[int, dict[int, Value]] = {}
+    kept: Grid = {}
     for row, values in rows.items():
         for column, value in values.items():
             height = shown.rows.extent(row, value.rows)

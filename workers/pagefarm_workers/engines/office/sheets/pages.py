@@ -6,18 +6,16 @@ from collections.abc import Iterator
 from pagefarm_core.errors import DocumentError, Notice
 from pagefarm_core.model.blocks import Block, Formula, Heading, Span, plain_text
 from pagefarm_core.model.parts import PageResult
-from pagefarm_core.office.memory import BYTES_PER_CELL, BYTES_PER_CHARACTER, too_large
+from pagefarm_core.office.memory import BYTES_PER_CELL, BYTES_PER_CHARACTER, check_memory
 from pagefarm_core.office.outline import Sheet, sheets
-from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.charts import Points
 from pagefarm_workers.engines.office.graphics import embedded_formula, graphic_blocks
 from pagefarm_workers.engines.office.markup import Element, R, attribute, find, find_all, integer
 from pagefarm_workers.engines.office.sheets import remarks
 from pagefarm_workers.engines.office.sheets.cells import Cells, Range, Value
 from pagefarm_workers.engines.office.sheets.grids import region_blocks
-from pagefarm_workers.engines.office.sheets.hidden import shown_lines, without_hidden
-from pagefarm_workers.engines.office.sheets.regions import Line, regions
-from pagefarm_workers.engines.office.sheets.tables import columns_of
+from pagefarm_workers.engines.office.sheets.hidden import shown_lines, without_lines
+from pagefarm_workers.engines.office.sheets.regions import Line, columns_of, lines_of, regions
 from pagefarm_workers.engines.office.sheets.workbook import Workbook
 from pagefarm_workers.engines.office.source import Source
 from pagefarm_workers.engines.office.spans import flattened, tidied
@@ -26,15 +24,15 @@ _CELL_PICTURES = "xl/cellimages.xml"
 _SAVE_AGAIN = "Open the workbook in a spreadsheet program, and save it again."
 
 
-def read_pages(source: Source, wanted: list[int], limits: Limits) -> list[PageResult]:
-    reader, (shown, _) = _Reader(source, limits.max_office_memory), sheets(source.package)
+def read_pages(source: Source, wanted: list[int]) -> list[PageResult]:
+    reader, (shown, _) = _Reader(source), sheets(source.package)
     return [reader.page(number, shown[number - 1]) for number in wanted]
 
 
 class _Reader:
-    def __init__(self, source: Source, most_bytes: int) -> None:
+    def __init__(self, source: Source) -> None:
         self._source, self._workbook = source, Workbook(source.main)
-        self._most_bytes, self._used_bytes = most_bytes, 0
+        self._used_bytes = 0
         self._plotted: dict[str, Cells] = {}
 
     def page(self, number: int, sheet: Sheet) -> PageResult:
@@ -47,9 +45,8 @@ class _Reader:
             raise
         except Exception as error:
             self._used_bytes = used_before
-            return PageResult(
-                page=number, route="failed", warnings=[_failure(number, sheet, error)]
-            )
+            failure = _failure(number, sheet, error)
+            return PageResult(page=number, route="failed", warnings=[failure])
         result = PageResult(page=number, route="text", details={"sheet": sheet.name})
         result.blocks = blocks
         if cells.uncalculated:
@@ -67,9 +64,10 @@ class _Reader:
         for row, column, spans in remarks.check_boxes(cells.part):
             _add_to_cell(cells, row, column, spans)
         shown = shown_lines(cells)
-        rows = without_hidden(cells, shown)
+        if cells.has_blanked_values:
+            self._source.hide("values whose format shows nothing")
+        lines = lines_of(without_lines(cells.rows, shown, self._source))
         drawn = [(shown.rows.place(row), block) for row, block in drawn]
-        lines = [Line(number, rows[number]) for number in sorted(rows) if rows[number]]
         written: list[tuple[int, Block]] = []
         for region in regions(lines, shown.spacers):
             self._take_room(name, region.lines)
@@ -86,8 +84,7 @@ class _Reader:
         spans = (span for line in lines for value in line.values.values() for span in value.spans)
         self._used_bytes += BYTES_PER_CHARACTER * sum(len(span.text) for span in spans)
         self._used_bytes += BYTES_PER_CELL * len(lines) * len(columns_of(lines))
-        if self._used_bytes > self._most_bytes:
-            raise too_large(f"Sheet {name!r}", self._used_bytes, self._most_bytes)
+        check_memory(f"Sheet {name!r}", self._used_bytes, self._source.limits)
 
     def _drawings(self, cells: Cells) -> Iterator[tuple[int, Block]]:
         """Yields the blocks of the shapes with their rows. A picture in a table joins its cell."""

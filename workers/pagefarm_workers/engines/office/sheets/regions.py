@@ -7,8 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pagefarm_core.model.blocks import plain_text
-from pagefarm_workers.engines.office.sheets.cells import Value
+from pagefarm_workers.engines.office.sheets.cells import Grid, Value
 from pagefarm_workers.engines.office.sheets.number_formats import is_date_format
+from pagefarm_workers.page.geometry import runs
 
 TALLEST_HEADER = 3  # rows
 _TALLEST_GAP = 2  # empty rows within a table
@@ -58,6 +59,14 @@ class Region(NamedTuple):
     is_table: bool
 
 
+def lines_of(grid: Grid) -> list[Line]:
+    return [Line(row, grid[row]) for row in sorted(grid) if grid[row]]
+
+
+def columns_of(lines: list[Line]) -> list[int]:
+    return sorted({column for line in lines for column in line.values})
+
+
 def regions(lines: list[Line], spacers: set[int]) -> Iterator[Region]:
     """Cuts the lines across, then each table down its empty columns, and so on in turn."""
     for region in _stacked(lines):
@@ -71,12 +80,11 @@ def regions(lines: list[Line], spacers: set[int]) -> Iterator[Region]:
 
 def column_groups(lines: list[Line]) -> list[range]:
     """Returns the runs of columns that empty columns separate. Merged cells bridge those."""
-    used = {column for line in lines for column in line.values}
     reaches = {
         (x, x + v.columns) for line in lines for x, v in line.values.items() if v.columns > 1
     }
     groups: list[range] = []
-    for start, stop in sorted(reaches | {(column, column + 1) for column in used}):
+    for start, stop in sorted(reaches | {(column, column + 1) for column in columns_of(lines)}):
         if groups and start <= groups[-1].stop:
             groups[-1] = range(groups[-1].start, max(stop, groups[-1].stop))
         else:
@@ -162,12 +170,7 @@ def _closed(table: list[Line], waiting: list[Line]) -> Iterator[Region]:
             len(table) == 1 and table[0].right - table[0].left >= 2 * len(table[0].values) - 2
         )
         yield Region(table, not is_spread)  # as a title and a date are
-    runs: list[list[Line]] = []
-    for line in waiting[kept:]:
-        if not runs or runs[-1][-1].gap_to(line) or runs[-1][-1].left != line.left:
-            runs.append([])
-        runs[-1].append(line)
-    for run in runs:
+    for run in runs(waiting[kept:], lambda a, b: a.left == b.left and not a.gap_to(b)):
         is_list = len(run) >= _SHORTEST_LIST or not all(line.first.is_text for line in run)
         yield Region(run, len(run) > 1 and is_list and 2 * sum(map(_is_prose, run)) < len(run))
 
@@ -181,7 +184,7 @@ def _side_by_side(lines: list[Line], spacers: set[int]) -> list[list[Line]]:
     if len(groups := column_groups(lines)) == 1:
         return [lines]
     group_of = {column: number for number, group in enumerate(groups) for column in group}
-    parts: list[dict[int, dict[int, Value]]] = [{} for _ in groups]
+    parts: list[Grid] = [{} for _ in groups]
     for line in lines:
         for column, value in line.values.items():
             parts[group_of[column]].setdefault(line.number, {})[column] = value
@@ -192,13 +195,12 @@ def _side_by_side(lines: list[Line], spacers: set[int]) -> list[list[Line]]:
         else:
             for row, values in part.items():
                 tables[-1].setdefault(row, {}).update(values)
-    parts = tables
-    return [[Line(row, part[row]) for row in sorted(part)] for part in parts]
+    return [lines_of(table) for table in tables]
 
 
 def _cut_above_header(lines: list[Line]) -> list[list[Line]]:
     """Cuts off rows such as `Account: 123`, which stand right above a header of all columns."""
-    width = len({column for line in lines for column in line.values})
+    width = len(columns_of(lines))
     at = next((at for at, x in enumerate(lines[:_LONGEST_PREAMBLE]) if len(x.values) == width), 0)
     if not (at and width > 2 and lines[at].is_heading):
         return [lines]
@@ -211,12 +213,7 @@ def _cut_above_header(lines: list[Line]) -> list[list[Line]]:
     return [lines[:at], lines[at:]] if is_marked and not is_tier else [lines]
 
 
-def _stands_apart(
-    left: dict[int, dict[int, Value]],
-    right: dict[int, dict[int, Value]],
-    gap: range,
-    spacers: set[int],
-) -> bool:
+def _stands_apart(left: Grid, right: Grid, gap: range, spacers: set[int]) -> bool:
     """Figures belong to the labels at their left, unless they have labels or rows of their own."""
     shared = sum(row in left for row in right)
     if len(gap) > _WIDEST_GAP or 2 * shared < len(right):

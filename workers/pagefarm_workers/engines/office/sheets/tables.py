@@ -4,11 +4,12 @@ from bisect import bisect_left
 from itertools import pairwise
 
 from pagefarm_core.model.blocks import Cell, Row, Table
-from pagefarm_workers.engines.office.sheets.regions import TALLEST_HEADER, Line, column_groups
-
-
-def columns_of(lines: list[Line]) -> list[int]:
-    return sorted({column for line in lines for column in line.values})
+from pagefarm_workers.engines.office.sheets.regions import (
+    TALLEST_HEADER,
+    Line,
+    column_groups,
+    columns_of,
+)
 
 
 def table_of(lines: list[Line]) -> Table:

@@ -18,7 +18,6 @@ from pagefarm_core.model.blocks import (
 )
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.office.outline import slide_parts
-from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.comments import comment
 from pagefarm_workers.engines.office.drawing_text import text_blocks
 from pagefarm_workers.engines.office.markup import find, find_all
@@ -39,7 +38,7 @@ _HEADING_STEP = 2  # points by which a heading is larger than the text
 _LONGEST_HEADING = 15  # words
 
 
-def read_pages(source: Source, wanted: list[int], _limits: Limits) -> list[PageResult]:
+def read_pages(source: Source, wanted: list[int]) -> list[PageResult]:
     slides = [source.part(name) for name in slide_parts(source.package)]
     first = next(filter(_is_shown, slides), None)
     results = []
@@ -121,10 +120,7 @@ def _notes(slide: Part) -> Iterator[Block]:
     for notes in slide.related("notesSlide"):
         for shape in shapes_of(notes):
             for block in shape.blocks if shape.placeholder not in _MARGINS else ():
-                if isinstance(block, Table):
-                    yield Table(block.rows)
-                    continue
-                yield Note(flattened([block]))
+                yield Table(block.rows) if isinstance(block, Table) else Note(flattened([block]))
 
 
 def _comments(slide: Part) -> Iterator[Block]:

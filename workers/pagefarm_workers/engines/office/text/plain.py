@@ -10,9 +10,11 @@ from itertools import islice
 from pagefarm_core.model.blocks import Block, Code, Paragraph, Span
 from pagefarm_core.model.lists import BULLETS, list_item
 from pagefarm_core.office.text import decoded, text_pages
-from pagefarm_workers.engines.office.sheets.grids import Grid, grid_blocks, value_of_text
+from pagefarm_workers.engines.office.sheets.cells import Grid
+from pagefarm_workers.engines.office.sheets.grids import grid_blocks, value_of_text
 from pagefarm_workers.engines.office.source import Reading
 from pagefarm_workers.engines.office.spans import nest_lists
+from pagefarm_workers.page.geometry import runs
 
 _ITEM = re.compile(rf"[ \t]*([-*{BULLETS}]|\(?\d{{1,3}}[.)]|\(?[a-z]\))[ \t]+\S")
 _COLUMN_GAP = re.compile(r"\S( {3,}|\t+ *)\S")
@@ -35,13 +37,8 @@ def text_blocks(text: str) -> list[Block]:
         if len(lines) > 1 and 2 * gaps > len(lines):
             blocks.append(Code("\n".join(lines), "txt"))
             continue
-        groups: list[list[str]] = []
-        for line in lines:
-            if not groups or _ITEM.match(line):
-                groups.append([line.expandtabs(2)])
-            else:
-                groups[-1].append(line.strip())
-        for group in map("\n".join, groups):
+        for first, *rest in runs(lines, lambda _, line: not _ITEM.match(line)):
+            group = "\n".join([first.expandtabs(2), *map(str.strip, rest)])
             is_item = _ITEM.match(group)
             blocks.append(list_item([Span(group)]) if is_item else Paragraph([Span(group.strip())]))
     return nest_lists(blocks)

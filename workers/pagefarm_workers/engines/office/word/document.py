@@ -7,7 +7,6 @@ from typing import Literal
 from pagefarm_core.model.blocks import Block, Float, Margin, Paragraph, Span, plain_text
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.office.word_pages import word_pages
-from pagefarm_core.settings.limits import Limits
 from pagefarm_workers.engines.office.markup import (
     Element,
     R,
@@ -29,7 +28,7 @@ from pagefarm_workers.page.wording import CAPTION
 _PAGE = "page"  # the attribute that each paragraph gets
 
 
-def read_pages(source: Source, wanted: list[int], _limits: Limits) -> list[PageResult]:
+def read_pages(source: Source, wanted: list[int]) -> list[PageResult]:
     pages = _Document(source).pages()
     for page in wanted:
         _mark_captions(nest_lists(pages[page]))
@@ -40,11 +39,8 @@ def _mark_captions(blocks: list[Block]) -> None:
     """Finds the captions that were typed as plain text, such as `Figure 2: The quay`."""
     for pair in pairwise(blocks):
         for text, other in (pair, pair[::-1]):
-            if (
-                isinstance(text, Paragraph)
-                and isinstance(other, Float)
-                and CAPTION.match(text.text)
-            ):
+            is_beside_float = isinstance(other, Float)
+            if is_beside_float and isinstance(text, Paragraph) and CAPTION.match(text.text):
                 text.role = "caption"
 
 
