@@ -87,7 +87,7 @@ _MINERU = EngineSpec(
     download=f"{_ENGINES}.mineru.weights:download_if_missing",
 )
 _MINERU_VLM = replace(_MINERU, seconds_per_page=600, needs=mineru_vlm_needs)
-_VISION = f"{_ENGINES}.vision.engine"
+_VISION = f"{_ENGINES}.vision.models"
 _VLM = EngineSpec("vlm", f"{_VISION}:VlmEngine", seconds_per_page=600, remote=True)
 _BUILT_IN = (
     EngineSpec(TEXT_QUEUE, f"{_ENGINES}.text:TextEngine", 32, True, 20),

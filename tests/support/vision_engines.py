@@ -9,7 +9,7 @@ from pagefarm_core.model.options import JobOptions
 from pagefarm_core.model.plan import PlannedPage
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import ReadRequest
-from pagefarm_workers.engines.vision.engine import OlmOcrEngine, SuryaEngine, VlmEngine
+from pagefarm_workers.engines.vision.models import OlmOcrEngine, SuryaEngine, VlmEngine
 from pagefarm_workers.slot_plan import SlotPlan
 from tests.support.documents import text_pdf
 

@@ -1,4 +1,4 @@
-"""The engines `olmocr`, `surya` and `vlm`: one implementation, with a profile for each."""
+"""The engine for any vision model. A profile says how to talk to the model."""
 
 import contextlib
 import json
@@ -11,12 +11,11 @@ from pagefarm_core.model.names import digest
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.settings import Settings
 from pagefarm_workers.engines.base import Engine, EngineStatus, ReadRequest
-from pagefarm_workers.engines.vision import background, profiles
+from pagefarm_workers.engines.vision import background
 from pagefarm_workers.engines.vision.chunk import ChunkSender
 from pagefarm_workers.engines.vision.page_image import data_url, sample_page
 from pagefarm_workers.engines.vision.profiles import Profile
 from pagefarm_workers.engines.vision.protocol.address import Address
-from pagefarm_workers.engines.vision.protocol.request import Question
 from pagefarm_workers.engines.vision.serving.errors import LOADING, OverLimit
 from pagefarm_workers.engines.vision.serving.llama.managed import ManagedLlama
 from pagefarm_workers.engines.vision.serving.server import VisionServer, connect
@@ -135,32 +134,11 @@ class VisionEngine(Engine):
     def _connect(self) -> None:
         address = self._managed.ensure_running() if self._managed else _address(self.settings)
         flag = "PAGEFARM_LLAMA_CONTEXT" if self._managed else None
-        profile, sampling = self._profile, self._profile.sampling(0, self.settings.vlm_seed)
-        page = data_url(sample_page(profile.image_size.pixels(*_LETTER)))
-        sample = Question(profile.prompt, page, profile.image_first, sampling, profile.max_tokens)
+        page = data_url(sample_page(self._profile.image_size.pixels(*_LETTER)))
+        sample = self._profile.question(page, 0, self.settings.vlm_seed)
         self._server = background.run(connect(address, self.settings, self.slot, sample, flag))
         if self._managed:
             self._managed.note_success()
-
-
-class OlmOcrEngine(VisionEngine):
-    @classmethod
-    def profile(cls, settings: Settings) -> Profile:
-        return profiles.olmocr_profile(settings)
-
-
-class SuryaEngine(VisionEngine):
-    checks_boxes_against_ink = True
-
-    @classmethod
-    def profile(cls, settings: Settings) -> Profile:
-        return profiles.surya_profile(settings)
-
-
-class VlmEngine(VisionEngine):
-    @classmethod
-    def profile(cls, settings: Settings) -> Profile:
-        return profiles.vlm_profile(settings)
 
 
 def _address(settings: Settings) -> Address:

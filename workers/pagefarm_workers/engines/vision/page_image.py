@@ -5,12 +5,9 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
+from pagefarm_core.model.blocks import Bbox
 from pagefarm_core.pdf.triage.ink import FAINTEST_INK
 from pagefarm_workers.page.pictures import picture_url
-
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, from 0 to 1."""
-WHOLE_PAGE: Box = (0, 0, 1, 1)
 
 _INK_SHARE = 0.0002  # more than specks or a page number, less than a word or two
 
@@ -52,7 +49,7 @@ def compact_data_url(image: Image.Image) -> str:
     return picture_url(image, "jpeg", quality=90)
 
 
-def figure_url(image: Image.Image, box: Box) -> str | None:
+def figure_url(image: Image.Image, box: Bbox) -> str | None:
     edges = [round(edge * side) for edge, side in zip(box, image.size * 2, strict=True)]
     left, top, right, bottom = edges
     if right - left < 2 or bottom - top < 2:

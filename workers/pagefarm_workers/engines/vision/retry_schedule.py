@@ -11,7 +11,6 @@ from pagefarm_workers.engines.vision.page_image import compact_data_url, data_ur
 from pagefarm_workers.engines.vision.profiles import Profile
 from pagefarm_workers.engines.vision.protocol.faults import PageFault
 from pagefarm_workers.engines.vision.protocol.reply import Reply
-from pagefarm_workers.engines.vision.protocol.request import Question
 from pagefarm_workers.engines.vision.replies.chatter import is_refusal, without_reasoning
 from pagefarm_workers.engines.vision.replies.markup import Unparsable, storable
 from pagefarm_workers.engines.vision.replies.placing import Reading
@@ -78,16 +77,8 @@ class RetrySchedule:
         return self._encode is data_url and len(self._image_url) > _LARGE_IMAGE_BYTES
 
     async def _attempt(self, server: VisionServer, step: int) -> Reading:
-        profile, sampling = self._profile, self._profile.sampling(step, self._seed)
         self._image_url = self._image_url or await asyncio.to_thread(self._encode, self._image)
-        question = Question(
-            profile.prompt,
-            self._image_url,
-            profile.image_first,
-            sampling,
-            profile.max_tokens,
-            self._key,
-        )
+        question = self._profile.question(self._image_url, step, self._seed, self._key)
         try:
             reply = await server.ask(question)
         finally:  # only now is it known which parameters the server takes
@@ -95,7 +86,7 @@ class RetrySchedule:
                 "model": server.identity.versions.get("model"),
                 "image_size": list(self._image.size),
                 **({} if self._encode is data_url else {"image_format": "jpeg"}),
-                **server.format.as_sent(sampling),
+                **server.format.as_sent(question.sampling),
                 "attempts": len(self._faults) + 1,
                 "finish_reason": "error",
                 **({"rotation": self._rotation} if self._rotation else {}),

@@ -11,7 +11,7 @@ from PIL import Image
 
 from pagefarm_core.model.adapter.elements import blocks_of
 from pagefarm_core.model.adapter.html import children
-from pagefarm_workers.engines.vision.page_image import WHOLE_PAGE, Box
+from pagefarm_core.model.blocks import WHOLE_PAGE, Bbox
 from pagefarm_workers.engines.vision.replies.chatter import without_reasoning
 from pagefarm_workers.engines.vision.replies.markup import (
     ACTIVE_ELEMENT,
@@ -111,7 +111,7 @@ def _formula(match: re.Match[str]) -> str:
     return f'<math display="{"block" if display else "inline"}">{latex}</math>'
 
 
-def _named_box(source: str, image: Image.Image) -> Box | None:
+def _named_box(source: str, image: Image.Image) -> Bbox | None:
     """olmOCR names a figure after its corner and size in the picture's pixels."""
     name = _FIGURE_NAME.search(source)
     if not name:

@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 
 from PIL import Image
 
-from pagefarm_core.model.blocks import Block, Figure, text_of, valid_box
-from pagefarm_workers.engines.vision.page_image import Box, figure_url
+from pagefarm_core.model.blocks import Bbox, Block, Figure, text_of, valid_box
+from pagefarm_workers.engines.vision.page_image import figure_url
 
 _SPACING = 100  # characters; the room that a block takes besides its text
 
@@ -24,7 +24,7 @@ class Reading:
 
 
 def place(
-    blocks: list[Block], box: Box, image: Image.Image, crop_of: Callable[[str], Box | None]
+    blocks: list[Block], box: Bbox, image: Image.Image, crop_of: Callable[[str], Bbox | None]
 ) -> list[Block]:
     """Stacks the blocks in `box`, each in a band as tall as its share of the text.
 

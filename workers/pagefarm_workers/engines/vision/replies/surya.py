@@ -10,6 +10,8 @@ from PIL import Image
 from pagefarm_core.model.adapter.elements import blocks_of, code_block
 from pagefarm_core.model.adapter.html import children, spans_of
 from pagefarm_core.model.blocks import (
+    WHOLE_PAGE,
+    Bbox,
     Block,
     Figure,
     Heading,
@@ -19,7 +21,6 @@ from pagefarm_core.model.blocks import (
     Span,
     plain_text,
 )
-from pagefarm_workers.engines.vision.page_image import WHOLE_PAGE, Box
 from pagefarm_workers.engines.vision.replies.markup import ACTIVE_ELEMENT, Unparsable, parse_html
 from pagefarm_workers.engines.vision.replies.placing import Reading, place
 
@@ -71,7 +72,7 @@ def _labelled(div: HtmlElement) -> list[Block]:
     return blocks
 
 
-def _box(div: HtmlElement) -> Box:
+def _box(div: HtmlElement) -> Bbox:
     numbers = re.findall(r"-?\d+(?:\.\d+)?", div.get("data-bbox", ""))
     if len(numbers) != 4:
         raise Unparsable("one of its blocks has no box")

@@ -17,7 +17,7 @@ _HOSTED_QUIET_SECONDS = 30  # a host's list of models is long, and may count aga
 
 class Health:
     def __init__(self, client: ChatClient, throttle: Throttle, is_self_hosted: bool) -> None:
-        self._client = client
+        self._client, self._url = client, client.address.url
         self._throttle = throttle
         self._is_self_hosted = is_self_hosted
         self._pinging, self._sampling = asyncio.Lock(), asyncio.Lock()
@@ -33,7 +33,7 @@ class Health:
             if is_waiting and self._client.last_token_at < since:
                 fault = await self._ping(since)
                 if fault and self._client.last_token_at < since:
-                    raise engine_error(self._client.address.url, fault) from None
+                    raise engine_error(self._url, fault) from None
 
     async def check_after(
         self, fault: WireFault, send_sample: Callable[[], Awaitable[object]]
@@ -50,13 +50,11 @@ class Health:
                 if not (second.is_busy and not second.may_be_a_crash):
                     says_more = second.is_loading or second.is_out_of_credit
                     cause = second if says_more else fault
-                    raise engine_error(self._client.address.url, cause) from None
+                    raise engine_error(self._url, cause) from None
             except WireFault as second:
                 # A 403 that can't be checked must not end the worker as a refused key.
                 is_denial = isinstance(fault, Refused) and fault.is_about_key
-                raise engine_error(
-                    self._client.address.url, second if is_denial else fault
-                ) from None
+                raise engine_error(self._url, second if is_denial else fault) from None
             self._sampled_at = asked_at
 
     async def _ping(self, since: float) -> WireFault | None:
@@ -65,7 +63,7 @@ class Health:
             if self._pinged_at < since:
                 try:
                     with contextlib.suppress(Refused):
-                        await self._client.get(f"{self._client.address.url}/models")
+                        await self._client.get(f"{self._url}/models")
                     self._ping_fault = None
                 except WireFault as fault:
                     self._ping_fault = fault
