@@ -163,7 +163,7 @@ class SpotOcr:
 
     def _read(self, pictures: list[Pixels], languages: Sequence[str]) -> list[Reading]:
         """In reading order. A line in a script that nothing here reads has no confidence."""
-        first = Recogniser(self._networks, "careful").read(pictures, [1] * len(pictures))
+        first = Recogniser(self._networks, "careful").read(pictures)
         crops = [LineCrop.of(RotatedBox(0, 0, x.shape[1], len(x), 0), x) for x in pictures]
         inked = {n: (x, first[n]) for n, x in enumerate(crops) if x.ink.marks}
         best = ScriptReader(self._networks, languages).read([*inked.values()])

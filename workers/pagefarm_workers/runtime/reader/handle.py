@@ -199,9 +199,8 @@ class Reader:
             markup_bytes, pictures = reading_load(arguments["pdf"])
             deadline += markup_bytes * _OFFICE_SECONDS_PER_BYTE * scale
             deadline += pictures * _OFFICE_SECONDS_PER_PICTURE * scale
-        warm_up = partial(
-            self.warm_up, name, checkpoint
-        )  # another thread may have ended the process
+        # Another thread may have ended the process.
+        warm_up = partial(self.warm_up, name, checkpoint)
         if self.statuses[name].concurrency:
             step = (_BASE_SECONDS + pages * _STEP_SECONDS_PER_PAGE) * scale
             return self._shared.read_in_steps(warm_up, arguments, step, deadline, checkpoint)

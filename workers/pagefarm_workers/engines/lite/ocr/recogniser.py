@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from operator import mul, truediv
 from typing import NamedTuple
 
@@ -94,12 +94,12 @@ class Recogniser:
     def natural_width(self, picture: Pixels) -> float:
         return float(picture.shape[1] / len(picture) * self.line_height)
 
-    def read(self, pictures: list[Pixels], width_scales: list[float]) -> list[Reading]:
+    def read(self, pictures: list[Pixels], width_scales: Sequence[float] = ()) -> list[Reading]:
         """`width_scales[i]` scales line i's width before recognition; below 1 is faster."""
         if not pictures:
             return []
         natural = [*map(self.natural_width, pictures)]
-        widths = [*map(_in_whole_steps, map(mul, natural, width_scales))]
+        widths = [*map(_in_whole_steps, map(mul, natural, width_scales or repeat(1)))]
         found = self._networks.recognise(self.name, [*map(self._resized, pictures, widths)])
         return [*map(self._decoded, found, map(truediv, widths, natural))]
 
@@ -154,10 +154,8 @@ class Recognisers(NamedTuple):
     @classmethod
     def of(cls, networks: Networks) -> "Recognisers":
         careful = Recogniser(networks, "careful")
-        return cls(
-            Recogniser(networks, "fast") if "fast" in networks.traits.alphabets else careful,
-            careful,
-        )
+        has_fast = "fast" in networks.traits.alphabets
+        return cls(Recogniser(networks, "fast") if has_fast else careful, careful)
 
 
 def _in_whole_steps(width: float) -> int:

@@ -91,7 +91,7 @@ def _read_both_ways(
     crops = [LineCrop.of(middle, middle.cut_from(gray)) for middle in middles]
     crops = [crop for crop in crops if crop.ink.marks]
     crops += [crop.flipped() for crop in crops]
-    readings = recogniser.read([crop.picture for crop in crops], [1] * len(crops))
+    readings = recogniser.read([crop.picture for crop in crops])
     found = list(zip(crops, readings, strict=True))
     return found[: len(found) // 2], found[len(found) // 2 :]
 
@@ -107,7 +107,7 @@ def has_vertical_writing(lines: list[ReadLine], recogniser: Recogniser) -> bool:
         return False
     size, middle = cv2.boundingRect(crop.ink.mask)[3] + 2, crop.ink.height / 2
     cells = [cv2.getRectSubPix(crop.picture, (size, size), (x, middle)) for _, x in found]
-    [again] = recogniser.read([np.hstack([np.rot90(cell, -1) for cell in cells])], [1])
+    [again] = recogniser.read([np.hstack([np.rot90(cell, -1) for cell in cells])])
     return sum(char in again.text for char, _ in found) > len(found) / 2
 
 

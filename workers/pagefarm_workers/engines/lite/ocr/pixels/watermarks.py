@@ -69,7 +69,7 @@ def find_watermark(
     tilt, unit = median(box.tilt for box in text), median(box.thickness for box in text)
     pictures = [place.cut_from(pale) for place in places]
     pictures += [cv2.flip(picture, -1) for picture in pictures]
-    both = recogniser.read(pictures, [1] * len(pictures))
+    both = recogniser.read(pictures)
     lines = []
     for place, *readings in zip(places, both, both[len(places) :], strict=False):
         best = max(readings, key=lambda reading: reading.confidence)

@@ -83,9 +83,7 @@ def _read(
 ) -> list[list[Phrase]]:
     crops = [(own, crop) for own, (crop, _) in zip(pieces, lines, strict=True)]
     pictures = [piece.crop(crop).picture for own, crop in crops for piece in own]
-    found = (
-        reading_of(x.characters, x.recogniser) for x in model.read(pictures, [1] * len(pictures))
-    )
+    found = (reading_of(x.characters, x.recogniser) for x in model.read(pictures))
     return [[(x, x.placed(next(found), crop.ink)) for x in own] for own, crop in crops]
 
 

@@ -124,9 +124,9 @@ class ScriptReader:
         best = [(0.0, "")] * len(samples)
         for name in self._in_order(samples) if samples else ():
             numbers = [n for n, (score, _) in enumerate(best) if score < SETTLED]
-            scores = self._sample_scores(self._recognisers[name][0], [samples[n] for n in numbers])
-            for n, score in zip(numbers, scores, strict=True):
-                best[n] = max(best[n], (score, name))
+            found = self._read(self._recognisers[name][0], [samples[n] for n in numbers])
+            for n, (reading, score) in zip(numbers, found, strict=True):
+                best[n] = max(best[n], (_as_sample(reading, score, SCRIPTS[name]), name))
             # The others are likely to be the same script, less well printed.
             if max(best)[0] >= SETTLED and min(best)[0] >= FOUND:
                 break
@@ -161,9 +161,6 @@ class ScriptReader:
     def _in_order(self, samples: list[ReadLine]) -> list[str]:
         likely = [*self._likely, *(signs.named_script(x) for _, x in samples), *SCRIPTS]
         return [name for name in dict.fromkeys(likely) if name and name in self._recognisers]
-
-    def _sample_scores(self, recogniser: ScriptRecogniser, samples: list[ReadLine]) -> list[float]:
-        return [_as_sample(*x, recogniser.script) for x in self._read(recogniser, samples)]
 
     def _read(
         self, recogniser: ScriptRecogniser, lines: list[ReadLine]

@@ -35,7 +35,7 @@ class _ModelRecogniser:
         return f"pp-ocr {self.script.name}"
 
     def read(self, crops: list[LineCrop]) -> list[Reading]:
-        found = self.model.read([crop.picture for crop in crops], [1] * len(crops))
+        found = self.model.read([crop.picture for crop in crops])
         return [reading_of(reading.characters, self.name) for reading in found]
 
 

@@ -1,7 +1,6 @@
 """Finds the lines that no recogniser here could read for their script, and what would read them."""
 
 from collections import Counter
-from typing import NamedTuple
 
 from pagefarm_core.model.languages import SCRIPTS, Script
 from pagefarm_workers.engines.lite.ocr.recogniser import ReadLine
@@ -14,23 +13,18 @@ from pagefarm_workers.page.geometry import Box
 MOST_SHOWN = 8  # lines, to the detector of scripts
 
 
-class UnknownScript(NamedTuple):
-    places: list[Box]
-    languages: list[str]
-    """The codes of those that would read them, if that could be told."""
-
-
-def find_unknown_script(lines: list[ReadLine], reader: ScriptReader) -> UnknownScript:
+def find_unknown_script(lines: list[ReadLine], reader: ScriptReader) -> tuple[list[Box], list[str]]:
+    """Returns their places, and the codes of the languages that would read them, if known."""
     lines = [x for x in lines if signs.named_script(x[1]) not in reader.covered_scripts]
     unread = signs.surely_foreign(lines)
     doubtful = [*signs.suspects(lines).values()]
     languages = reader.lacking_languages
     if not (unread or signs.are_telling(doubtful)):
-        return UnknownScript([], [])
+        return [], []
     if not languages and (script := _script_of(unread + doubtful)) and not reader.tries(script):
         languages = [next(iter(script.packs))]
     places = (crop.place.box for crop, _ in unread + (doubtful if languages else []))
-    return UnknownScript(list(dict.fromkeys(places)), languages)
+    return list(dict.fromkeys(places)), languages
 
 
 def _script_of(lines: list[ReadLine]) -> Script | None:
