@@ -21,16 +21,13 @@ _OF_CHARACTERS = ("low_confidence", "handwriting", "unknown_script", "bad_font")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
-def failure(second: PageResult) -> str | None:
+def failure(first: PageResult, second: PageResult) -> str | None:
     """Why the second reading is no whole reading at all."""
     if second.route == "failed" or second.degraded:
         causes = [warning.message.rstrip(".") for warning in second.warnings[:1]]
         return ": ".join(["it failed", *causes])
-    return None
-
-
-def is_empty(first: PageResult, second: PageResult) -> bool:
-    return not (_text(second.blocks).strip() if _text(first.blocks).strip() else second.blocks)
+    found = _text(second.blocks).strip() if _text(first.blocks).strip() else second.blocks
+    return None if found else "it is empty"
 
 
 def loss(first: PageResult, second: PageResult) -> str | None:

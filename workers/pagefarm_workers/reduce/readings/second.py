@@ -22,10 +22,8 @@ def better_reading(
     first: PageResult, second: PageResult, engine: str, how: SecondReading
 ) -> PageResult:
     lead = f"The reading by {engine} was not used"
-    if cause := comparison.failure(second):
+    if cause := comparison.failure(first, second):
         return _keep(first, "second_reading_failed", f"{lead}: {cause}.")
-    if comparison.is_empty(first, second):
-        return _keep(first, "second_reading_failed", f"{lead}: it is empty.")
     if not how.force and (cause := comparison.loss(first, second)):
         return _keep(first, "second_reading_rejected", f"{lead}: {cause}.")
     _keep_formulas(first, second)

@@ -107,11 +107,8 @@ def _changed(block: Block, change: Summary) -> list[Block]:
     changed.confidence, changed.doubts = block.confidence, block.doubts
     if not (text := plain_text(rest)).strip():
         return [changed]
-    body = Paragraph(split_at(rest, len(text) - len(text.lstrip()))[1], page=block.page)
-    return [
-        changed,
-        replace(body, bbox=block.bbox, evidence=block.evidence, confidence=block.confidence),
-    ]
+    body = Paragraph(split_at(rest, len(text) - len(text.lstrip()))[1], confidence=block.confidence)
+    return [changed, replace(body, page=block.page, bbox=block.bbox, evidence=block.evidence)]
 
 
 def _spans(block: Block) -> list[Span]:

@@ -63,21 +63,16 @@ def is_misread(one: str, other: str, least: float) -> bool:
     """Whether OCR may have read one as the other. Numbers and lone letters must be equal."""
     if _STANDS_ALONE.findall(one) != _STANDS_ALONE.findall(other):
         return False
-    return (
-        SequenceMatcher(
-            None, letters(one)[:LONGEST_COMPARED], letters(other)[:LONGEST_COMPARED]
-        ).ratio()
-        >= least
-    )
+    starts = letters(one)[:LONGEST_COMPARED], letters(other)[:LONGEST_COMPARED]
+    return SequenceMatcher(None, *starts).ratio() >= least
 
 
 def is_prose(text: str, lenient: bool = False) -> bool:
     """A sentence, or a piece of one. `lenient` is for what the author has called a heading."""
     text = text.strip()
     words = text.split()
-    if len(words) > (LONGEST_BOOKMARK if lenient else LONGEST_HEADING) or text.endswith(
-        (",", "\uff0c")
-    ):
+    longest = LONGEST_BOOKMARK if lenient else LONGEST_HEADING
+    if len(words) > longest or text.endswith((",", "\uff0c")):
         return True
     if lenient:
         return len(words) > LONGEST_BOOKMARK_WITH_A_STOP and text.endswith(".")
