@@ -97,8 +97,14 @@ DRAFT = '<w:pPr><w:pStyle w:val="DRAFT"/></w:pPr>'
 BOX = f"<w:txbxContent>{paragraph(run('SECRET'))}</w:txbxContent>"
 WHITE = '<w:color w:val="FFFFFF"/>'
 SHADED = '<w:shd w:val="clear" w:fill="003366"/>'
+WHITE_RUN = styled("SECRET", WHITE)
+IN_WHITE = '<w:pPr><w:pStyle w:val="PALE"/></w:pPr>'
+WHITE_STYLES = {"white": f"<w:rPr>{WHITE}</w:rPr>", "PALE": f"<w:rPr>{WHITE}</w:rPr>"}
 HIDDEN = {
-    "white on white": paragraph(styled("SECRET", WHITE)),
+    "white by a run's style": paragraph(in_style("SECRET", "white")),
+    "white by a paragraph's style": paragraph(IN_WHITE, run("SECRET")),
+    "white in a cell": table([paragraph(WHITE_RUN)]),
+    "white on white": paragraph(WHITE_RUN),
     "by a run's style": paragraph(in_style("SECRET", "secret")),
     "by a paragraph's style": paragraph(DRAFT, run("SECRET")),
     "a table": table([paragraph(DRAFT, run("SECRET"))]),
@@ -115,26 +121,50 @@ HIDDEN = {
 @pytest.mark.parametrize("kind", HIDDEN)
 def test_what_is_hidden_is_left_out_with_a_warning(tmp_path, kind):
     shown = paragraph(DRAFT, styled("Shown", '<w:vanish w:val="0"/>'))
-    result = converted(word_file(tmp_path, shown, HIDDEN[kind], document=with_styles(**STYLES)))
+    document = with_styles(**STYLES, **WHITE_STYLES)
+    result = converted(word_file(tmp_path, shown, HIDDEN[kind], document=document))
     assert [block["text"] for block in result.blocks] == ["Shown"]
     assert result.warnings == [("hidden_text", 1)]
 
 
 BEHIND = '<w:r><w:drawing><wp:anchor behindDoc="1"/></w:drawing></w:r>'
+SEEN = paragraph(styled("Seen", WHITE))
+SEEN_IN_A_TABLE = table([SEEN, paragraph(run("Other"))])
+
+
+def with_table_properties(properties, xml=SEEN_IN_A_TABLE):
+    return xml.replace("<w:tbl>", f"<w:tbl><w:tblPr>{properties}</w:tblPr>", 1)
+
+
 ON_COLOUR = {
     "its own shading": paragraph(styled("Seen", WHITE + SHADED)),
     "a highlight": paragraph(styled("Seen", f'{WHITE}<w:highlight w:val="red"/>')),
     "its paragraph's": paragraph(f"<w:pPr>{SHADED}</w:pPr>", styled("Seen", WHITE)),
     "its style's": paragraph('<w:pPr><w:pStyle w:val="BAND"/></w:pPr>', styled("Seen", WHITE)),
-    "a cell": table([paragraph(styled("Seen", WHITE)), paragraph(run("Other"))]),
+    "a cell": table([f"<w:tcPr>{SHADED}</w:tcPr>{SEEN}", paragraph(run("Other"))]),
+    "an outer cell": table([f"<w:tcPr>{SHADED}</w:tcPr>{SEEN_IN_A_TABLE}"]),
+    "a table's": with_table_properties(SHADED),
+    "a table's style": with_table_properties('<w:tblStyle w:val="banded"/>'),
+    "a floating table": with_table_properties("<w:tblpPr/>"),
+    "a text box": paragraph(
+        f"<w:r><w:drawing><wp:anchor><w:txbxContent>{SEEN}</w:txbxContent></wp:anchor>"
+        "</w:drawing></w:r>"
+    ),
+    "behind a white style": paragraph(f"<w:pPr>{SHADED}</w:pPr>", in_style("Seen", "white")),
     "a shape": paragraph(BEHIND, styled("Seen", WHITE)),
 }
 
 
 @pytest.mark.parametrize("kind", ON_COLOUR)
 def test_white_text_stays_where_it_may_have_a_colour_behind_it(tmp_path, kind):
-    document = with_styles(BAND=f"<w:pPr>{SHADED}</w:pPr>")
+    first_row = f'<w:tblStylePr w:type="firstRow"><w:tcPr>{SHADED}</w:tcPr></w:tblStylePr>'
+    document = with_styles(BAND=f"<w:pPr>{SHADED}</w:pPr>", banded=first_row, **WHITE_STYLES)
     assert "Seen" in word_markdown(tmp_path, ON_COLOUR[kind], document=document)
+
+
+def test_a_run_with_a_colour_of_its_own_shows_in_a_white_style(tmp_path):
+    black = paragraph(IN_WHITE, styled("Seen", '<w:color w:val="auto"/>'))
+    assert word_markdown(tmp_path, black, document=with_styles(**WHITE_STYLES)) == "Seen"
 
 
 def test_white_text_between_two_words_leaves_a_space(tmp_path):

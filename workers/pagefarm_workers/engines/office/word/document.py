@@ -22,7 +22,7 @@ from pagefarm_workers.engines.office.word.notes import Notes
 from pagefarm_workers.engines.office.word.numbering import Numbering
 from pagefarm_workers.engines.office.word.story import BLOCK_TAGS, Story, children, settle
 from pagefarm_workers.engines.office.word.styles import StyleSheet
-from pagefarm_workers.engines.office.word.white_text import hide_white_text
+from pagefarm_workers.engines.office.word.white_text import Paper
 from pagefarm_workers.page.wording import CAPTION
 
 _PAGE = "page"  # the attribute that each paragraph gets
@@ -56,8 +56,8 @@ class _Document:
     def pages(self) -> dict[int, list[Block]]:
         """A section's headers and footers stand once, on its first page."""
         body, last_page = self._body()
-        hide_white_text(body, self._main, self._styles)
         story = self._story(self._main)
+        story.paper = Paper(body, self._main, self._styles)
         pages: dict[int, list[Block]] = defaultdict(list)
         sections: list[tuple[int, Element]] = []
         first_page = None

@@ -62,7 +62,11 @@ class Runs:
                 self._read(node, link)
 
     def _run(self, run: Element, link: str | None) -> None:
-        form = self._story.styles.run(self._context, find(run, "w:rPr"))
+        form, paper = self._story.styles.run(self._context, find(run, "w:rPr")), self._story.paper
+        if form.is_white and not form.is_hidden and paper and paper.hides(run):
+            form = form._replace(is_hidden=True)
+            # It still takes room, which may part two words.
+            self._add(" ", self._story.styles.run(self._context, None), link)
         for node in run:
             tag = node.tag
             if tag == f"{W}t":

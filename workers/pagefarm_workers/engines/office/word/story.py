@@ -37,6 +37,7 @@ from pagefarm_workers.engines.office.word.fields import OpenFields
 from pagefarm_workers.engines.office.word.numbering import BULLET, Numbering
 from pagefarm_workers.engines.office.word.runs import Runs
 from pagefarm_workers.engines.office.word.styles import StyleSheet
+from pagefarm_workers.engines.office.word.white_text import Paper
 
 if TYPE_CHECKING:
     from pagefarm_workers.engines.office.word.notes import Notes
@@ -81,6 +82,8 @@ class Story:
         self, part: Part, styles: StyleSheet, numbering: Numbering, notes: "Notes"
     ) -> None:
         self.part, self.styles, self.notes = part, styles, notes
+        self.paper: Paper | None = None
+        """Only the body has it: anything may lie behind a box, a header or a note."""
         self.fields = OpenFields()
         self._numbering = numbering
         self._carried: list[Span] = []

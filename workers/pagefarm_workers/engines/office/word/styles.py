@@ -21,7 +21,8 @@ Context = tuple[str | None, ...]
 
 # A style flips these, so that emphasis within italics is upright (ECMA-376 part 1, 17.7.3).
 _TOGGLES = {"b", "i", "strike", "vanish"}
-_NAMES = {W + name: name for name in (*_TOGGLES, "dstrike", "u", "vertAlign", "position", "rStyle")}
+_NAMES = {W + x: x for x in (*_TOGGLES, "dstrike", "u", "vertAlign", "position", "rStyle", "color")}
+WHITE = "ffffff"
 _HEADING = re.compile(r"heading ?([1-9])")
 _CONTENTS = re.compile(r"toc ?([1-9])|table of figures")
 _INDENTED_LIST = re.compile(r"list (?:bullet|number) ([2-9])")
@@ -31,6 +32,7 @@ _BODY_TEXT = 9  # the outline level of what is no heading
 class RunFormat(NamedTuple):
     styles: Styles
     is_hidden: bool
+    is_white: bool
     font: str | None
     rise: int
     """How far it is raised, in half points."""
@@ -118,9 +120,8 @@ class StyleSheet:
             superscript=resolved.get("vertAlign") == "superscript",
             subscript=resolved.get("vertAlign") == "subscript",
         )
-        return RunFormat(
-            styles, "vanish" in on, resolved.get("font"), integer(resolved.get("position"))
-        )
+        is_white, font = resolved.get("color", "").lower() == WHITE, resolved.get("font")
+        return RunFormat(styles, "vanish" in on, is_white, font, integer(resolved.get("position")))
 
     def chain(self, style_id: str | None) -> list[Element]:
         chain: dict[str | None, Element] = {}
