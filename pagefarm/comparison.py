@@ -1,7 +1,5 @@
 """What differs between two results: their settings, their versions and their pages."""
 
-import json
-from collections import defaultdict
 from difflib import SequenceMatcher, unified_diff
 from pathlib import Path
 from typing import Any
@@ -9,13 +7,11 @@ from typing import Any
 from pydantic import BaseModel, JsonValue
 
 from pagefarm.result import not_a_result
+from pagefarm_core.content.entries import Content, Entry
 from pagefarm_core.model.manifest import CONTENT_FILE, MANIFEST_FILE, Manifest
 
 Changes = dict[str, tuple[JsonValue, JsonValue]]
 """By name, the value in the first result and in the second."""
-
-_WORDS = ("text", "caption", "footnote")
-_FORM = ("type", "level", "html", "image")
 
 
 class PageDifference(BaseModel):
@@ -47,13 +43,13 @@ class Comparison(BaseModel):
 class _Result:
     def __init__(self, path: Path) -> None:
         folder = path.parent if path.is_file() else path
-        self.blocks: dict[int, list[dict[str, Any]]] = defaultdict(list)
+        self._entries: dict[int, list[Entry]] = {}
         try:
             self.manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
             if self.manifest.state != "failed":
-                for block in json.loads((folder / CONTENT_FILE).read_bytes())["blocks"]:
-                    self.blocks[block["page"]].append(block)
-        except (OSError, ValueError, LookupError, TypeError) as error:
+                content = Content.model_validate_json((folder / CONTENT_FILE).read_bytes())
+                self._entries = content.by_page()
+        except (OSError, ValueError) as error:
             why = "its files are damaged, or of another version"
             if isinstance(error, OSError):
                 why = f"{Path(error.filename or folder).name}: {error.strerror}"
@@ -78,11 +74,11 @@ class _Result:
         return {"state": manifest.state, **named}
 
     def lines(self, page: int) -> list[str]:
-        texts = (block.get(name) or "" for block in self.blocks[page] for name in _WORDS)
+        texts = (y for x in self._entries.get(page, []) for y in (x.text, x.caption, x.footnote))
         return [line for text in texts for line in text.splitlines()]
 
     def form(self, page: int) -> list[object]:
-        return [block.get(name) for block in self.blocks[page] for name in _FORM]
+        return [(x.type, x.level, x.html, x.image) for x in self._entries.get(page, [])]
 
 
 def compare(first: Path, second: Path) -> Comparison:

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pagefarm_core.content.entries import body_entries
+from pagefarm_core.content.entries import Content, Entry, body_entries
 from pagefarm_core.content.passages import Passage, cut_passages
 from pagefarm_core.content.tables import Table, read_tables
 from pagefarm_core.errors import BadRequest, PagefarmError, SettingsError
@@ -71,6 +71,7 @@ class Result:
 
     @cached_property
     def blocks(self) -> list[dict[str, Any]]:
+        """Those of `content.json`, as plain JSON."""
         return [*json.loads(self.files[CONTENT_FILE])["blocks"]]
 
     @property
@@ -80,12 +81,12 @@ class Result:
 
     def page_text(self, page: int) -> str:
         """The plain text of one page of the source, counted from 1, less its running heads."""
-        if page not in self._blocks_by_page:
-            pages = format_pages(self._blocks_by_page)
+        if page not in self._entries_by_page:
+            pages = format_pages(self._entries_by_page)
             why = f"The result has no page {page!r}."
             raise BadRequest("pages_out_of_range", why, f"Choose one of {pages}.")
-        blocks = body_entries(self._blocks_by_page[page])
-        texts = (block.get(name) for block in blocks for name in ("caption", "text", "footnote"))
+        entries = body_entries(self._entries_by_page[page])
+        texts = (text for entry in entries for text in (entry.caption, entry.text, entry.footnote))
         return "\n\n".join(filter(None, texts))
 
     @cached_property
@@ -112,19 +113,20 @@ class Result:
         if not 0 <= 2 * overlap <= size or size < _SMALLEST_PASSAGE:
             why = f"The size must be at least {_SMALLEST_PASSAGE}, and twice the overlap."
             raise BadRequest("invalid_options", why, "Correct that option and try again.")
-        return list(cut_passages(self.blocks, self.manifest, size, length, overlap))
+        return list(cut_passages(self._content.blocks, self.manifest, size, length, overlap))
 
     @cached_property
     def tables(self) -> list[Table]:
         """Joined over pages, whether or not the result has their CSV files."""
-        return read_tables(self.blocks)
+        return read_tables(self._content.blocks)
 
     @cached_property
-    def _blocks_by_page(self) -> dict[int, list[dict[str, Any]]]:
-        pages: dict[int, list[dict[str, Any]]] = {page.page: [] for page in self.manifest.pages}
-        for block in self.blocks:
-            pages[block["page"]].append(block)
-        return pages
+    def _content(self) -> Content:
+        return Content.model_validate_json(self.files[CONTENT_FILE])
+
+    @cached_property
+    def _entries_by_page(self) -> dict[int, list[Entry]]:
+        return {page.page: [] for page in self.manifest.pages} | self._content.by_page()
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files into `folder`, in place of any result that is there.

@@ -167,24 +167,35 @@ def test_a_lost_connection_is_shown_until_it_is_back(page):
     expect(page.get_by_text("The farm doesn't answer.")).to_be_hidden()
 
 
-def test_a_table_keeps_only_its_structure_and_text_even_without_the_policy(browser, farm):
+def test_tables_and_text_keep_only_styles_and_safe_links_even_without_the_policy(browser, farm):
     """A result in a user's bucket can be edited, so the workers' sanitising isn't relied on."""
+
+    def cell(text, styles=(), link=None, kind="text", **more):
+        return {"spans": [{"text": text, "styles": styles, "link": link, "kind": kind}], **more}
+
+    rows = [
+        [cell("A <b>", columns=2, is_header=True)],
+        [cell("li\nnk", ["bold"], "javascript:alert(1)"), cell("x^2", kind="formula")],
+    ]
     html = (
-        '<table onclick="alert(1)" class="top"><tr><th colspan="2" id="version">A &lt;b&gt;</th>'
-        '<tr><td><a href="javascript:alert(2)">link</a><script>alert(3)</script>'
-        "<td><eq>x^2</eq><iframe></iframe><b>bold</b><svg onload=alert(4)></svg></table>"
+        '<a href="javascript:alert(2)">link</a><script>alert(3)</script><iframe></iframe>'
+        '<em onclick="alert(4)" id="version">word</em><svg onload=alert(5)></svg>'
     )
-    rebuild = """async (html) => {
-        const { rebuiltTable } = await import("./console/parts/table.js");
-        return rebuiltTable(html, () => null).innerHTML;
+    build = """async ([rows, html]) => {
+        const { styledTable, styledText } = await import("./console/result/styled.js");
+        const { h } = await import("./console/dom.js");
+        return [styledTable(rows, {}), h("p", {}, styledText(html, {}))].map((x) => x.innerHTML);
     }"""
     page, dialogs = browser.new_page(bypass_csp=True), []
     page.on("dialog", lambda dialog: (dialogs.append(dialog.message), dialog.dismiss()))
     page.goto(farm.url)
 
-    assert page.evaluate(rebuild, html) == (
+    assert page.evaluate(build, [rows, html]) == [
         '<table><tbody><tr><th colspan="2">A &lt;b&gt;</th></tr>'
-        "<tr><td>link</td><td><code>x^2</code><b>bold</b></td></tr></tbody></table>"
-    )
+        "<tr><td><strong>li<br>nk</strong></td>"
+        """<td><code title="This LaTeX can't be typeset here">x^2</code></td>"""
+        "</tr></tbody></table>",
+        "linkalert(3)<em>word</em>",
+    ]
     expect(page.get_by_label("API key")).to_be_visible()
     assert not dialogs

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pagefarm_core.content.entries import Entry
 from pagefarm_core.content.tables import Table, read_tables
 from tests.support.reducing import table_block
 
@@ -50,8 +51,8 @@ def test_the_rest_of_the_document_settles_the_decimal_mark(prose, value):
     place = {"page": 1, "bbox": [0, 0, 1, 1]}
     html = table_block([["Boot", "Masse"], ["Möwe", "1.234"]])["content"]
     entries = [
-        {"type": "text", "text": prose} | place,
-        {"type": "table", "text": "", "html": html} | place,
+        Entry(type="text", text=prose, **place),
+        Entry(type="table", text="", html=html, **place),
     ]
     assert read_tables(entries)[0].to_pandas()["Masse"][0] == value
 

@@ -1,10 +1,10 @@
-import json
 import tracemalloc
 
 import pytest
 from docvortex.render.markdown import render_markdown
 from docvortex.schema import MiddleJson
 
+from pagefarm_core.content.entries import Content
 from pagefarm_core.content.tables import read_tables
 from pagefarm_workers.reduce.result import build_result
 from tests.support.random_tables import random_pages
@@ -60,9 +60,9 @@ def test_a_row_that_goes_on_over_a_page_is_one_row_in_every_output(tmp_path, aft
     row = "| 1.2 | Tie each boat to the quay at night. | 1 |"
     assert row in markdown_of(tmp_path, pages)
     assert row in passages_of(tmp_path / "passages", pages)[0]["text"]
-    blocks = json.loads((tmp_path / "result/content.json").read_bytes())["blocks"]
+    blocks = Content.model_validate_json((tmp_path / "result/content.json").read_bytes()).blocks
     assert read_tables(blocks)[0].rows[1:] == [row[2:-2].split(" | "), *after]
-    assert "quay at night" in blocks[1]["text"] and blocks[1]["continues_row"]
+    assert "quay at night" in blocks[1].text and blocks[1].continues_row
 
 
 def test_a_row_under_a_key_that_spans_rows_is_its_own(tmp_path):

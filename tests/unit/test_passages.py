@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+from pagefarm_core.content.entries import Entry
 from pagefarm_core.content.passages import cut_passages
 from pagefarm_core.model.manifest import Manifest, ManifestSource
 from tests.support.random_tables import random_pages
@@ -21,8 +22,7 @@ OPENING = "The field by the river was sown with barley after a late and wet spri
 
 def block(kind, text, page=1, top=0.1, **more):
     """As in content.json."""
-    fields = {"type": kind, "text": text, "level": None, "page": page}
-    return fields | {"bbox": [0.1, top, 0.9, top + 0.1]} | more
+    return Entry(type=kind, text=text, page=page, bbox=(0.1, top, 0.9, top + 0.1), **more)
 
 
 def cut(blocks, size=None, source=SOURCE):

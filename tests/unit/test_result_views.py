@@ -114,6 +114,29 @@ def test_a_table_with_merged_cells_stays_html_and_its_formulas_are_typeset(tmp_p
     assert 'colspan="2"' in shown.markdown
     assert shown.csv == "Both,Both\r\n$a<2$,'=1+1\r\n"
     assert "<mo>&lt;</mo>" in shown.formulas["a<2"]
+    [both], [formula, _] = shown.styled.rows
+    assert (both.columns, formula.spans[0].kind, formula.spans[0].text) == (2, "formula", "a<2")
+
+
+def test_a_shown_block_has_the_fields_of_its_entry_and_no_empty_ones(tmp_path):
+    result = stored(tmp_path, [[text_block("Plain."), table_block([["Ward", "Votes"], ["N", 1]])]])
+    added = {"index", "markdown", "csv", "styled", "is_continued", "formulas", "matches"}
+
+    shown = block_list(result, 1, 1, "").model_dump(
+        mode="json", exclude={"blocks": {"__all__": added}}
+    )
+
+    assert shown["blocks"] == json.loads(result.store.get("content.json"))["blocks"]
+
+
+def test_a_table_that_was_edited_gives_only_its_cells(tmp_path):
+    result = stored(tmp_path, [[table_block([["Ward", "Votes"], ["North", 1]])]])
+    edit = b"<i onclick='f()'>North</i><script>f()</script><iframe></iframe>"
+    result.store.put("middle.json", result.store.get("middle.json").replace(b"North", edit))
+
+    [span] = block_list(result, 1, 1, "").blocks[0].styled.rows[1][0].spans
+
+    assert dict(span) == {"text": "North", "styles": ["italic"], "link": None, "kind": "text"}
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import pandas as pd
 import pytest
 
+from pagefarm_core.content.entries import Entry
 from pagefarm_core.content.spreadsheet import spreadsheet_cell
 from pagefarm_core.content.tables import read_tables
 from pagefarm_core.steps.publishing import is_result_file
@@ -27,7 +28,7 @@ def rows_of(entry):
 def piece(rows, page=1, **more):
     """As in content.json."""
     html = table_block(rows)["content"]
-    return {"type": "table", "text": "", "html": html, "page": page, "bbox": [0, 0, 1, 1]} | more
+    return Entry(type="table", page=page, bbox=(0, 0, 1, 1), **{"text": "", "html": html} | more)
 
 
 def test_a_table_over_pages_is_one_file_with_one_header_and_the_index_describes_it(tmp_path):

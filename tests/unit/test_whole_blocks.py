@@ -66,7 +66,7 @@ DOCUMENTS = {
 @pytest.mark.parametrize("pages", DOCUMENTS.values(), ids=DOCUMENTS)
 def test_the_whole_blocks_make_up_the_document(tmp_path, pages):
     result = StoredResult(FolderStore(reduce_pages(tmp_path, pages)), "")
-    indexes = [entry["index"] for entry in content_entries(result) if entry["type"] != "comment"]
+    indexes = [entry.index for entry in content_entries(result) if entry.type != "comment"]
 
     copies = dict.fromkeys(whole_block(result, index).markdown for index in indexes)
 

@@ -25,7 +25,7 @@ def words_around(text: str, start: int, end: int) -> Range:
 
 def excerpt(entry: Entry, text: str, shown: Range, marked: Range = (0, 0)) -> tuple[str, list[str]]:
     """Returns the HTML of a part of the entry's text, and the LaTeX of the formulas in it."""
-    if entry["type"] == "equation":
+    if entry.type == "equation":
         return f"<mark><eq>{html.escape(text)}</eq></mark>", [text]
     markup, formulas, (place, end) = "", [], shown
     for start, stop in _formulas(entry, text, shown):
@@ -39,12 +39,12 @@ def excerpt(entry: Entry, text: str, shown: Range, marked: Range = (0, 0)) -> tu
 
 
 def _formulas(entry: Entry, text: str, shown: Range) -> Iterator[Range]:
-    if entry["type"] == "code":
+    if entry.type == "code":
         return
     first = text.rfind("\n", 0, shown[0]) + 1  # No formula runs over a line's end.
     for found in FORMULA.finditer(text, first, shown[1] + _LONGEST_FORMULA):
         # Dollar signs that a page prints are escaped in the entry's Markdown.
-        is_formula = found[0] in entry.get("markdown", found[0])
+        is_formula = not entry.markdown or found[0] in entry.markdown
         if is_formula and found.start() < shown[1] and shown[0] < found.end():
             yield found.span()
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pydantic import Field
 from pydantic_core import from_json
 
 from pagefarm_api.results.stored import StoredResult
@@ -18,16 +19,22 @@ from pagefarm_core.model.manifest import CONTENT_FILE, MIDDLE_FILE
 _PAGE = re.compile(rb'"page(?:_idx)?":([0-9]+)')
 
 
+class IndexedEntry(Entry):
+    index: int = Field(description="The block's place in `content.json`, from 0.")
+
+
 def content_entries(
     result: StoredResult, first: int = 1, last: int | None = None
-) -> Iterator[Entry]:
-    """Yields the entries of those pages. Each gains `index`, its place in the file's list."""
+) -> Iterator[IndexedEntry]:
+    """Yields the entries of those pages."""
     with _unedited(CONTENT_FILE):
         for index, line in _lines(result, CONTENT_FILE, first, last):
-            yield from_json(line) | {"index": index}
+            yield IndexedEntry.model_validate(from_json(line) | {"index": index})
 
 
-def styled_entries(result: StoredResult, first: int, last: int) -> list[tuple[Entry, list[Block]]]:
+def styled_entries(
+    result: StoredResult, first: int, last: int
+) -> list[tuple[IndexedEntry, list[Block]]]:
     """Pairs each entry of those pages with its block, or its list's items, in all their styles."""
     entries = [*content_entries(result, first, last)]
     with _unedited(MIDDLE_FILE):
@@ -41,13 +48,13 @@ def styled_entries(result: StoredResult, first: int, last: int) -> list[tuple[En
 def _completed(blocks: list[Block], entry: Entry) -> list[Block]:
     """Adds what MinerU's schema has no place for."""
     for block in blocks:
-        block.page = entry["page"]
+        block.page = entry.page
     first = blocks[0]
-    first.continues = bool(entry.get("continues"))
+    first.continues = entry.continues
     if isinstance(first, Figure):
-        first.description = entry.get("description", "")
+        first.description = entry.description
     elif isinstance(first, Paragraph):
-        first.keeps_hyphen = bool(entry.get("hyphen"))
+        first.keeps_hyphen = entry.hyphen
     return blocks
 
 

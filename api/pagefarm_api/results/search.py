@@ -9,7 +9,7 @@ from functools import cache
 
 from latex2mathml.symbols_parser import SYMBOLS
 
-from pagefarm_core.content.entries import Entry
+from pagefarm_api.results.items import IndexedEntry
 
 _PLAIN_MARKS = {
     **dict.fromkeys("\u2018\u2019\u201a\u02bc", "'"),
@@ -31,7 +31,6 @@ _UNIT = re.compile("|".join([*_LIGATURES, r"\s*[=+<>^_]\s*", r"\s+", "."]))
 _OPERATORS = set("=+<>^_")
 _AROUND_OPERATOR = "[ \n\xa0{}]{0,3}"  # A tab parts a table's cells.
 _SCRIPT = r"(?:[_^]\{?)?"
-_PARTS = ("caption", "text", "description", "footnote")
 
 
 class _Folding(dict[int, str]):
@@ -99,26 +98,30 @@ class Match:
     """All the text that was searched."""
     start: int
     end: int
-    pieces: list[tuple[Entry, str]]
+    pieces: list[tuple[IndexedEntry, str]]
     """Each block that the match lies in, with its share of it."""
 
 
-def find_matches(blocks: Iterable[Entry], phrase: str) -> Iterator[Match]:
+def find_matches(blocks: Iterable[IndexedEntry], phrase: str) -> Iterator[Match]:
     """Also where the phrase runs from one piece of a paragraph into the next."""
     pattern = phrase_pattern(phrase)
-    recent: dict[str, Entry] = {}
+    recent: dict[str, IndexedEntry] = {}
     for block in blocks:
-        for earlier in recent.values() if "continues_from" in block else ():
-            if earlier["index"] == block["continues_from"]:
+        for earlier in recent.values():
+            if earlier.index == block.continues_from:
                 yield from _across(earlier, block, pattern)
-        recent[block["type"]] = block
-        text = "\n".join(block[part] for part in _PARTS if block.get(part))
+        recent[block.type] = block
+        text = "\n".join(
+            filter(None, [block.caption, block.text, block.description, block.footnote])
+        )
         for found in pattern.finditer(folded(text)):
             yield Match(text, *found.span(), [(block, text[found.start() : found.end()])])
 
 
-def _across(earlier: Entry, later: Entry, pattern: re.Pattern[str]) -> Iterator[Match]:
-    text, border = f"{earlier['text']} {later['text']}", len(earlier["text"])
+def _across(
+    earlier: IndexedEntry, later: IndexedEntry, pattern: re.Pattern[str]
+) -> Iterator[Match]:
+    text, border = f"{earlier.text} {later.text}", len(earlier.text)
     for start, end in (found.span() for found in pattern.finditer(folded(text))):
         if start < border < end:
             pieces = [(earlier, text[start:border]), (later, text[border + 1 : end])]

@@ -3,24 +3,34 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from pagefarm_api.results.excerpts import excerpt, words_around
-from pagefarm_api.results.items import content_entries, styled_entries
+from pagefarm_api.results.items import IndexedEntry, content_entries, styled_entries
 from pagefarm_api.results.mathml import mathml
 from pagefarm_api.results.search import Match, find_matches
 from pagefarm_api.results.stored import StoredResult
 from pagefarm_api.results.whole_blocks import csv_text
 from pagefarm_core.content import grid
-from pagefarm_core.content.entries import Entry
 from pagefarm_core.content.inline import as_html
 from pagefarm_core.content.markdown import block_markdown
-from pagefarm_core.model.blocks import Block, Float, Formula, ListItem, Table, TextBlock
+from pagefarm_core.model.blocks import (
+    Block,
+    Cell,
+    Figure,
+    Float,
+    Formula,
+    ListItem,
+    Table,
+    TextBlock,
+    TextStyle,
+)
 from pagefarm_core.model.status import with_example
 
 _CONTEXT = 60  # characters on either side of a hit
 _PLACE = {"page": 3, "index": 41}
 _HEADING = {**_PLACE, "level": 2, "text": "2 The season"}
+_BLOCK = {**_HEADING, "type": "heading", "bbox": [0.127, 0.4, 0.3, 0.42]}
 
 
 class Place(BaseModel):
@@ -35,6 +45,20 @@ class Item(BaseModel):
     html: str
 
 
+class ShownSpan(BaseModel):
+    text: str = Field(description="Of a formula, its LaTeX; of a picture, its path.")
+    styles: list[TextStyle]
+    link: str | None
+    kind: str = Field(description="`text`, `formula`, `code` or `picture`.")
+
+
+class ShownCell(BaseModel):
+    spans: list[ShownSpan]
+    columns: int
+    rows: int = Field(description="A cell that spans rows stands only in the first of them.")
+    is_header: bool
+
+
 class Styled(BaseModel):
     """An entry's texts as HTML, with their styles and links. A formula's LaTeX is in `<eq>`."""
 
@@ -42,6 +66,7 @@ class Styled(BaseModel):
     caption: str = ""
     footnote: str = ""
     items: list[Item] = Field([], description="Of a list.")
+    rows: list[list[ShownCell]] = Field([], description="Of a table, or of a chart's data.")
 
 
 class Excerpt(Place):
@@ -49,10 +74,8 @@ class Excerpt(Place):
     formulas: dict[str, str | None] = Field({}, description="The MathML for each one's LaTeX.")
 
 
-class ShownBlock(Place):
-    """Beside these stand the block's fields from `content.json`."""
-
-    model_config = ConfigDict(extra="allow")
+class ShownBlock(IndexedEntry):
+    """A block of `content.json`, with what it takes to show it."""
 
     markdown: str
     csv: str | None = Field(None, description="Of this piece of a table.")
@@ -66,7 +89,7 @@ class ShownBlock(Place):
 
 class BlockList(BaseModel):
     model_config = with_example(
-        {"blocks": [{**_HEADING, "markdown": "## 2 The season", "formulas": {}, "matches": []}]}
+        {"blocks": [{**_BLOCK, "markdown": "## 2 The season", "formulas": {}, "matches": []}]}
     )
 
     blocks: list[ShownBlock]
@@ -115,17 +138,19 @@ def block_list(result: StoredResult, first: int, last: int, phrase: str) -> Bloc
     matches = defaultdict(list)
     for match in find_matches(around, phrase):
         for block, text in match.pieces:
-            matches[block["index"]].append(text)
-    continued = {entry.get("continues_from") for entry in around}
+            matches[block.index].append(text)
+    continued = {entry.continues_from for entry in around}
     return BlockList(
         blocks=[
-            _shown(entry, blocks, matches[entry["index"]], entry["index"] in continued)
+            _shown(entry, blocks, matches[entry.index], entry.index in continued)
             for entry, blocks in styled_entries(result, first, last)
         ]
     )
 
 
-def _shown(entry: Entry, blocks: list[Block], matches: list[str], is_continued: bool) -> ShownBlock:
+def _shown(
+    entry: IndexedEntry, blocks: list[Block], matches: list[str], is_continued: bool
+) -> ShownBlock:
     spans = (span for block in blocks for spans in block.span_lists() for span in spans)
     formulas = [span.text for span in spans if span.kind == "formula"]
     formulas += [block.latex for block in blocks if isinstance(block, Formula) and block.latex]
@@ -137,7 +162,7 @@ def _shown(entry: Entry, blocks: list[Block], matches: list[str], is_continued: 
         "formulas": _typeset(formulas),
         "matches": matches,
     }
-    return ShownBlock.model_validate(entry | added)
+    return ShownBlock.model_validate(dict(entry) | added)
 
 
 def _styled(blocks: list[Block]) -> Styled:
@@ -148,7 +173,8 @@ def _styled(blocks: list[Block]) -> Styled:
             "<br>".join(as_html(note.spans) for note in notes if note.role == role)
             for role in ("caption", "legend")
         )
-        return Styled(caption=caption, footnote=footnote)
+        rows = first.rows if isinstance(first, Table | Figure) else []
+        return Styled(caption=caption, footnote=footnote, rows=[[*map(_cell, x)] for x in rows])
     if isinstance(first, ListItem):
         return Styled(items=[_item(block) for block in blocks if isinstance(block, ListItem)])
     return Styled(text=as_html(first.spans) if isinstance(first, TextBlock) else "")
@@ -157,6 +183,10 @@ def _styled(blocks: list[Block]) -> Styled:
 def _item(item: ListItem) -> Item:
     marker = "" if item.role == "contents" else item.marker
     return Item(depth=item.depth, marker=marker, tick=item.tick, html=as_html(item.spans))
+
+
+def _cell(cell: Cell) -> ShownCell:
+    return ShownCell.model_validate(cell, from_attributes=True)
 
 
 def _typeset(formulas: Iterable[str]) -> dict[str, str | None]:
@@ -174,10 +204,10 @@ def hit_list(result: StoredResult, phrase: str, offset: int, limit: int) -> HitL
     earlier: Counter[int] = Counter()
     for total, match in enumerate(find_matches(content_entries(result), phrase), 1):
         entry = match.pieces[0][0]
-        pages.add(entry["page"])
+        pages.add(entry.page)
         if offset < total <= offset + limit:
-            hits.append(_hit(match, earlier[entry["index"]]))
-        earlier.update(piece["index"] for piece, _ in match.pieces)
+            hits.append(_hit(match, earlier[entry.index]))
+        earlier.update(piece.index for piece, _ in match.pieces)
     return HitList(hits=hits, total=total, pages=len(pages))
 
 
@@ -186,8 +216,8 @@ def _hit(match: Match, number: int) -> Hit:
     before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
     markup, formulas = excerpt(entry, text, words_around(text, start, end), (start, end))
     return Hit(
-        page=entry["page"],
-        index=entry["index"],
+        page=entry.page,
+        index=entry.index,
         number=number,
         before=before,
         match=text[start:end],
@@ -198,11 +228,9 @@ def _hit(match: Match, number: int) -> Hit:
 
 
 def outline(result: StoredResult) -> Outline:
-    return Outline(
-        headings=[_heading(x) for x in content_entries(result) if x["type"] == "heading"]
-    )
+    return Outline(headings=[_heading(x) for x in content_entries(result) if x.type == "heading"])
 
 
-def _heading(entry: Entry) -> Heading:
-    markup, formulas = excerpt(entry, entry["text"], (0, len(entry["text"])))
-    return Heading.model_validate(entry | {"html": markup, "formulas": _typeset(formulas)})
+def _heading(entry: IndexedEntry) -> Heading:
+    markup, formulas = excerpt(entry, entry.text, (0, len(entry.text)))
+    return Heading.model_validate(dict(entry) | {"html": markup, "formulas": _typeset(formulas)})

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field
 
@@ -29,14 +29,14 @@ class WholeBlock(BaseModel):
 def whole_block(result: StoredResult, index: int) -> WholeBlock:
     pages = _pieces_around(result, index)
     on_those_pages = styled_entries(result, min(pages.values()), max(pages.values()))
-    pieces = [(entry, blocks) for entry, blocks in on_those_pages if entry["index"] in pages]
+    pieces = [(entry, blocks) for entry, blocks in on_those_pages if entry.index in pages]
     entries = [entry for entry, _ in pieces]
     groups = [*joined(block for _, blocks in pieces for block in blocks)]
-    if entries[0]["type"] == "table":
-        own = _same_table(groups, [entry["index"] for entry in entries].index(index))
+    if entries[0].type == "table":
+        own = _same_table(groups, [entry.index for entry in entries].index(index))
         entries, groups = entries[own], groups[own]
     return WholeBlock(
-        pages=sorted({entry["page"] for entry in entries}),
+        pages=sorted({entry.page for entry in entries}),
         markdown=_markdown(groups),
         csv=_csv(entries),
     )
@@ -50,16 +50,16 @@ def csv_text(rows: Iterable[Iterable[str]]) -> str:
 
 def _pieces_around(result: StoredResult, index: int) -> dict[int, int]:
     """Returns the page of each entry that is joined with this one, by the entry's index."""
-    chains: dict[int, dict[int, int]] = {}
+    chains: dict[int | None, dict[int, int]] = {}
     """Each is kept under its last entry, while a later one can go on from that."""
     last_of_type: dict[str, int] = {}
     wanted: dict[int, int] = {}
     for entry in content_entries(result):
-        chain = chains.pop(entry.get("continues_from", -1), {})
-        chain[entry["index"]] = entry["page"]
-        chains.pop(last_of_type.get(entry["type"], -1), None)
-        chains[entry["index"]], last_of_type[entry["type"]] = chain, entry["index"]
-        if entry["index"] == index:
+        chain = chains.pop(entry.continues_from, {})
+        chain[entry.index] = entry.page
+        chains.pop(last_of_type.get(entry.type), None)
+        chains[entry.index], last_of_type[entry.type] = chain, entry.index
+        if entry.index == index:
             wanted = chain
         if wanted and next(reversed(wanted)) not in chains:
             break
@@ -86,8 +86,9 @@ def _markdown(groups: list[list[Block]]) -> str:
     return with_captions(writer.markdown(), tables[0].above, below)
 
 
-def _csv(entries: list[Entry]) -> str | None:
-    is_chart = entries[0]["type"] != "table" and "html" in entries[0]
-    for table, rows in stream_tables([entries[0] | {"type": "table"}] if is_chart else entries):
+def _csv(entries: Sequence[Entry]) -> str | None:
+    if entries[0].type != "table" and entries[0].html:  # a chart's data
+        entries = [entries[0].model_copy(update={"type": "table"})]
+    for table, rows in stream_tables(entries):
         return csv_text([*filter(None, [table.header]), *rows])
     return None

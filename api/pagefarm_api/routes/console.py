@@ -37,9 +37,9 @@ _POLICY = (
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
-    # No string can become markup, except where table.js parses a table into an inert document.
+    # No string can become markup, except in the inert document of inert.js.
     "require-trusted-types-for 'script'",
-    "trusted-types inert-table",
+    "trusted-types inert",
 )
 _HEADERS = {
     "Content-Security-Policy": "; ".join(_POLICY),

@@ -1,13 +1,18 @@
 """Writes blocks as the entries of `content.json`, and reads them back."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypedDict
+from operator import not_
+from typing import Annotated, Any, TypedDict
+
+from pydantic import BaseModel, Field
 
 from pagefarm_core.content.inline import FORMULA, as_markdown, as_text, says_more_than_its_text
 from pagefarm_core.content.markdown import LIST_INDENT, html_table
 from pagefarm_core.model.adapter.html import parse_table
 from pagefarm_core.model.blocks import (
+    Bbox,
     Block,
     Cell,
     Code,
@@ -30,9 +35,44 @@ from pagefarm_core.model.lists import list_item, with_lists
 
 FORMAT_VERSION = 1
 
-Entry = dict[str, Any]
-
 _LEFT_OUT = ("header", "footer", "page_number", "comment")
+_IF_SET = Field(exclude_if=not_)
+_IF_KNOWN = Field(exclude_if=lambda value: value is None)
+
+
+class Entry(BaseModel):
+    """A block of `content.json`, which docs/reference/results.md describes."""
+
+    type: str
+    text: str
+    level: int | None = None
+    page: int
+    bbox: Bbox
+    confidence: Annotated[float | None, _IF_KNOWN] = None
+    markdown: Annotated[str, _IF_SET] = ""
+    hyphen: Annotated[bool, _IF_SET] = False
+    html: Annotated[str | None, _IF_SET] = None
+    image: Annotated[str | None, _IF_SET] = None
+    caption: Annotated[str, _IF_SET] = ""
+    footnote: Annotated[str, _IF_SET] = ""
+    description: Annotated[str, _IF_SET] = ""
+    language: Annotated[str | None, _IF_SET] = None
+    cell_confidences: Annotated[list[list[float | None]], _IF_SET] = []
+    continues_row: Annotated[bool, _IF_SET] = False
+    continues: Annotated[bool, _IF_SET] = False
+    continues_from: Annotated[int | None, _IF_KNOWN] = None
+
+
+class Content(BaseModel):
+    """The whole file, for a reader that can hold it in memory."""
+
+    blocks: list[Entry]
+
+    def by_page(self) -> dict[int, list[Entry]]:
+        pages = defaultdict(list)
+        for entry in self.blocks:
+            pages[entry.page].append(entry)
+        return pages
 
 
 class PageBox(TypedDict):
@@ -66,11 +106,9 @@ class EntryWriter:
         for item in with_lists(page):
             first, entry = (item[0], _list(item)) if isinstance(item, list) else (item, _one(item))
             if first.continues:
-                entry["continues"] = True
-                if entry["type"] in self._last:
-                    entry["continues_from"] = self._last[entry["type"]]
-            self._last[entry["type"]] = self._count
-            if entry["type"] == "list":  # A paragraph may be the rest of its last item.
+                entry.continues, entry.continues_from = True, self._last.get(entry.type)
+            self._last[entry.type] = self._count
+            if entry.type == "list":  # A paragraph may be the rest of its last item.
                 self._last["text"] = self._count
             self._count += 1
             yield entry
@@ -79,8 +117,8 @@ class EntryWriter:
 def body_entries(entries: Iterable[Entry]) -> Iterator[Entry]:
     """Leaves out running heads, page numbers, line numbers and comments."""
     for entry in entries:
-        is_line_numbers = entry["type"] == "aside" and re.fullmatch(r"[\d\s]*", entry["text"])
-        if entry["type"] not in _LEFT_OUT and not is_line_numbers:
+        is_line_numbers = entry.type == "aside" and re.fullmatch(r"[\d\s]*", entry.text)
+        if entry.type not in _LEFT_OUT and not is_line_numbers:
             yield entry
 
 
@@ -88,32 +126,31 @@ def read_entries(entries: Iterable[Entry]) -> Iterator[Block]:
     """The blocks lack the styles that `content.json` doesn't keep, such as bold."""
     for entry in body_entries(entries):
         for number, block in enumerate(_blocks(entry)):
-            block.page, block.bbox = entry["page"], tuple(entry["bbox"])
-            block.continues = number == 0 and bool(entry.get("continues"))
+            block.page, block.bbox = entry.page, entry.bbox
+            block.continues = number == 0 and entry.continues
             yield block
 
 
-def rows_of(entry: Entry) -> tuple[list[Row], list[Span]]:
+def _rows_of(entry: Entry) -> tuple[list[Row], list[Span]]:
     """Returns a table's rows, and the caption that its HTML may hold."""
-    if markup := entry.get("html"):
-        return parse_table(markup)
+    if entry.html:
+        return parse_table(entry.html)
     # Release 0.1.0 gave no HTML for aligned text, or for a picture.
-    lines = entry["text"].splitlines() or [entry.get("image", "")]
+    lines = entry.text.splitlines() or [entry.image or ""]
     return [[Cell([Span(x)]) for x in re.split(r"\s{2,}", line.strip())] for line in lines], []
 
 
 def _entry(text: str, blocks: Sequence[Block], **more: Any) -> Entry:
     first = blocks[0]
-    entry: Entry = {
-        "type": type_of(first),
-        "text": text,
-        "level": first.level if isinstance(first, Heading) else None,
-        "page": first.page,
-        "bbox": [round(side, 4) for side in enclosing(block.bbox for block in blocks)],
-    }
-    if confidences := [block.confidence for block in blocks if block.confidence is not None]:
-        entry["confidence"] = min(confidences)
-    return entry | {name: value for name, value in more.items() if value}
+    return Entry(
+        type=type_of(first),
+        text=text,
+        level=first.level if isinstance(first, Heading) else None,
+        page=first.page,
+        bbox=[round(side, 4) for side in enclosing(block.bbox for block in blocks)],
+        confidence=min((x.confidence for x in blocks if x.confidence is not None), default=None),
+        **{name: value for name, value in more.items() if value},
+    )
 
 
 def _one(block: Block) -> Entry:
@@ -163,38 +200,35 @@ def _float(block: Table | Figure | Code) -> Entry:
 
 
 def _blocks(entry: Entry) -> list[Block]:
-    kind, text, markdown = entry["type"], entry["text"], entry.get("markdown")
+    kind, text, markdown = entry.type, entry.text, entry.markdown
     if kind in ("list", "index"):
         lines = [_spans(x, bool(markdown)) for x in (markdown or text).splitlines() if x.strip()]
         return [list_item(spans, "text" if kind == "list" else "contents") for spans in lines]
     if kind == "equation":
-        return [Formula(text, entry.get("image"))]
+        return [Formula(text, entry.image)]
     if kind in ("table", "image", "chart", "code"):
         return [_read_float(entry)]
     if kind == "heading":
-        return [Heading(_spans(text), entry["level"] or 1)]
+        return [Heading(_spans(text), entry.level or 1)]
     spans = _spans(markdown or text, bool(markdown))
     if kind in ("footnote", "aside"):
         return [Note(spans) if kind == "footnote" else Margin(spans, "aside")]
-    keeps_hyphen = bool(entry.get("hyphen"))
-    return [Paragraph(spans, "reference" if kind == "reference" else "text", keeps_hyphen)]
+    return [Paragraph(spans, "reference" if kind == "reference" else "text", entry.hyphen)]
 
 
 def _read_float(entry: Entry) -> Table | Figure | Code:
-    rows, inner = rows_of(entry) if entry["type"] == "table" or "html" in entry else ([], [])
+    rows, inner = _rows_of(entry) if entry.type == "table" or entry.html else ([], [])
     block: Float
-    if entry["type"] == "code":
-        block = Code(entry["text"], entry.get("language"))
-    elif entry["type"] == "table":
-        block = Table(rows, entry.get("image"), continues_row=bool(entry.get("continues_row")))
+    if entry.type == "code":
+        block = Code(entry.text, entry.language)
+    elif entry.type == "table":
+        block = Table(rows, entry.image, continues_row=entry.continues_row)
     else:
-        block = Figure(
-            entry.get("image"), "" if rows else entry["text"], entry["type"] == "chart", rows
-        )
-        block.description = entry.get("description", "")
-    captions = (_spans(entry.get("caption", "")), inner)
+        block = Figure(entry.image, "" if rows else entry.text, entry.type == "chart", rows)
+        block.description = entry.description
+    captions = (_spans(entry.caption), inner)
     block.above = [Paragraph(spans, "caption") for spans in captions if spans]
-    block.below = [Paragraph(x, "legend") for x in [_spans(entry.get("footnote", ""))] if x]
+    block.below = [Paragraph(x, "legend") for x in [_spans(entry.footnote)] if x]
     return block
 
 

@@ -94,14 +94,14 @@ def stream_tables(entries: Iterable[Entry]) -> Iterator[tuple[TableInfo, Iterato
 
 
 def read_tables(entries: list[Entry]) -> list[Table]:
-    mark = decimal_mark_of(entry["text"][:_SAMPLED] for entry in entries[:_SAMPLED])
+    mark = decimal_mark_of(entry.text[:_SAMPLED] for entry in entries[:_SAMPLED])
     found = stream_tables(entries)
     return [Table(rows=list(rows), decimal_mark=mark, **vars(table)) for table, rows in found]
 
 
 def _pieces(entries: Iterable[Entry]) -> Iterator[TablePiece]:
     sections, joiner = Sections(), TableJoiner()
-    wanted = (entry for entry in entries if entry["type"] in ("heading", "table"))
+    wanted = (entry for entry in entries if entry.type in ("heading", "table"))
     for [block] in joined(read_entries(wanted)):
         if isinstance(block, blocks.Heading):
             sections.enter(block)

@@ -4,8 +4,9 @@ import { filePath, getBlob, getJson, jobPath, patiently } from "../api.js";
 import { h } from "../dom.js";
 import { capitalised } from "../format.js";
 import { copyButton } from "../parts/actions.js";
-import { formula, styledText } from "./formulas.js";
+import { formula } from "./formulas.js";
 import { markMatches } from "./marks.js";
+import { styledTable, styledText } from "./styled.js";
 
 const LEFT_OUT = ["header", "footer", "page_number", "aside", "comment"];
 const KINDS = {
@@ -96,8 +97,11 @@ function copyButtons(block, jobId) {
 }
 
 function body(block, picture, styled) {
-  const { type, text, level, html, image, formulas } = block;
-  if (html) return [type !== "table" && image && picture(image), h("div.table", {}, styled(html))];
+  const { type, text, level, image, formulas } = block;
+  if (block.styled.rows.length) {
+    const table = styledTable(block.styled.rows, formulas, picture);
+    return [type !== "table" && image && picture(image), table];
+  }
   if (type === "equation" && text) return formula(text, formulas, "block");
   if (block.styled.items.length) return nestedList(block.styled.items, styled);
   const tag =

@@ -4,7 +4,7 @@ import { getJson, jobPath, patiently, withQuery } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, number } from "../format.js";
 import { arrowButton, notice } from "../parts/widgets.js";
-import { styledText } from "./formulas.js";
+import { styledText } from "./styled.js";
 
 const HITS_AT_A_TIME = 100;
 const TYPING_MILLISECONDS = 300;

@@ -1,7 +1,7 @@
 // Formulas, which the browser typesets from the API's MathML. Only allowed parts are built anew.
 
 import { h } from "../dom.js";
-import { parsedInertly, rebuiltHtml } from "../parts/table.js";
+import { parsedInertly } from "./inert.js";
 
 const MATHML = "http://www.w3.org/1998/Math/MathML";
 const words = (text) => new Set(text.trim().split(/\s+/));
@@ -34,7 +34,3 @@ export function formula(latex, formulas, display = "inline") {
   const attributes = { title: latex, class: display === "block" && "displayed", ...written };
   return h("span.formula", attributes, typeset);
 }
-
-/** The API's HTML with its styles, its links and its `formulas`. */
-export const styledText = (html, formulas, picture) =>
-  rebuiltHtml(html, picture, (latex) => formula(latex, formulas));

@@ -26,7 +26,7 @@ class FormatInput:
     def entries(self) -> Iterator[Entry]:
         """Yields the blocks of `content.json`, one at a time."""
         with (self.folder / CONTENT_FILE).open("rb") as file:
-            yield from JsonListReader(file)
+            yield from map(Entry.model_validate, JsonListReader(file))
 
 
 FormatWriter = Callable[[FormatInput], list[Notice]]
