@@ -10,6 +10,8 @@ pytestmark = pytest.mark.slow
 
 
 def read_again(page, engine):
+    # The button is busy for a moment after its dialog has closed.
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
     page.keyboard.press("r")
     page.get_by_role("dialog").get_by_label("Engine").select_option(engine)
     button(page, "Read again").press("Enter")

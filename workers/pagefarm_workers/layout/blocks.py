@@ -89,8 +89,12 @@ class _BlockMaker:
             else:
                 styles.update(word.style for word in line.words)
         usual = max(styles, key=styles.__getitem__)
+
+        def is_mostly(has: Callable[[Style], bool]) -> bool:
+            return any(map(has, styles)) and share(lines, has) > NEARLY_ALL
+
         if self._page.is_exact:
-            is_bold = share(lines, lambda style: style.bold) > NEARLY_ALL
+            is_bold = is_mostly(lambda style: style.bold)
         else:
             is_bold = all(line.stroke / line.size > BOLD_STROKE * self._weight for line in lines)
         first, last = lines[0], lines[-1]
@@ -99,7 +103,7 @@ class _BlockMaker:
         return Evidence(
             size=max(round(typical_size(lines) * self._page.points_per_pixel, 1), 0.1),
             bold=is_bold,
-            italic=share(lines, lambda style: style.italic) > NEARLY_ALL,
+            italic=is_mostly(lambda style: style.italic),
             font=usual.font or None,
             colour=usual.colour,
             lines=len(lines),
@@ -167,7 +171,7 @@ class _BlockMaker:
 def _is_bulleted(paragraph: Paragraph) -> bool:
     """Whether it starts with a bullet and has text after it. A lone bullet is an ornament."""
     bullet = BULLET.match(paragraph.lines[0].text)
-    return bool(bullet and paragraph.text[bullet.end() :])
+    return bool(bullet and (paragraph.lines[1:] or paragraph.text[bullet.end() :]))
 
 
 def _is_unread_formula(style: Style) -> bool:

@@ -98,6 +98,7 @@ def _bands(
     rows: Rows, others: list[Box], rules: Rules, page: Box, body_text: BodyText, edge: float
 ) -> dict[Line, EdgeBand]:
     """The rows start at `edge`, which is the page's top or its bottom."""
+    rows = rows[: MOST_BANDS * MOST_ROWS + 2]  # No band reaches further.
     boxes, em = [union(line.box for line in row) for row in rows], body_text.size
     groups = runs(range(len(rows)), lambda a, b: -boxes[a].shared_height(boxes[b]) < BAND_GAP * em)
     found: dict[Line, EdgeBand] = {}

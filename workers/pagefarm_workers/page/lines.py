@@ -120,24 +120,41 @@ def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
     """Groups lines that are side by side into rows, from top to bottom and left to right."""
     rows: list[_Row] = []
     for line in sorted(lines, key=lambda line: (line.box.top + line.box.bottom, line.box.left)):
-        if rows and _is_beside(line, rows[-1].around(line.box)):
-            rows[-1].lines.append(line)
-        else:
+        if not (rows and rows[-1].takes(line)):
             rows.append(_Row(line))
-    return [sorted(row.lines, key=_LEFT) for row in rows]
+    return [row.lines if row.is_even else sorted(row.lines, key=_LEFT) for row in rows]
 
 
 class _Row:
+    # The centres and numbers of a long row's single characters, and of its other lines.
+    _places: tuple[list[tuple[float, int]], ...] = ()
+    _widest = 0.0
+
     def __init__(self, first: Line) -> None:
         self.lines = [first]
-        self._widest = 0.0
-        # The centres and numbers of its single characters, and of its other lines.
-        self._places: tuple[list[tuple[float, int]], ...] = ([], [])
+        self.is_even = True
+        """Its lines have one top and one bottom, and each starts after the one before."""
 
-    def around(self, box: Box) -> list[Line]:
+    def takes(self, line: Line) -> bool:
+        """Adds the line if it belongs here. It lies no higher than those before it."""
+        box, last = line.box, self.lines[-1]
+        _, top, right, bottom = last.box
+        if self.is_even and box.top == top < bottom == box.bottom and box.left >= right:
+            self.lines.append(line)
+        elif self.is_even and box.top > bottom and box.top - top > _LEVEL * (last.size + line.size):
+            return False
+        elif _is_beside(line, self._around(box)):
+            self.lines.append(line)
+            self.is_even = False
+        else:
+            return False
+        return True
+
+    def _around(self, box: Box) -> list[Line]:
         """At least the lines that overlap the box, and the next of each kind on both sides."""
         if len(self.lines) < _LONG_ROW:
             return self.lines
+        self._places = self._places or ([], [])
         for number in range(sum(map(len, self._places)), len(self.lines)):
             line = self.lines[number]
             insort(self._places[len(line.text) > 1], (line.box.x, number))

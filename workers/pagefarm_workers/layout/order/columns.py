@@ -53,14 +53,15 @@ def columns_of(items: list[Item], body_text: BodyText) -> list[list[Item]]:
     """Splits the items into single columns, in reading order, each from top to bottom."""
     columns = []
     waiting = [sorted(items, key=lambda item: item.box.y)]
+    gutters = {item: _edges(item, body_text) for item in items}
     is_crowded = (
         sum(not isinstance(item, Line) for item in items) > _MOST_FLOATS
-        or len(items) * len(_edges(items, body_text)) > _MOST_TRIALS
+        or len(items) * len(set().union(*gutters.values())) > _MOST_TRIALS
     )
     while waiting:
         if not (part := waiting.pop()):
             continue
-        edges = _edges(part, body_text)
+        edges = sorted(set().union(*map(gutters.__getitem__, part)))
         if is_crowded:
             first = max((len(edges) - _MIDDLE_EDGES) // 2, 0)
             edges = edges[first : first + _MIDDLE_EDGES]
@@ -76,16 +77,12 @@ def columns_of(items: list[Item], body_text: BodyText) -> list[list[Item]]:
     return columns
 
 
-def _edges(items: list[Item], body_text: BodyText) -> list[float]:
-    """Where a gutter may lie, from left to right."""
-    step = EDGE_STEP * body_text.size
-    edges = {
-        round(x / step) * step
-        for item in items
-        if not isinstance(item, Line) or item in body_text.lines or is_wordy(item, FULL_LINE)
-        for x in (item.box.left - step, item.box.right + step)
-    }
-    return sorted(edges)
+def _edges(item: Item, body_text: BodyText) -> tuple[float, ...]:
+    """Where a gutter may lie beside it."""
+    if isinstance(item, Line) and item not in body_text.lines and not is_wordy(item, FULL_LINE):
+        return ()
+    step, (left, _, right, _) = EDGE_STEP * body_text.size, item.box
+    return round((left - step) / step) * step, round((right + step) / step) * step
 
 
 def _cuts(items: list[Item], edges: list[float], body_text: BodyText) -> list[_Cut]:

@@ -68,7 +68,7 @@ def _start_of_interruption(earlier: list[Element], rest: Paragraph, alike: list[
     before = earlier[-1]
     if isinstance(before, Paragraph) and _leads_to(before, rest):
         return None
-    if not starts_mid_sentence(rest.text):
+    if not starts_mid_sentence(rest.lines[0].text):
         # A name or a number may follow, if the first half clearly ends in mid-sentence.
         if not alike or any(map(_is_heading, earlier[alike[-1] :])):
             return None
@@ -92,7 +92,7 @@ def _leads_to(before: Paragraph, rest: Paragraph) -> bool:
     """Whether the text simply goes on, in another type or after a colon."""
     gap = (rest.box.top - before.box.bottom) / rest.lines[0].size
     is_next_line = abs(gap) < LEAST_GAP and before.box.shared_width(rest.box) > 0
-    return is_next_line or before.text.endswith(":")
+    return is_next_line or before.lines[-1].text.endswith(":")
 
 
 def _last_word(element: Element) -> str:

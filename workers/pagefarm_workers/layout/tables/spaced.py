@@ -1,5 +1,7 @@
 """Finds the tables of words in a column, which only the gaps in their rows mark out."""
 
+from itertools import filterfalse
+
 from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.elements import Table
 from pagefarm_workers.layout.forms import is_form
@@ -71,9 +73,14 @@ def _table(lines: list[Line], free: FreeLines, body_text: BodyText) -> Table | N
 
 def _plain(rows: list[Row]) -> list[Line]:
     """Joins each row outside a table into lines, less the specks that the detector passed over."""
-    kept = ([line for line in row if not is_speck(line)] for row in rows)
-    parts = (part for row in kept for part in runs(row, _are_one_line))
-    return [merged(part) for part in parts if not all(line.undetected for line in part)]
+    lines: list[Line] = []
+    for row in rows:
+        if len(row) == 1 and not row[0].undetected:
+            lines += row
+        else:
+            parts = runs(filterfalse(is_speck, row), _are_one_line)
+            lines += (merged(part) for part in parts if not all(x.undetected for x in part))
+    return lines
 
 
 def _are_one_line(one: Line, other: Line) -> bool:

@@ -51,7 +51,7 @@ def mark_list_items(elements: list[Element]) -> None:
             items.append((item, len(parents) - 1))
         elif element.kind == "heading":
             parents.clear()
-        elif element.kind == "text" and not starts_mid_sentence(element.text):
+        elif element.kind == "text" and parents and not starts_mid_sentence(element.text):
             indent = element.box.left - LEAST_INDENT * element.lines[0].size
             parents = [parent for parent in parents if parent.left < indent]
     for item, depth in items:
@@ -65,7 +65,7 @@ def _item_of(paragraph: Paragraph) -> _Item | None:
         return None
     lefts = first.box.left, first.words[min(1, len(first.words) - 1)].box.left
     if sign := BULLET.match(first.text) or TICK.match(first.text):
-        is_ornament = sign.end() == len(paragraph.text)
+        is_ornament = sign.end() == len(first.text) and len(paragraph.lines) == 1
         return None if is_ornament else _Item(paragraph, sign[0][0], set(), *lefts, is_sure=True)
     if label := _LABEL.match(first.text):
         opening, count, closing = label.groups()

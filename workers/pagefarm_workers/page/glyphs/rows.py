@@ -1,6 +1,7 @@
 """Groups glyphs into rows, whatever the order in which they are drawn."""
 
 import heapq
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from pagefarm_workers.page.glyphs.doubles import near_pairs
 SCRIPT_SIZE = 0.87  # smaller type may be a superscript or a subscript
 _MOST_SIZE_RATIO = 2.2
 _WIDEST_JUSTIFIED_SPACE = 2.5
+_TOUCHING = 0.5
 _FARTHEST_SCRIPT = 0.6  # from the baseline
 _FARTHEST_SHADOW = 0.3
 
@@ -37,15 +39,16 @@ def find_rows(glyphs: Glyphs) -> list[Stretch]:
         if not drawn or not _join(drawn[-1], stretch, glyphs, _WIDEST_JUSTIFIED_SPACE, 1.2):
             drawn.append(stretch)
     rows: list[Stretch] = []
-    levels: dict[int, list[Stretch]] = {}
+    levels: dict[int, list[Stretch]] = defaultdict(list)
     step = float(np.median(glyphs.sizes))
     for stretch in sorted(drawn, key=lambda stretch: stretch.left):
         level = round(stretch.baseline / step)
-        for row in [row for n in (level, level - 1, level + 1) for row in levels.get(n, [])[-3:]]:
-            if _join(row, stretch, glyphs, 0.5, 0.3):
+        reach = stretch.left - _TOUCHING * _MOST_SIZE_RATIO * stretch.size
+        for row in levels[level][-3:] + levels[level - 1][-3:] + levels[level + 1][-3:]:
+            if row.right >= reach and _join(row, stretch, glyphs, _TOUCHING, 0.3):
                 break
         else:
-            levels.setdefault(level, []).append(stretch)
+            levels[level].append(stretch)
             rows.append(stretch)
     for row in rows:
         if row.smallest < SCRIPT_SIZE * row.size:

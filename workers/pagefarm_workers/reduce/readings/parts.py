@@ -64,7 +64,8 @@ class PartSet:
 
     def _best_reading(self, page: int, paths: list[Path]) -> PageResult:
         readings = [self._reading(page, path) for path in paths]
-        best, latest = max(reversed(readings), key=_merit), readings[-1]
+        best = max(reversed(readings), key=_merit) if readings[1:] else readings[0]
+        latest = readings[-1]
         if best is not latest:
             best.warnings.append(_retry_failed(latest))
         return best

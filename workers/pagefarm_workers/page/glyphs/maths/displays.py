@@ -11,7 +11,7 @@ from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.glyphs.maths import spans
 from pagefarm_workers.page.glyphs.maths.latex import QUAD, environment, latex_of
 from pagefarm_workers.page.glyphs.maths.nodes import Node, Pool
-from pagefarm_workers.page.glyphs.maths.rows import Item, Row
+from pagefarm_workers.page.glyphs.maths.rows import Item, Row, nodes_of
 from pagefarm_workers.page.glyphs.maths.spans import Token
 
 TAG = re.compile(r"\(([A-Z]?[\d.\u2013\u2212-]{1,7}[A-Za-z]?['\u2032]?)\)$")
@@ -45,7 +45,7 @@ class Formula:
 
     @property
     def nodes(self) -> list[Node]:
-        return [node for line in self.lines for item in line for node in item.nodes]
+        return nodes_of(item for line in self.lines for item in line)
 
     @property
     def box(self) -> Box:
@@ -75,7 +75,7 @@ class _Phrase:
     def __init__(self, tokens: list[Token], main: Node) -> None:
         self.tokens, self.main = tokens, main
         self.items = [item for token in tokens for item in token.items]
-        self.nodes = [node for item in self.items for node in item.nodes]
+        self.nodes = nodes_of(self.items)
         self.box = union(node.box for node in self.nodes)
         self.words = sum(x.kind == "word" and len(x.text) > 1 and not x.has_scripts for x in tokens)
         self.relations = [x.node for x in tokens if x.node.role == "relation" and x.text != ":"]

@@ -132,6 +132,8 @@ def _base(nodes: list[Node], is_after_space: bool, is_before_space: bool) -> str
 
 
 def _scripts(item: Item) -> str:
+    if not (item.sub or item.sup):
+        return ""
     below, above = (latex_of(x.items, x.main.size) if x else "" for x in (item.sub, item.sup))
     rest = above.lstrip("'").lstrip()
     primes = "'" * (len(above) - len(above.lstrip("'")))

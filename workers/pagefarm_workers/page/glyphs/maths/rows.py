@@ -69,6 +69,9 @@ class Row:
     right: float = -math.inf
     last: Node | None = None
     """The last that was added, to it or to its scripts."""
+    top: float = 0
+    bottom: float = 0
+    """With `top`, its axis less and plus the height of its last base, which scripts may follow."""
 
     @property
     def left(self) -> float:
@@ -76,7 +79,7 @@ class Row:
 
     @property
     def nodes(self) -> list[Node]:
-        return [node for item in self.items for node in item.nodes]
+        return nodes_of(self.items)
 
     @property
     def box(self) -> Box:
@@ -100,7 +103,20 @@ class Row:
                 self.items.append(Item(None))
             setattr(self.items[-1], slot[-3:], Row(node).add(node))
         self.right, self.last = max(self.right, node.right), node
+        base, axis = self.items[-1].node, self.main.axis
+        height = base.box.bottom - base.box.top if base else 0
+        self.top, self.bottom = axis - height, axis + height
         return self
+
+
+def nodes_of(items: Iterable[Item]) -> list[Node]:
+    nodes = []
+    for item in items:
+        if item.sub or item.sup:
+            nodes += item.nodes
+        elif item.node:
+            nodes.append(item.node)
+    return nodes
 
 
 _Place = tuple[float, list[Row], Slot]
@@ -119,8 +135,11 @@ def rows_of(nodes: Iterable[Node], widest_gap: float, widest_in_turn: float = 0)
             row.add(node)
         else:
             y, em = node.box.y, node.size
-            near = [x for x in near if node.left - x.right < reach * max(x.main.size, em)]
-            level = [x for x in near if abs(x.main.axis - y) < 2 * em + _height(x)]
+            ends_after = node.left - reach * em
+            near = [
+                x for x in near if x.right > ends_after or node.left - x.right < reach * x.main.size
+            ]
+            level = [x for x in near if x.top - 2 * em < y < x.bottom + 2 * em]
             places = [
                 place for x in level for place in _places([x], node, widest_gap, widest_in_turn)
             ]
@@ -170,11 +189,6 @@ def _leads(row: Row, piece: Row) -> bool:
     is_alike = abs(em - piece.main.size) < (1 - SMALLER) * em
     is_level = abs(row.main.axis - piece.main.axis) < _NUDGE * em
     return is_alike and is_level and piece.left - row.right < _WIDEST_EDITORS_GAP * em
-
-
-def _height(row: Row) -> float:
-    base = row.items[-1].node
-    return base.box.height if base else 0
 
 
 def _plainly_follows(row: Row, node: Node) -> bool:

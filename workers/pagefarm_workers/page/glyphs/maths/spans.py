@@ -14,7 +14,7 @@ from pagefarm_workers.page.glyphs.maths.fonts import ORNATE
 from pagefarm_workers.page.glyphs.maths.inks import TOUCHING
 from pagefarm_workers.page.glyphs.maths.latex import QUAD, THIN_SPACE, WORD_SPACE, is_sign, words_of
 from pagefarm_workers.page.glyphs.maths.nodes import Node
-from pagefarm_workers.page.glyphs.maths.rows import Item
+from pagefarm_workers.page.glyphs.maths.rows import Item, nodes_of
 from pagefarm_workers.page.glyphs.maths.signs import FUNCTIONS
 
 _LONGEST_PRODUCTS = {"it": 3, "bf": 2, "bm": 2}  # letters that may be variables, and not a word
@@ -40,14 +40,14 @@ class Token:
 
     @property
     def has_scripts(self) -> bool:
-        return bool(self.items[-1].scripts)
+        return bool(self.items[-1].sub or self.items[-1].sup)
 
 
 def tokens_of(items: Sequence[Item], em: float) -> list[Token]:
     tokens: list[Token] = []
     for group in words_of(items, em):
         text = "".join(item.node.text for item in group if item.node)
-        node, kind = group[0].nodes[0], _kind(group, text)
+        node, kind = group[0].node or group[0].nodes[0], _kind(group, text)
         if text == ":" and tokens and node.left - tokens[-1].right > TOUCHING * em:
             kind = "operator"  # prose has no space before a colon, or a word there
         elif text in ("•", "∘") and not tokens:
@@ -58,7 +58,6 @@ def tokens_of(items: Sequence[Item], em: float) -> list[Token]:
 
 def _kind(group: list[Item], text: str) -> Kind:
     node = group[0].node
-    scripts = [x for row in group[-1].scripts for x in row.nodes]
     if (
         node
         and node.role in ("relation", "binary")
@@ -66,8 +65,7 @@ def _kind(group: list[Item], text: str) -> Kind:
         and text not in _MARKS
     ):
         return "operator"
-    is_sum = any(x.role == "binary" for x in scripts) and any(x.alphabet == "it" for x in scripts)
-    if is_sum or any(map(_is_maths, scripts)) or (node and len(group[-1].scripts) == 2):
+    if group[-1].scripts and _has_scripts_of_maths(group[-1]):
         return "maths"
     if node is None:
         return "sign"
@@ -84,6 +82,12 @@ def _kind(group: list[Item], text: str) -> Kind:
     return (
         "prose sign" if text in _MARKS or (not node.is_maths and text in _PROSE_SIGNS) else "sign"
     )
+
+
+def _has_scripts_of_maths(item: Item) -> bool:
+    nodes = [x for row in item.scripts for x in row.nodes]
+    is_sum = any(x.role == "binary" for x in nodes) and any(x.alphabet == "it" for x in nodes)
+    return is_sum or any(map(_is_maths, nodes)) or bool(item.node and item.sub and item.sup)
 
 
 def _is_maths(node: Node) -> bool:
@@ -196,7 +200,7 @@ def _trimmed(span: list[Token]) -> list[Token]:
 def is_formula(span: list[Token]) -> bool:
     """Text says these as well: a lone symbol, figures such as 5 ± 2, and the Greek in a unit."""
     kinds = [token.kind for token in span]
-    nodes = [node for token in span for item in token.items for node in item.nodes]
+    nodes = nodes_of(item for token in span for item in token.items)
     if any(node.role in ("built", "large") for node in nodes):
         return True
     if len(span) == 1 and len(nodes) <= _LONGEST_SYMBOL and _reads_as_text(span):
