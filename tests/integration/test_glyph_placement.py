@@ -147,3 +147,14 @@ def test_a_page_in_other_units_is_read_at_its_true_size(tmp_path, unit):
     assert (first.style.link, second.style.link) == (None, "https://example.org/")
     with pypdfium2.PdfDocument(source) as document:  # which the searchable PDF is made from
         assert not hidden_places(document[0])
+
+
+def test_underscores_that_are_drawn_as_rules_are_read_and_a_dashed_blank_is_not():
+    sheet, x = Sheet(), 72.0
+    for piece in ["Set max", "_", "depth in", " ", "_", "_", "init", "_", "_", " or sign", *"____"]:
+        if piece == "_":
+            sheet.canvas.rect(x + 0.6, 592, 3, 0.4, stroke=0, fill=1)
+        else:
+            sheet.text(x, 200, piece, size=10)
+        x += 3.6 if piece == "_" else sheet.canvas.stringWidth(piece, "Times-Roman", 10)
+    assert texts_of(sheet.pdf()) == ["Set max_depth in __init__ or sign"]

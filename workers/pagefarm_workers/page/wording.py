@@ -116,7 +116,8 @@ def ends_mid_word(text: str) -> bool:
 
 
 def starts_mid_sentence(text: str) -> bool:
-    return text[:1].islower() and not ENUMERATOR.match(text)
+    """A name such as "eBay" or "mRNA" may open one."""
+    return text[:1].islower() and not text[1:2].isupper() and not ENUMERATOR.match(text)
 
 
 @lru_cache(4096)

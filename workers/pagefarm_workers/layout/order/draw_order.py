@@ -29,9 +29,14 @@ def reorder_by_draw_order(elements: list[Element], drawn: list[Line]) -> list[El
         return turn_of(paragraph.lines[end].words[end].box)
 
     def goes_on(one: Paragraph, other: Paragraph) -> bool:
-        is_below = one.box.shared_width(other.box) > 0 and one.box.y < other.box.y
-        is_led_to = following.get(one) is other or runs_on(one, other)
-        return turn(one, -1) + 1 == turn(other, 0) and (is_below or is_led_to)
+        if turn(one, -1) + 1 != turn(other, 0):
+            return False
+        if following.get(one) is other:
+            return True
+        is_stacked = one.box.shared_width(other.box) > 0
+        if is_stacked and one.box.y < other.box.y:
+            return True
+        return runs_on(one, other) and not (is_stacked and following.get(other) is one)
 
     order = {element: (place, 0) for element, place in places.items()}
     for run in runs(sorted(paragraphs, key=lambda x: turn(x, 0)), goes_on):

@@ -149,16 +149,17 @@ def _body_text(lines: list[Line], body_text: BodyText) -> set[Line]:
 
 
 def _ends_of_text(lines: list[Line], text: set[Line], body_text: BodyText) -> set[Line]:
-    """The headings right above the text, and the short lines that end its paragraphs."""
+    """The headings right above the text, and the lines that start or end its paragraphs."""
     size, found = body_text.size, set()
     full = index_of_lines(x for x in text if ratio(x.size, size) < SAME_TYPE and is_wordy(x))
     for line in lines:
         if line in text or line.vertical or not word_count(line.text):
             continue
         box = line.box
-        if ratio(line.size, size) < SAME_TYPE and ends_sentence(line.text):
-            area = box.moved(0, -body_text.leading * size)
-            found.update([line] * any(x.box.shared_area(area) > 0 for x in full.near(area)))
+        if ratio(line.size, size) < SAME_TYPE:
+            steps = (-1, 1) if is_wordy(line) else (-1,) * ends_sentence(line.text)
+            for area in (box.moved(0, step * body_text.leading * size) for step in steps):
+                found.update([line] * any(x.box.shared_area(area) > 0 for x in full.near(area)))
         elif line.size > HEADING_TYPE * size:
             area = box._replace(top=box.bottom, bottom=box.bottom + HEADING_REACH * size)
             below = (x for x in full.near(area) if area.touches(x.box) and x in body_text.lines)

@@ -30,6 +30,7 @@ from pagefarm_workers.page.model import Page
 
 CORE_ROWS = 24  # are enough to show a table's width
 FEWEST_LINES = 3
+HEADER_GAP = 2.5  # ems
 SAME_SIDE, TOUCHING = 1, 0.8  # ems between the sides, and the ends, of two parts of one table
 
 
@@ -58,7 +59,7 @@ class _Finder:
         self._from_headers: set[Line] = set()
         self.free = FreeLines(lines, page.rules)
         self.tables: list[Table] = []
-        self._lines: dict[Table, list[Line]] = {}
+        self._parts: dict[Table, tuple[list[Line], Grid]] = {}
 
     def try_ruled(self, region: Box) -> None:
         free, body_text = self.free, self._body_text
@@ -128,21 +129,32 @@ class _Finder:
         self._add(build_grid(inside, box, self.free), box, inside)
 
     def _add(self, grid: Grid, box: Box, lines: list[Line]) -> None:
-        if grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2):
+        is_table = grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2)
+        other = self._other_part(box, grid) if grid.full_rows else None
+        if is_table or other:
             self.free.taken.update(lines)
-            while upper := self._part_above(box, grid):
-                self.tables.remove(upper)
-                box, lines = union([upper.box, box]), self._lines[upper] + lines
+            while other:
+                self.tables.remove(other)
+                box, lines = union([other.box, box]), self._parts[other][0] + lines
                 grid = build_grid(lines, box, self.free)
+                other = self._other_part(box, grid)
             self.tables.append(table := grid.table(box))
-            self._lines[table] = lines
+            self._parts[table] = lines, grid
 
-    def _part_above(self, box: Box, grid: Grid) -> Table | None:
-        """A table that has no header goes on from one as wide that ends right above it."""
+    def _other_part(self, box: Box, grid: Grid) -> Table | None:
+        """A table without a header goes on from one as wide that ends right above it.
+
+        A header alone may stand further off, as one does that is printed on each page.
+        """
         size = self._body_text.size
-        for table in () if grid.header else self.tables:
-            other = table.box
+        for table in self.tables:
+            other, (_, other_grid) = table.box, self._parts[table]
+            upper, lower = (other_grid, grid) if other.y < box.y else (grid, other_grid)
             offset = max(abs(other.left - box.left), abs(other.right - box.right))
-            if offset < SAME_SIDE * size and abs(box.top - other.bottom) < TOUCHING * size:
+            gap = -box.shared_height(other) / size
+            is_next = other.y < box.y and abs(gap) < TOUCHING and grid.full_rows >= 2
+            is_header = 0 <= gap < HEADER_GAP and upper.is_header_alone
+            is_next |= is_header and self.free.is_blank_between(box, other)
+            if is_next and offset < SAME_SIDE * size and not lower.has_headings:
                 return table
         return None

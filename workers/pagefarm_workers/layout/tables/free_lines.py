@@ -43,6 +43,10 @@ class FreeLines:
         found = self._lines[bisect_left(self._levels, box.top) : bisect(self._levels, box.bottom)]
         return any(line in self.taken and box.holds(line.box) for line in found)
 
+    def is_blank_between(self, one: Box, other: Box) -> bool:
+        gap = one._replace(top=min(one.bottom, other.bottom), bottom=max(one.top, other.top))
+        return not self.held_by(gap) and not self.has_taken(gap)
+
     def rows_from(self, y: float, step: int, lane: Box, size: float) -> Iterator[Row]:
         """The rows that reach into the lane, below `y` or above it, as far as another table."""
         row: Row = []

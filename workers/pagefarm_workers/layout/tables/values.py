@@ -5,7 +5,7 @@ from functools import lru_cache
 
 CURRENCY_SIGN = re.compile(r"\(?(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪])")
 _MONEY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|Rs\.?)"
-_SIGNS = rf"(?:[-+\u2212\u2013±(\[<>≤≥~≈\u223c ]|{_MONEY})*"
+_SIGNS = rf"(?:[-+\u2212\u2013△▲±(\[<>≤≥~≈\u223c ]|{_MONEY})*"
 # After its first digit an amount may hold anything but a word: a unit, a margin or a note's mark.
 _AMOUNT = re.compile(rf"{_SIGNS}[.,]?\d[\W\d]*(?:[^\W\d][\W\d]*){{0,3}}")
 _TICK = re.compile(r"[✓✔√✗✘×☐☑☒]|\[[x ]\]")  # noqa: RUF001

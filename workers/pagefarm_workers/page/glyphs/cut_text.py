@@ -9,6 +9,7 @@ from pagefarm_workers.page.glyphs.doubles import twins
 
 _CELL_GAP = 1.3  # ems, which the layout takes for a gap between two cells
 _LEAST_OVERFLOW = 0.05  # ems
+_SIDE_BEARING = 0.12  # ems
 _NARROWEST = 0.5  # of the text's own width
 
 
@@ -25,6 +26,8 @@ def with_gaps_at_cuts(glyphs: Glyphs, windows: np.ndarray, is_shown: np.ndarray)
     is_outside = overflows.max(axis=0) > right - left
     goes_on = np.where(is_outside, is_shown, has_twin & is_cut.any(axis=0))
     is_cut &= ~has_twin
+    is_met = np.append(abs(left[1:] - right[:-1]) < _LEAST_OVERFLOW * sizes[1:], False)
+    is_cut[1] &= ~(is_met & np.roll(is_shown, -1) & (overflows[1] < _SIDE_BEARING * sizes))
     # pdfium drops the clip of an object that lies inside it, and browsers make one of each glyph.
     follows = (windows[1:] == windows[:-1]).all(axis=1)
     is_cut_at_right, is_cut_at_left = is_cut[1, 1:], is_cut[0, :-1]

@@ -34,6 +34,7 @@ from pagefarm_workers.page.glyphs.painting.drawings import Drawings, read_drawin
 from pagefarm_workers.page.glyphs.painting.graphics import cell_edges, graphics_of, rules_of
 from pagefarm_workers.page.glyphs.painting.marks import with_marks, with_values_after_blanks
 from pagefarm_workers.page.glyphs.painting.outlines import outlined_rows
+from pagefarm_workers.page.glyphs.painting.underscores import with_underscores
 from pagefarm_workers.page.glyphs.painting.visibility import are_hidden
 from pagefarm_workers.page.glyphs.painting.watermarks import (
     are_pale,
@@ -52,6 +53,7 @@ SCALE = 200 / 72
 _MOST_TILT = 4  # degrees, as is the next
 _LEAST_SKEW = 0.3
 _NEARLY_ALL = 0.8  # of the glyphs
+_PAGE_BORDER = 4  # pixels; a line along the paper's very edge is no rule
 _PALE_VOTE = 0.01  # against 1, since a tiled watermark may outnumber the text
 _SMALLEST_SIDE, _USUAL_SIDE = 20, 792  # points
 
@@ -209,10 +211,12 @@ def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame, source: Source) -> P
     strokes, formulas = drawings.strokes, list[StandIn]()
     if not frame.mirrored and has_maths(horizontal):
         horizontal, strokes, formulas = with_stand_ins(horizontal, strokes, source)
+    strokes = [*filter(box.grown(-_PAGE_BORDER, -_PAGE_BORDER).touches, strokes)]
     rules = mark_lines(_mirrored(horizontal, frame), rules_of(strokes))
     if edges := cell_edges(drawings.fills, rules.vertical):
         rules = rules_of([*rules.horizontal, *rules.vertical, *edges])
-    lines = set_lines(with_values_after_blanks(as_drawn(horizontal))) + turned
+    lines = set_lines(with_underscores(with_values_after_blanks(as_drawn(horizontal)), strokes))
+    lines += turned
     lines = [in_reading_order(line, box.width if frame.mirrored else None) for line in lines]
     lines = spelled_out(lines, formulas) if formulas else lines
     lines, drawings, rules = with_marks(lines, drawings, rules)

@@ -15,9 +15,10 @@ from pagefarm_workers.layout.tables.grid.columns import (
     in_use,
     separators_of,
 )
-from pagefarm_workers.layout.tables.grid.header import header_length
+from pagefarm_workers.layout.tables.grid.header import header_length, lattice_header
 from pagefarm_workers.layout.tables.grid.headings import header_rows
-from pagefarm_workers.layout.tables.grid.rows import body_rows
+from pagefarm_workers.layout.tables.grid.lattice import HEADER_ROWS, lattice_rows
+from pagefarm_workers.layout.tables.grid.rows import body_rows, is_ruled_by_row
 from pagefarm_workers.layout.tables.phrases import box_of, crossing_xs, cut_at
 from pagefarm_workers.layout.tables.values import is_amount
 from pagefarm_workers.page.box_index import ENDLESS, BoxIndex
@@ -48,6 +49,18 @@ class Grid:
     @property
     def full_rows(self) -> int:
         return sum(len(row) > 1 for row in self.rows)
+
+    @property
+    def has_headings(self) -> bool:
+        """A bold total at the top is no header."""
+        cells = [cell for row in self.rows[: self.header] for cell in row]
+        return 2 * sum(cell.is_amount for cell in cells) < len(cells)
+
+    @property
+    def is_header_alone(self) -> bool:
+        cells = [cell for row in self.rows for cell in row]
+        is_low = len(self.rows) <= HEADER_ROWS < len(cells)
+        return is_low and not any(cell.is_amount for cell in cells)
 
     def table(self, box: Box) -> Table:
         numeric, headings = self.numeric, self.header
@@ -85,18 +98,23 @@ def build_grid(lines: list[Line], box: Box, free: FreeLines) -> Grid:
     verticals = Rules([], [rule for rule in rules.vertical if rule.shared_height(box) > size])
     lines = [_on_one_side(x, rules, size) if x.box.height > TALL_LINE * size else x for x in lines]
     rows = [*map(free.phrases, _text_rows(lines))]
-    rows = cut_at_column_starts(rows, size)
+    whole, rows = rows, cut_at_column_starts(rows, size)
     separators = separators_of(rows, verticals.vertical, box, size)
     rows = [[part for phrase in row for part in cut_at(phrase, separators)] for row in rows]
     separators = in_use(separators, rows, size)
     placed = [TextRow(_cells(row, separators, verticals), box_of(row)) for row in rows]
+    ruled = lattice_rows(whole, rules, separators, box, size)
+    if ruled and is_ruled_by_row(placed, rules):
+        numeric = _numeric_columns(ruled, max(row.cells[-1].last for row in ruled) + 1)
+        return Grid([row.cells for row in ruled], numeric, lattice_header(ruled, rules, numeric))
     edges = [box.left, *separators, box.right]
     numeric = _numeric_columns(placed, len(edges) - 1)
     length = header_length(placed, rules, numeric)
     head, body = placed[:length], placed[length:]
     _span_sections(body, numeric, box, size)
     header = header_rows(head, rules, _extents(body, edges), size)
-    return Grid([*header, *body_rows(body, rules, edges, size)], numeric, len(header))
+    records = body_rows(body, rules, edges, size) if body else []
+    return Grid([*header, *records], numeric, len(header))
 
 
 def _span_sections(rows: list[TextRow], numeric: list[bool], box: Box, size: float) -> None:

@@ -1,6 +1,6 @@
 """Finds where a table's header ends."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow, is_bold
 from pagefarm_workers.page.geometry import Box, union
@@ -22,6 +22,21 @@ def header_length(rows: list[TextRow], rules: Rules, numeric: list[bool]) -> int
     if is_high and (bold >= ruled[0] or _labels(rows[: ruled[0]]) <= 1):
         return ruled[0]
     return bold if _labels(rows[:bold]) <= 1 else 0
+
+
+def lattice_header(rows: list[TextRow], rules: Rules, numeric: list[bool]) -> int:
+    """The same for rows between rules. No cell is cut, and a group's heading has its columns'."""
+    ends = [*accumulate((y + max(x.rows for x in row.cells) for y, row in enumerate(rows)), max)]
+    uncut = [end for y, end in enumerate(ends[: min(len(rows) - 1, MOST_LINES)], 1) if end == y]
+    guess, length = header_length(rows, rules, numeric), 0
+    for end in uncut if guess else ():
+        groups = [x for x in rows[length - 1].cells if len(x.columns) > 1] if length else []
+        is_divided = any(sum(map(x.shares_column, rows[length].cells)) > 1 for x in groups)
+        amounts = sum(x.is_amount for row in rows[length:end] for x in row.cells)
+        if end > guess and (amounts > 1 or not (length < guess or is_divided)):
+            break
+        length = end
+    return length
 
 
 def _labels(rows: list[TextRow]) -> int:

@@ -1,6 +1,7 @@
 """Groups the lines of a table's body into rows, by its rules, its padding or its wording."""
 
 from bisect import bisect, bisect_left
+from collections.abc import Callable
 from itertools import pairwise
 
 from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow
@@ -16,25 +17,33 @@ MOST_CROWDED = 0.3  # of the lines may share their band with other rows, if each
 WIDE_ROW = 4  # cells
 
 
-def body_rows(rows: Band, rules: Rules, edges: list[float], size: float) -> list[list[Cell]]:
-    """`edges` are the borders of the columns, the outer ones included."""
-    ordered = sorted(rules.horizontal, key=lambda rule: rule.y)
-    ys = [rule.y for rule in ordered]
+class _RowRules:
+    def __init__(self, rules: Rules) -> None:
+        self._ordered = sorted(rules.horizontal, key=lambda rule: rule.y)
+        self._ys = [rule.y for rule in self._ordered]
 
-    def rules_between(above: TextRow, below: TextRow) -> list[Box]:
-        return ordered[bisect(ys, above.box.y) : bisect_left(ys, below.box.y)]
+    def between(self, above: TextRow, below: TextRow) -> list[Box]:
+        return self._ordered[bisect(self._ys, above.box.y) : bisect_left(self._ys, below.box.y)]
 
-    def are_unruled(above: TextRow, below: TextRow) -> bool:
+    def are_unruled(self, above: TextRow, below: TextRow) -> bool:
         """A rule above a total may pass between the lines of its label."""
         cells = above.cells + below.cells
-        return not any(
-            x.shared_width(y.box) > 0 for x in rules_between(above, below) for y in cells
-        )
+        return not any(x.shared_width(y.box) > 0 for x in self.between(above, below) for y in cells)
 
-    bands = runs(rows, are_unruled)
+
+def is_ruled_by_row(rows: Band, rules: Rules) -> bool:
+    """Whether few bands between rules have several labelled lines. The first may be a header."""
+    bands = runs(rows, _RowRules(rules).are_unruled)
+    return _are_rows(bands[1:] or bands, _has_labelled_lines)
+
+
+def body_rows(rows: Band, rules: Rules, edges: list[float], size: float) -> list[list[Cell]]:
+    """`edges` are the borders of the columns, the outer ones included."""
+    row_rules = _RowRules(rules)
+    bands = runs(rows, row_rules.are_unruled)
     is_gridded = any(rule.top < rows[-1].box.y < rule.bottom for rule in rules.vertical)
     wrapping = Wrapping(rows, size, is_gridded)
-    has_rule_per_row = (len(bands) > 1 or is_gridded) and _are_rows(bands)
+    has_rule_per_row = (len(bands) > 1 or is_gridded) and _are_rows(bands, _holds_records)
     if has_rule_per_row:
         groups = [group for band in bands for group in wrapping.split_bounded(band)]
     elif padded := _padded(bands, size):
@@ -42,25 +51,27 @@ def body_rows(rows: Band, rules: Rules, edges: list[float], size: float) -> list
     else:
         groups = [group for band in bands for group in wrapping.split(band)]
     grid = [_joined(group) for group in groups]
-    borders = [rules_between(above[-1], below[0]) for above, below in pairwise(groups)]
+    borders = [row_rules.between(above[-1], below[0]) for above, below in pairwise(groups)]
     if has_rule_per_row:
         span_open_borders(grid, borders, edges)
     span_centred_labels(grid, borders, edges, size)
     return grid
 
 
-def _are_rows(bands: list[Band]) -> bool:
-    crowded = sum(len(band) for band in bands if _holds_records(band))
-    return crowded < MOST_CROWDED * sum(map(len, bands))
+def _are_rows(bands: list[Band], is_crowded: Callable[[Band], bool]) -> bool:
+    return sum(map(len, filter(is_crowded, bands))) < MOST_CROWDED * sum(map(len, bands))
 
 
 def _holds_records(band: Band, most_labelled: int = 2) -> bool:
+    numbers = [column for row in band for column in row.numbers]
+    return len(numbers) > len(set(numbers)) or _has_labelled_lines(band, most_labelled)
+
+
+def _has_labelled_lines(band: Band, most: int = 2) -> bool:
     full = [row for row in band if row.label and row.label.starts_afresh and len(row.cells) > 1]
     afresh = [row for row in full if all(cell.starts_afresh for cell in row.cells)]
-    numbers = [column for row in band for column in row.numbers]
     is_wide = sum(len(row.cells) >= WIDE_ROW for row in afresh) > 1
-    is_full = len(full) > 2 or len(afresh) > most_labelled
-    return is_full or is_wide or len(numbers) > len(set(numbers))
+    return len(full) > 2 or len(afresh) > most or is_wide
 
 
 def _padded(bands: list[Band], size: float) -> list[list[Band]]:

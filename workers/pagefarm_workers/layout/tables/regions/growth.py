@@ -7,7 +7,12 @@ from statistics import median
 from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import Row, box_of
 from pagefarm_workers.layout.tables.regions.alignment import Alignment, Fit
-from pagefarm_workers.layout.tables.regions.neighbours import LINE_GAP, ROW_GAP, Neighbours
+from pagefarm_workers.layout.tables.regions.neighbours import (
+    LINE_GAP,
+    ROW_GAP,
+    WIDEST_GAP,
+    Neighbours,
+)
 from pagefarm_workers.layout.tables.values import is_amount, is_period
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of, typical_size
@@ -40,7 +45,9 @@ class _Growth:
         self._around = Neighbours(self.alignment, lane, free, size)
         self.box = box_of(seed)
         gaps = [self._around.gap(*pair) for pair in pairwise(self._rows)]
-        self._words_gap = max(WORDS_GAP, median(gaps or [0]) + 2 * TIGHTER)
+        usual = median(gaps or [0]) + 2 * TIGHTER
+        self._words_gap = max(WORDS_GAP, usual)
+        self._around.widest_gap = max(WIDEST_GAP, usual if len(gaps) > 1 else 0)
 
     def grow_down(self, y: float) -> None:
         last, loose, row_gap = self._rows[-1], list[Row](), 0.0

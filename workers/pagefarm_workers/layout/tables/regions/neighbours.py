@@ -28,6 +28,7 @@ class Neighbours:
     def __init__(self, alignment: Alignment, lane: Box, free: FreeLines, size: float) -> None:
         """`lane` gives the table's sides."""
         self.alignment, self._lane, self._free, self._size = alignment, lane, free, size
+        self.widest_gap = WIDEST_GAP
 
     def rows_from(self, y: float, step: int) -> Iterator[tuple[Row, Row]]:
         """Each row's lines, and its phrases."""
@@ -53,7 +54,8 @@ class Neighbours:
         """Whether it is too far away, a heading of the page, or a caption."""
         first = row[0]
         is_heading = len(row) == 1 and first.is_exact and first.size > LARGEST_TYPE * self._size
-        return gap > WIDEST_GAP or is_heading or bool(len(row) < 3 and CAPTION.match(first.text))
+        is_caption = len(row) < 3 and CAPTION.match(first.text)
+        return gap > self.widest_gap or is_heading or bool(is_caption)
 
     def has_words_for_amounts(self, row: Row) -> bool:
         """Whether it may be a record that says "Free" or "Pending" where others have amounts."""

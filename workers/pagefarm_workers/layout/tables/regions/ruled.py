@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import groupby, pairwise, product
 
@@ -25,6 +26,7 @@ LOWEST_FRAME = 3.5  # a lower one may be the shading of one row
 PAGE_FRAME = 20  # a higher band may be the frame of a page
 
 UNBROKEN, TALL_RULE = 0.9, 0.6  # of the height of a region, and of a band
+GRID_ROWS = 4
 FEW_HEADINGS = 3  # lines
 COLUMN_LINES, COLUMN_LINES_IN_GRID = 6, 15  # of running text, that make a column of the page
 FULL_LINE = 5  # words
@@ -56,7 +58,12 @@ def ruled_regions(lines: list[Line], rules: Rules, body_text: BodyText) -> list[
         for siblings in groups
         for region in _regions(_bands(siblings, rules, body_text.size), index, rules, body_text)
     ]
-    return sorted(regions, key=lambda box: (-len(index.held_by(box)), box.area))
+    regions.sort(key=lambda box: (-len(index.held_by(box)), box.area))
+    # Rules of one length may mark out only a piece of a grid, or pieces of two.
+    for grid in sorted(_grids(rules, body_text.size), key=lambda box: box.area):
+        whole = [x for x in regions if grid.share_in(x) > UNBROKEN]
+        regions = (whole or [grid]) + [x for x in regions if not grid.shared_area(x)]
+    return regions
 
 
 def is_closed(region: Box, rules: Rules, size: float) -> bool:
@@ -65,6 +72,18 @@ def is_closed(region: Box, rules: Rules, size: float) -> bool:
     xs = [v.x for v in verticals if v.shared_height(region) > UNBROKEN * region.height]
     is_framed = bool(xs) and min(xs) < region.left + size and max(xs) > region.right - size
     return is_framed and region.height > LOWEST_FRAME * size
+
+
+def _grids(rules: Rules, size: float) -> Iterator[Box]:
+    """The areas that several vertical rules of one length divide, with many rules across them."""
+    for siblings in _same_length([rule.transposed() for rule in rules.vertical], size):
+        box = union(siblings).transposed()
+        found = rules.horizontal_at(box.grown(0, size / 2))
+        across = [rule for rule in found if rule.shared_width(box) > UNBROKEN * box.width]
+        heights = [b.y - a.y for a, b in pairwise(across)]
+        is_dense = len(heights) >= GRID_ROWS and max(heights) < PAGE_FRAME * size
+        if len(siblings) > 2 and is_dense and sum(heights) > UNBROKEN * box.height:
+            yield union([box, *across])
 
 
 def _same_length(rules: list[Box], size: float) -> list[list[Box]]:

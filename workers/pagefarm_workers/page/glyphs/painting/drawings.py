@@ -9,6 +9,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from pagefarm_core.pdf.forms.annotations import Annotation, shown_annotations
+from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box, are_new
 from pagefarm_workers.page.glyphs.painting import objects
 from pagefarm_workers.page.glyphs.painting.layers import Trials, marked_content
@@ -125,6 +126,7 @@ class _Collector:
         self._reader = objects.ObjectReader()
         self._trials = Trials(view, self._reader)
         self._order = 0
+        self._coloured = index_of_boxes([])
 
     def add_annotation(self, annotation: Annotation, box: Box) -> None:
         if annotation.subtype == pdfium.FPDF_ANNOT_WIDGET:
@@ -223,6 +225,9 @@ class _Collector:
         if fill == WHITE or (fill is not None and segments > MOST_RULE_SEGMENTS):
             drawings.glyph_like.append((box, segments))
         if not (is_filled or is_inked):
+            # A white line shows only on a colour, where it divides cells as any rule does.
+            if is_thin and WHITE in (fill, stroke) and self._coloured.any_holds(box):
+                drawings.strokes += [box] * (segments <= MOST_RULE_SEGMENTS)
             return
         # Equation editors stroke the bars of several fractions as one path.
         may_be_several = fill is None and segments > _LINE_SEGMENTS
@@ -251,6 +256,7 @@ class _Collector:
             self.drawings.strokes += [side.clipped(box) for side in straight]
         if fill is not None:
             self.drawings.fills.append((whole, fill))
+            self._coloured.items.append(whole.grown(_STROKE_WIDTH, _STROKE_WIDTH))
 
     def _is_seam(self, fill: int | None) -> bool:
         """Word processors close the gaps between shaded cells with strips of their pale colour."""

@@ -19,6 +19,7 @@ _CELL = 4  # pixels, as is the next
 _TINY = 0.5
 _LIKE_ITS_GROUND = 40  # of 255
 _PALE = 200  # of 255
+_LETTER_REACH, _TRANSCRIPT_REACH = 0.3, 0.8  # ems from a glyph's centre to its ink
 _NEARLY_ALL = 0.8  # of the page's glyphs, or of its area
 _TYPE_PIXELS = 14  # enough to tell a glyph from its neighbours
 
@@ -102,8 +103,13 @@ def are_hidden(
             glyphs, np.flatnonzero(transcript & is_clear & (colours == UNKNOWN)), page
         ):
             transcript[patch] = is_paper(view.gray(*_around(glyphs[patch], view)))
-    if transcript.any():
-        hidden[transcript] = ~_have_ink(glyphs[transcript], glyphs[~hidden], view)
+    # pdfium may list a letter with a sliver of it, and leave it out of the object that shows it.
+    is_across = (glyphs.centres[:, 0] > windows[:, 0]) & (glyphs.centres[:, 0] < windows[:, 2])
+    is_sliver = is_clipped & is_touched[:, 1] & is_across & ~is_covered & (colours != UNKNOWN)
+    is_sliver &= hidden & ~is_clear & ~is_alike
+    for chosen, reach in ((transcript, _TRANSCRIPT_REACH), (is_sliver, _LETTER_REACH)):
+        if chosen.any():
+            hidden[chosen] = ~_have_ink(glyphs[chosen], glyphs[~hidden], view, reach)
     return np.asarray(hidden)
 
 
@@ -141,7 +147,7 @@ def _by_neighbours(hidden: np.ndarray, is_letter: np.ndarray, glyphs: Glyphs) ->
     return np.asarray(np.where(is_enclosed & ~is_letter, before, hidden & (before | ~is_mark)))
 
 
-def _have_ink(glyphs: Glyphs, shown: Glyphs, view: View) -> np.ndarray:
+def _have_ink(glyphs: Glyphs, shown: Glyphs, view: View, width: float) -> np.ndarray:
     """Whether the page has strokes at each glyph's place that no other glyph accounts for."""
     box, zoom = _around(glyphs, view)
     gray: Pixels = view.gray(box, zoom)
@@ -149,7 +155,7 @@ def _have_ink(glyphs: Glyphs, shown: Glyphs, view: View) -> np.ndarray:
     edges[:, 1:] = abs(np.diff(gray.astype(np.int16), axis=1)) > 2 * FAINTEST
     for place in shown.boxes.tolist():
         edges[Box(*place).moved(-box.left, -box.top).scaled(zoom).window] = False
-    reach = glyphs.sizes[:, None] * (0.8, 0.3)
+    reach = glyphs.sizes[:, None] * (width, _LETTER_REACH)
     return np.asarray(_counts(edges, glyphs.centres, reach, box, zoom) > 0)
 
 
