@@ -209,3 +209,46 @@ def pseudocode(sheet):
 def test_what_only_lines_up_is_no_table(draw):
     draw(sheet := Sheet())
     assert grids(sheet) == []
+
+
+def test_stripes_say_which_row_a_wrapped_line_belongs_to():
+    sheet, rows, y = Sheet(), [["Licence", "Holder", "Fee"]], 200
+    write(sheet, y, rows, rights=(300, 480))
+    for number in range(7):
+        lines = ["NORTH QUAY", f"TRADING {number}"][number % 3 == 0 :]
+        if number % 2 == 0:
+            sheet.canvas.setFillGray(0.85)
+            sheet.canvas.rect(70, 792 - y - 4, 412, -14 * len(lines), stroke=0, fill=1)
+            sheet.canvas.setFillGray(0)
+        for line in lines:
+            sheet.text(220, y := y + 14, line)
+        sheet.text(72, y, f"B-{number}").text(480, y, f"{number}5.00", right=True)
+        rows.append([f"B-{number}", " ".join(lines), f"{number}5.00"])
+    assert grids(sheet) == [rows]
+
+
+def test_addresses_between_the_same_rules_stay_out_of_an_invoices_table():
+    rows = [["Item", "Qty", "Price", "Tax", "Total"], ["Rope", "2", "14.00", "2.80", "30.80"]]
+    rows += [["Tar", "1", "9.50", "0.95", "10.45"]]
+    sheet = Sheet().lines(72, 150, ["Bill to", "Harbour Stores", "4 Mole Road", "Westhaven"])
+    sheet.lines(280, 150, ["Deliver to the yard of", "Harbour Stores and Sons", "Unit 9, Dry Dock"])
+    write(sheet, 220, rows, rights=(300, 360, 420, 480), pitch=22)
+    for y in (136, 204, 226, 272):
+        sheet.rule(72, y, 480, y)
+    assert grids(sheet)[-1] == rows
+
+
+def test_headings_that_stand_only_a_space_apart_keep_to_their_columns():
+    sheet, rights = Sheet(), (300, 342, 386)
+    write(sheet, 188, [["", "Inner", "Outer", "Dry"]], rights=rights)
+    write(sheet, 200, [["Year", "harbours", "harbours", "dockyard"]], rights=rights)
+    rows = [[label, "12.5", "40.1", "7.9"] for label in ("First", "Second", "Third")]
+    write(sheet.rule(72, 205, 386, 205), 218, rows, rights=rights)
+    assert grids(sheet) == [[["Year", "Inner harbours", "Outer harbours", "Dry dockyard"], *rows]]
+
+
+def test_a_header_is_found_above_rows_that_are_set_far_apart():
+    sheet = write(Sheet(), 200, [["Item", "Rate", "Amount"], *FEES], pitch=52)
+    for y in range(222, 440, 52):
+        sheet.rule(72, y, 480, y)
+    assert grids(sheet) == [[["Item", "Rate", "Amount"], *FEES]]

@@ -202,3 +202,19 @@ def test_a_label_that_nearly_fills_its_column_stays_in_the_table(tmp_path):
     for x, column in zip((72, 149), zip(*rows, strict=True), strict=True):
         sheet.lines(x, 200, column)
     assert markdown(tmp_path, sheet) == pipe_table(rows)
+
+
+def test_a_row_whose_parts_stand_far_apart_does_not_run_on(tmp_path):
+    sheet = Sheet().paragraph(72, 300, HARBOUR, 460).text(72, 200, "Vessel: Marigold")
+    sheet.text(530, 200, "Berth: 14", right=True).text(72, 213, "Owner: Tern Line")
+    texts = [text for _, text in kinds_and_texts(tmp_path, sheet)]
+    assert "Owner: Tern Line" in texts
+
+
+def test_a_picture_takes_no_line_of_the_paragraph_beside_it(tmp_path):
+    first = "Westhaven Harbour Days"
+    sheet = Sheet().text(72, 200, first).paragraph(122, 214, HARBOUR.lower(), 130)
+    sheet.canvas.rect(270, 450, 250, 160, fill=1)
+    sheet.canvas.rect(72, 250, 300, 200, fill=1)
+    texts = [text for kind, text in kinds_and_texts(tmp_path, sheet) if kind != "image"]
+    assert texts[0].startswith(first)

@@ -186,3 +186,10 @@ def test_a_sentence_that_refers_to_a_page_keeps_its_place(tmp_path):
 def test_a_number_where_the_text_ends_is_the_pages_only_if_it_counts_up(tmp_path, step, kind):
     pages = [[letter(n), line(str(50 + step * n), top=0.4 + 0.05 * n)] for n in range(1, 6)]
     assert types_of(tmp_path, pages, str(50 + 3 * step)) == [kind]
+
+
+@pytest.mark.parametrize(("left", "kind"), [(0.49, "page_number"), (0.1, "text")])
+def test_a_centred_number_that_ends_a_single_page_is_its_number(tmp_path, left, kind):
+    number = line("83", top=0.7)
+    number["bbox"] = [left, 0.7, left + 0.02, 0.71]
+    assert types_of(tmp_path, [[letter(1), number]], "83") == [kind]

@@ -71,7 +71,9 @@ def find_body_text(lines: list[Line]) -> BodyText:
     larger = [line for line in running if least < line.size < most]
     if len(larger) > max(FEWEST_BODY_LINES, LEAST_BODY_SHARE * len(running)):
         sample, size = larger, typical_size(larger)
-    strokes = [*chain.from_iterable([line.stroke] * len(line.words) for line in sample)]
+    # A long caption in smaller type must not make the body's strokes seem bold.
+    own = [x for x in sample if not x.is_exact or x.size > size / LARGER_THAN_NOTES[0]]
+    strokes = [*chain.from_iterable([line.stroke] * len(line.words) for line in own)]
     steps = [(b.box.y - a.box.y) / size for a, b in pairs if ratio(a.size, size) < SAME_SIZE]
     return BodyText(
         frozenset(running),

@@ -33,6 +33,7 @@ USUAL_SIZE = 25  # pixels; a page of references has a running head that is large
 
 _PAGE = rf"(?:\b(?:{wording.PAGE_WORD})[\s:.]*|第\s*)(\d+)\s*页?( ?({wording.OF_WORD}) ?\d+)?"
 _LABEL = re.compile(_PAGE, re.IGNORECASE)
+_ENDS_IN_LABEL = re.compile(rf"[-\u2013—|•·] {_PAGE}$", re.IGNORECASE)
 _NUMBER = re.compile(r"[-\u2013— ]*([A-Za-z]?\d{1,5}( ?(/|of) ?\d+)?|[ivx]{1,5})[-\u2013— ]*")
 _NUMBERED = re.compile(r"(\w{1,6}[-\u2013])?\d{1,5}")
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -182,6 +183,7 @@ def _has_page_number(lines: list[Line]) -> bool:
         *others, last = line.words
         is_apart = not others or last.box.left - others[-1].box.right > BAND_GAP * line.size
         is_number = _is_page_number(line) or (is_apart and _NUMBERED.fullmatch(last.text))
+        is_number = is_number or _ENDS_IN_LABEL.search(line.text)
         if is_number and (len(lines) == 1 or not _YEAR.fullmatch(last.text)):
             return True
     return False

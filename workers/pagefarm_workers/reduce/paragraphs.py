@@ -11,7 +11,7 @@ from pagefarm_workers.reduce.structure.wording import is_caption
 
 SHORTEST_PARAGRAPH = 60  # characters; a label doesn't run on
 SAME_INDENT = 0.01  # the share of the page's width
-SAME_SIZE = 1.15  # the ratio of two sizes of type
+SAME_SIZE, NOTE_SIZE = 1.15, 1.4  # ratios of two sizes of type
 
 _UNFINISHED = re.compile(rf"[^\W\d_][{HYPHENS},]?\Z")
 _LETTERED_ITEM = re.compile(r"[a-z]{1,4}[.)]\s|o\s")
@@ -79,7 +79,11 @@ def _goes_on(last: Paragraph | ListItem, block: Paragraph) -> bool:
         # After a small word, the next column may also start lower, below a byline or a picture.
         floor = last.bbox[3] if before.rpartition(" ")[2].islower() else last.bbox[1]
         is_next_column = is_one_type and opening.starts_flush and block.bbox[1] < floor
-        return bool(ending.ends_full and (starts_mid_sentence(after) or is_next_column))
+        is_note = (ending.size or larger) * NOTE_SIZE < (opening.size or 0)
+        return (
+            bool(ending.ends_full and (starts_mid_sentence(after) or is_next_column))
+            and not is_note
+        )
 
     is_unfinished = len(before) >= SHORTEST_PARAGRAPH and bool(_UNFINISHED.search(before[-2:]))
     letter = after.lstrip(_OPENING_MARKS)[:1]

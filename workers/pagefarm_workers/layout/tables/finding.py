@@ -129,9 +129,8 @@ class _Finder:
         self._add(build_grid(inside, box, self.free), box, inside)
 
     def _add(self, grid: Grid, box: Box, lines: list[Line]) -> None:
-        is_table = grid.full_rows >= 2 or (grid.full_rows and len(grid.rows) > 2)
         other = self._other_part(box, grid) if grid.full_rows else None
-        if is_table or other:
+        if grid.is_table or other:
             self.free.taken.update(lines)
             while other:
                 self.tables.remove(other)

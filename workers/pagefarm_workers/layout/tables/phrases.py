@@ -24,7 +24,7 @@ CLOSER_REACH = 0.95  # ems from a number to a bracket or a per cent sign that is
 _CLOSER = re.compile(r"\)?%\)?|\)|\)?(?:bps|pts?|ppts?|pp)\.?")
 _MONTH = re.compile(r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?")
 _THOUSANDS = re.compile(r"\D?\d{1,3} \d{3}([,.]\d+)?\)?")
-_JOINED_NUMBERS = re.compile(r"[,-] | [.,-](?!\d)| \(")
+_JOINED_NUMBERS = re.compile(r"[,-] | [.,-](?!\d)| \(|^\(\d{3}\) \d{3}-\d{4}$")
 
 
 def phrases_of(row: Row, rules: Rules = NO_RULES) -> Row:

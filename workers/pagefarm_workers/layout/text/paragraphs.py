@@ -1,6 +1,7 @@
 """Groups the lines of one column into paragraphs."""
 
 import re
+from itertools import pairwise
 
 from pagefarm_workers.layout.body_text import FULL_LINE, BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Paragraph
@@ -21,6 +22,7 @@ from pagefarm_workers.page.wording import (
 PARAGRAPH_GAP = 0.35
 GAP_IN_A_SENTENCE = 0.7
 DOUBLE_SPACING = 2.6
+FIELD_GAP = 6
 LEAST_INDENT = 0.7
 CENTRED_INDENT, CENTRED_SLACK = 0.3, 0.4
 ROOM_IN_A_SENTENCE, ROOM_AFTER_A_SENTENCE = 2, 0.6  # that a line may leave unused
@@ -102,6 +104,8 @@ def _is_wrapped(
 ) -> bool:
     """Whether the indents and the room at the end of the last line show that the text wrapped."""
     last = group[-1]
+    if any(b.box.left - a.box.right > FIELD_GAP * em for a, b in pairwise(last.words[1:])):
+        return False  # It reaches the margin only because its parts are set far apart.
     is_open, indent = not ends_sentence(last.text), (line.box.left - last.box.left) / em
     is_item = opens_item(line.text) or SECTION_NUMBER.match(line.text) or CAPTION.match(line.text)
     if is_item and (not is_open or abs(indent) > LEAST_INDENT or opens_item(group[0].text)):

@@ -31,7 +31,12 @@ from pagefarm_workers.page.glyphs.painting.decorations import (
     mark_links,
 )
 from pagefarm_workers.page.glyphs.painting.drawings import Drawings, read_drawings
-from pagefarm_workers.page.glyphs.painting.graphics import cell_edges, graphics_of, rules_of
+from pagefarm_workers.page.glyphs.painting.graphics import (
+    cell_edges,
+    graphics_of,
+    rules_of,
+    stripe_edges,
+)
 from pagefarm_workers.page.glyphs.painting.marks import with_marks, with_values_after_blanks
 from pagefarm_workers.page.glyphs.painting.outlines import outlined_rows
 from pagefarm_workers.page.glyphs.painting.underscores import with_underscores
@@ -213,7 +218,7 @@ def _page(glyphs: Glyphs, drawings: Drawings, frame: Frame, source: Source) -> P
         horizontal, strokes, formulas = with_stand_ins(horizontal, strokes, source)
     strokes = [*filter(box.grown(-_PAGE_BORDER, -_PAGE_BORDER).touches, strokes)]
     rules = mark_lines(_mirrored(horizontal, frame), rules_of(strokes))
-    if edges := cell_edges(drawings.fills, rules.vertical):
+    if edges := cell_edges(drawings.fills, rules.vertical) or stripe_edges(drawings.fills, rules):
         rules = rules_of([*rules.horizontal, *rules.vertical, *edges])
     lines = set_lines(with_underscores(with_values_after_blanks(as_drawn(horizontal)), strokes))
     lines += turned

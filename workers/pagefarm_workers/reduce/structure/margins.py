@@ -13,6 +13,8 @@ from pagefarm_workers.reduce.structure.wording import could_be_heading, is_misre
 
 TOP_ZONE, BOTTOM_ZONE, SAME_PLACE = 0.25, 0.85, 0.012  # shares of the page's height
 NEAR_PAGES, MOST_AHEAD = (-4, -3, -2, -1, 1, 2, 3, 4), 2  # pages
+OFF_CENTRE = 0.03  # of the page's width
+LONGEST_PAGE_NUMBER = 3  # digits, on a page that has no others to count by
 LONGEST_LABEL = 4  # words before a serial number
 MOST_HEADS, SHORTEST_HEAD, LEAST_LIKENESS = 20, 12, 0.9  # that OCR may misread; letters; a share
 
@@ -69,6 +71,14 @@ class EdgeLine:
         return (self.is_apart or not is_sentence) and bool(_NAMED_PAGE.search(self.block.text))
 
     @property
+    def is_centred_number(self) -> bool:
+        """A page that a browser printed has its number wherever its text ends."""
+        text, (left, _, right, _) = self.block.text, self.block.box
+        is_number = text.isdecimal() and len(text) <= LONGEST_PAGE_NUMBER
+        is_centred = abs(left + right - 1) < 2 * OFF_CENTRE
+        return is_number and is_centred and not self.at_top and self.block.guess == "text"
+
+    @property
     def key(self) -> tuple[bool, str]:
         return self.at_top, self.words
 
@@ -81,7 +91,7 @@ class EdgeLine:
 def edge_lines(pages: list[Page], is_prose: bool) -> list[EdgeLine]:
     """In page order, and on each page from the edges inwards."""
     lines = [line for page in pages for top in (True, False) for line in _outermost(page, top)]
-    _take_out_page_numbers(lines, is_prose)
+    _take_out_page_numbers(lines, is_prose, len(pages) == 1)
     _unify_misreadings(lines)
     place = -1.0
     for line in sorted(lines, key=lambda line: line.block.middle):
@@ -108,7 +118,7 @@ def _is_only_number(text: str) -> bool:
     return bool(_FIGURE.fullmatch(text) or _NAMED_PAGE.fullmatch(text))
 
 
-def _take_out_page_numbers(lines: list[EdgeLine], is_prose: bool) -> None:
+def _take_out_page_numbers(lines: list[EdgeLine], is_prose: bool, is_single_page: bool) -> None:
     """Removes the page number from each line: one labelled so, or that counts up with the pages."""
     texts = {line: _TIME_OF_PRINTING.sub("", line.block.text.strip()) for line in lines}
     printed = {(line.block.page, text) for line, text in texts.items()}
@@ -124,7 +134,8 @@ def _take_out_page_numbers(lines: list[EdgeLine], is_prose: bool) -> None:
         for offset, without in figures[line].items() if rest == text else ():
             support = sum(offset in offsets.get(page + step, ()) for step in NEAR_PAGES)
             counts_anew = not letters(without) and (offset <= MOST_AHEAD or len(offsets) == 1)
-            if (support or counts_anew) if line.is_apart else support > 1:
+            is_alone = is_single_page and line.is_centred_number
+            if (support or counts_anew) if line.is_apart else (support > 1 or is_alone):
                 rest = without
                 break
         line.rest, line.words, line.has_page_number = rest, letters(rest), rest != text

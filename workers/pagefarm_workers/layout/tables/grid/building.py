@@ -45,6 +45,13 @@ class Grid:
     """For each column, whether it holds amounts."""
     header: int
     """How many of the rows are the header."""
+    is_lattice: bool = False
+    """Rules enclose each of its cells."""
+
+    @property
+    def is_table(self) -> bool:
+        is_boxed = self.is_lattice and max(map(len, self.rows)) > 2
+        return is_boxed or self.full_rows >= 2 or (self.full_rows > 0 and len(self.rows) > 2)
 
     @property
     def full_rows(self) -> int:
@@ -106,7 +113,8 @@ def build_grid(lines: list[Line], box: Box, free: FreeLines) -> Grid:
     ruled = lattice_rows(whole, rules, separators, box, size)
     if ruled and is_ruled_by_row(placed, rules):
         numeric = _numeric_columns(ruled, max(row.cells[-1].last for row in ruled) + 1)
-        return Grid([row.cells for row in ruled], numeric, lattice_header(ruled, rules, numeric))
+        length = lattice_header(ruled, rules, numeric)
+        return Grid([row.cells for row in ruled], numeric, length, is_lattice=True)
     edges = [box.left, *separators, box.right]
     numeric = _numeric_columns(placed, len(edges) - 1)
     length = header_length(placed, rules, numeric)

@@ -1,7 +1,7 @@
 """Joins the lines of each of a header's headings, and finds the columns and rows that it spans."""
 
 from collections import Counter
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
 
 from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow
 from pagefarm_workers.layout.tables.values import UNITS, is_period
@@ -22,6 +22,8 @@ def header_rows(
     rows: list[TextRow], rules: Rules, extents: list[Box], size: float
 ) -> list[list[Cell]]:
     """`extents` are the boxes of the body's columns."""
+    for above, row in pairwise(rows):
+        row.cells = [x for cell in row.cells for x in _uncrowded(cell, above, extents, size)]
     headings = _with_wrapped_lines(rows, rules, size)
     for heading in sorted(headings, key=lambda cell: -cell.box.bottom):
         if heading.first:
@@ -37,6 +39,23 @@ def header_rows(
         heading.rows = min(below, default=depth) - level
         grid[level].append(heading)
     return [sorted(row, key=lambda cell: cell.first) for row in grid]
+
+
+def _uncrowded(cell: Cell, above: TextRow, extents: list[Box], size: float) -> list[Cell]:
+    """Splits the lines of headings that stand only a space apart, if one is under its own."""
+    phrase, *others = cell.phrases
+    if others or len(cell.columns) == 1 or UNITS.match(phrase.text):
+        return [cell]
+    by_column = groupby(
+        phrase.words, lambda word: min(cell.columns, key=lambda n: abs(extents[n].x - word.box.x))
+    )
+    parts = [Cell(n, n, [phrase.with_words([*words])]) for n, words in by_column]
+    are_placed = all(_offset(x.box, extents[x.first]) < OVERHANG * size for x in parts)
+    has_own = any(
+        x.columns == other.columns and _offset(x.box, other.box) < SAME_EDGE * size
+        for x, other in product(parts, above.cells)
+    )
+    return parts if len(parts) == len(cell.columns) and are_placed and has_own else [cell]
 
 
 def _with_wrapped_lines(rows: list[TextRow], rules: Rules, size: float) -> list[Cell]:

@@ -4,6 +4,7 @@ A page's own rules may be as long as a table's, so a region can take in a headin
 number, or another table.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import compress, groupby
 from statistics import median
@@ -19,6 +20,7 @@ INDENT = 3  # at most, of a sentence
 STRAY_GAP = 1.2  # between the table and a lone line above or below it
 BLANK = 2  # between a table and the header of the next
 SENTENCE = 6  # words
+ADDRESS_LINES = 3
 
 
 def subdivided(region: Box, lines: list[Line], body_text: BodyText) -> list[Box]:
@@ -28,6 +30,8 @@ def subdivided(region: Box, lines: list[Line], body_text: BodyText) -> list[Box]
     if sum(is_amount(line.text) for row in rows for line in row[1:]) < 2:
         return [region]
     breaks = [*_breaks(rows, valued, region, body_text)]
+    above = _rows_above_header(rows[: valued.index(True)], body_text.size)
+    breaks[:above] = [True] * above
     parts = []
     for is_break, group in groupby(range(len(rows)), breaks.__getitem__):
         numbers = [*group]
@@ -36,6 +40,18 @@ def subdivided(region: Box, lines: list[Line], body_text: BodyText) -> list[Box]
             bottom = own[-1].bottom if numbers[-1] < len(rows) - 1 else region.bottom
             parts.append(region._replace(top=top, bottom=bottom))
     return parts
+
+
+def _rows_above_header(rows: list[Row], size: float) -> int:
+    """Counts the rows of addresses, whose flush lines each run across several of the headings."""
+    header = max(range(len(rows)), key=lambda n: (len(rows[n]), n), default=0)
+    lefts = Counter(
+        round(line.box.left / size)
+        for row in rows[:header]
+        for line in row
+        if sum(line.box.shared_width(other.box) > 0 for other in rows[header]) > 1
+    )
+    return header if max(lefts.values(), default=0) >= ADDRESS_LINES else 0
 
 
 def _breaks(

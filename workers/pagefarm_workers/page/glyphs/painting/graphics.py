@@ -1,8 +1,9 @@
 """Sorts what a PDF draws into rules and graphics."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from statistics import median
 
 import cv2
 import numpy as np
@@ -14,6 +15,9 @@ from pagefarm_workers.page.model import Rules
 
 _BREAK = 7  # pixels between two pieces of one rule, or between the dots of a dotted one
 _SHORTEST_RULE = 12
+_STRIPE_ASPECT = 8  # its width to its height, at least
+_STRIPE_GAP = 3.2  # times the usual height
+_FEWEST_STRIPES = 3
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,28 @@ def cell_edges(fills: list[tuple[Box, int]], verticals: list[Box]) -> list[Box]:
             edges += [box._replace(bottom=box.top), box._replace(top=box.bottom)]
             edges += [box._replace(right=box.left), box._replace(left=box.right)]
     return edges
+
+
+def stripe_edges(fills: list[tuple[Box, int]], rules: Rules) -> list[Box]:
+    """The tops and bottoms of the bands that shade every other row of a table without rules."""
+    alike = defaultdict(list)
+    for box, colour in fills:
+        if box.width > _STRIPE_ASPECT * box.height:
+            alike[colour, round(box.left), round(box.right)].append(box)
+    edges = []
+    for boxes in alike.values():
+        stacks = runs(sorted(boxes, key=lambda x: x.top), lambda a, b: b.top - a.bottom < _BREAK)
+        bands = [*map(union, stacks)]
+        reach = _STRIPE_GAP * median(band.height for band in bands)
+        for stripes in runs(bands, partial(_are_near, reach)):
+            whole = union(stripes).grown(0, _BREAK)
+            if len(stripes) >= _FEWEST_STRIPES and not rules.horizontal_at(whole):
+                edges += (x._replace(top=y, bottom=y) for x in stripes for y in (x.top, x.bottom))
+    return edges
+
+
+def _are_near(reach: float, upper: Box, lower: Box) -> bool:
+    return lower.top - upper.bottom < reach
 
 
 def _joined(pieces: list[Box]) -> list[Box]:
