@@ -22,8 +22,8 @@ def header_rows(
     rows: list[TextRow], rules: Rules, extents: list[Box], size: float
 ) -> list[list[Cell]]:
     """`extents` are the boxes of the body's columns."""
-    for above, row in pairwise(rows):
-        row.cells = [x for cell in row.cells for x in _uncrowded(cell, above, extents, size)]
+    for upper, row in pairwise(rows):
+        row.cells = [x for cell in row.cells for x in _uncrowded(cell, upper, extents, size)]
     headings = _with_wrapped_lines(rows, rules, size)
     for heading in sorted(headings, key=lambda cell: -cell.box.bottom):
         if heading.first:

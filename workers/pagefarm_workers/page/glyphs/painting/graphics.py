@@ -120,7 +120,7 @@ def stripe_edges(fills: list[tuple[Box, int]], rules: Rules) -> list[Box]:
     for box, colour in fills:
         if box.width > _STRIPE_ASPECT * box.height:
             alike[colour, round(box.left), round(box.right)].append(box)
-    edges = []
+    edges: list[Box] = []
     for boxes in alike.values():
         stacks = runs(sorted(boxes, key=lambda x: x.top), lambda a, b: b.top - a.bottom < _BREAK)
         bands = [*map(union, stacks)]
