@@ -13,6 +13,7 @@ from pypdf.generic import DecodedStreamObject, NameObject
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 
+from pagefarm_workers.page.glyphs.decoding.symbol_fonts import symbol_table
 from tests.support.odd_documents import drawn
 from tests.support.seen_pages import CLOSING, OPENING, Seen
 
@@ -151,3 +152,21 @@ def test_an_outlined_heading_is_read_on_a_dark_band_and_at_the_top_of_the_page(t
 
 def test_without_ocr_a_heading_drawn_as_outlines_is_reported(tmp_path):
     assert Seen(tmp_path, outlined("Fares", False), ocr="never").warnings == ["unread_writing"]
+
+
+def test_a_letter_that_is_drawn_with_a_tail_it_should_lack_is_doubted(tmp_path):
+    def paint(canvas):
+        canvas.drawString(72, 600, "The dose was 10")
+        canvas.setFont("Remapped", 11)
+        canvas.drawString(160, 600, "\N{MICRO SIGN}")
+
+    assert (
+        "garbled_text" in Seen(tmp_path, page(paint, "\N{MICRO SIGN}", "l"), ocr="never").warnings
+    )
+
+
+@pytest.mark.parametrize(
+    ("font", "given", "shown"), [("AdvPSMP13", "lvD", "μχΔ"), ("AdvGreekM", "mcD", "μχΔ")]
+)
+def test_the_greek_fonts_of_journals_give_greek(font, given, shown):
+    assert given.translate(symbol_table(font)) == shown

@@ -252,3 +252,17 @@ def test_a_header_is_found_above_rows_that_are_set_far_apart():
     for y in range(222, 440, 52):
         sheet.rule(72, y, 480, y)
     assert grids(sheet) == [[["Item", "Rate", "Amount"], *FEES]]
+
+
+def test_a_label_on_its_own_line_its_title_and_the_small_print_below_stay_with_the_table():
+    sheet = Sheet().paragraph(72, 100, HARBOUR, 410).paragraph(72, 330, ORCHARD, 410)
+    sheet.text(72, 170, "Table 4", font=BOLD).text(72, 183, "What the harbour earned.")
+    write(sheet, 204, [YEARS, *FEES]).text(72, 281, "Dredging is shown net of grants.", 8)
+    assert [kind for kind, _ in paragraphs(sheet)[1:-1]] == ["caption", "caption", "legend"]
+
+
+def test_numbers_that_are_level_with_the_middle_of_a_paragraph_make_no_table():
+    sheet = Sheet().lines(72, 200, ["and the boats went out to the far bank at dawn"] * 12)
+    for row, value in ((3, "20.5"), (5, "15.1"), (7, "10.4")):
+        sheet.text(340, 200 + 13.75 * row, value, 7).text(420, 200 + 13.75 * row, "8.65", 7)
+    assert not any("boats" in cell for grid in grids(sheet) for row in grid for cell in row)

@@ -218,3 +218,27 @@ def test_a_picture_takes_no_line_of_the_paragraph_beside_it(tmp_path):
     sheet.canvas.rect(72, 250, 300, 200, fill=1)
     texts = [text for kind, text in kinds_and_texts(tmp_path, sheet) if kind != "image"]
     assert texts[0].startswith(first)
+
+
+def test_a_listing_with_line_numbers_is_code_and_no_table(tmp_path):
+    sheet = Sheet().paragraph(72, 200, HARBOUR).paragraph(72, 340, ORCHARD)
+    for number, line in enumerate(["total = 0", "for x in fees:", "total += x", "print(total)"]):
+        sheet.text(72, 270 + 13 * number, str(101 + number), 7)
+        sheet.text(100, 270 + 13 * number, line, 10, "Courier")
+    kinds = [block.type for block in blocks(tmp_path, sheet)]
+    assert kinds == ["paragraph", "code", "paragraph"]
+
+
+def test_small_print_under_a_sentence_that_goes_on_in_the_next_column_is_a_footnote(tmp_path):
+    note, sheet = "Permission to copy this paper is granted to all.", Sheet()
+    lines = ["the tide came in and the boats went out to the far bank"] * 5
+    sheet.lines(72, 560, lines).lines(330, 560, lines * 2).text(72, 660, note, 8)
+    assert kinds_and_texts(tmp_path, sheet)[-1] == ("page_footnote", note)
+
+
+def test_a_chart_of_thin_bars_is_a_figure(tmp_path):
+    sheet = Sheet().paragraph(72, 200, HARBOUR).paragraph(72, 420, ORCHARD)
+    for number in range(14):
+        sheet.canvas.rect(130, 520 - 8 * number, 60 + 37 * number % 150, 4.5, stroke=0, fill=1)
+        sheet.text(126, 272 + 8 * number, f"quay {number}", 6, right=True)
+    assert [x.type for x in blocks(tmp_path, sheet)] == ["paragraph", "figure", "paragraph"]

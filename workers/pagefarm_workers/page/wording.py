@@ -26,7 +26,7 @@ ENUMERATOR = re.compile(
 LEADER = re.compile(r"[.·…](?:(?: ?[.·…]){3} ?|(?<=…)…)")
 SECTION_NUMBER = re.compile(r"(§ ?|[A-Z])?\d{1,3}(\.\d{1,3}){1,4}\.?(?=\s[^a-z]|$)")
 CAPTION = re.compile(
-    r"(?i)(fig(ur[ae])?|tab(le|leau|la|ela|elle)?|abb(ildung)?|exhibit|chart|cuadro|listing|图|表)"
+    r"(?i)(fig(ur[ae])?|tab(le|leau|la|ela|elle)?|abb(ildung)?|exhibit|chart|scheme|cuadro|listing|图|表)"
     r"\.?\s*[A-Z]?[-.]?\d|Table [IVX]+\b"
 )
 PAGE_WORD = r"page|pg\.|seite|p[aá]gina|strona|sida|стр\."

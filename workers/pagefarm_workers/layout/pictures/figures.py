@@ -3,7 +3,7 @@
 from pagefarm_workers.layout.body_text import BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Figure
 from pagefarm_workers.layout.forms import is_form
-from pagefarm_workers.layout.pictures.diagrams import has_bars, possible_bars
+from pagefarm_workers.layout.pictures.diagrams import THINNEST_BAR, has_bars, possible_bars
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, index_of_lines
@@ -42,9 +42,9 @@ def find_figures(
     text = _body_text(lines, body_text)
     index = index_of_lines(lines)
     keep_off = index_of_boxes([*taken, *(line.box for line in lines if line in text)])
-    shades = [
-        box for box in page.graphics.shades(size / 2) if not _is_background(box, page, index, text)
-    ]
+    is_charted = page.is_exact and has_bars(whole, lines, possible_bars(page.graphics, size))
+    shades = page.graphics.shades(THINNEST_BAR * size if is_charted else size / 2)
+    shades = [box for box in shades if not _is_background(box, page, index, text)]
     if page.is_exact and _is_shaded_form(page, shades, lines, size):
         shades = [box for box in shades if box in page.pictures]
     graphics = page.graphics.edited(shades, [box.grown(size / 2, size / 2) for box in taken])

@@ -27,6 +27,7 @@ from pagefarm_workers.layout.tables.regions.subdividing import subdivided
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of
 from pagefarm_workers.page.model import Page
+from pagefarm_workers.page.wording import starts_mid_sentence
 
 CORE_ROWS = 24  # are enough to show a table's width
 FEWEST_LINES = 3
@@ -119,10 +120,18 @@ class _Finder:
         rows, box = [*map(self.free.phrases, rows_of(lines))], box_of(lines)
         if is_other_text(rows, self._body_text) or not is_aligned(rows, self._body_text):
             return
-        if is_contents(lines):
+        if is_contents(lines) or self._is_amid_prose(rows):
             return
         if is_statement(rows) or not self._drawings.is_drawing(box, lines, is_ruled=False):
             self._add(build_grid(lines, box, self.free), box, lines)
+
+    def _is_amid_prose(self, rows: list[Row]) -> bool:
+        """A chart's numbers may stand level with some lines of the next column's paragraph."""
+        running, first = self._body_text.lines, rows[0][0]
+        if first not in running or not starts_mid_sentence(first.text):
+            return False
+        above = first.box.moved(0, -self._body_text.leading * first.size)
+        return any(x in running and x.box.shared_area(above) for x in self.free.level_with(above))
 
     def _keep(self, box: Box) -> None:
         inside = self.free.held_by(box)

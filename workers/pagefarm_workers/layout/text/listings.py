@@ -7,7 +7,7 @@ from statistics import median
 from pagefarm_workers.layout.body_text import BodyText
 from pagefarm_workers.layout.elements import Item, Listing
 from pagefarm_workers.page.geometry import union
-from pagefarm_workers.page.lines import Line, Style, merged, rows_of, share
+from pagefarm_workers.page.lines import Line, merged, rows_of, share
 from pagefarm_workers.page.wording import LEADER
 
 NEARLY_ALL = 0.9  # of a row's characters
@@ -29,12 +29,10 @@ _ENDS_IN_PAGE = re.compile(r".*[^\W\d].* \d{1,4}")
 
 def extract_code(lines: list[Line], body_text: BodyText) -> list[Item]:
     """Monospaced rows are code if the other text is proportional, or if they look like code."""
-    if not any(line.words[0].style.monospaced for line in lines):
+    if not any(word.style.monospaced for line in lines for word in line.words[:2]):
         return list(lines)
     items: list[Item] = []
-    for is_fixed, group in groupby(
-        rows_of(lines), lambda row: share(row, _is_monospaced) > NEARLY_ALL
-    ):
+    for is_fixed, group in groupby(rows_of(lines), lambda row: is_monospaced([row])):
         rows = list(group)
         signs = sum(bool(_CODE_SIGN.search(merged(row).text)) for row in rows)
         is_set_off = not body_text.is_monospaced and (len(rows) > 1 or signs > 0)
@@ -51,8 +49,18 @@ def extract_code(lines: list[Line], body_text: BodyText) -> list[Item]:
     return items
 
 
-def _is_monospaced(style: Style) -> bool:
-    return style.monospaced
+def is_monospaced(rows: list[list[Line]]) -> bool:
+    """A listing's line numbers may be in another font."""
+    lines = [line for row in rows for line in _without_number(row)]
+    return share(lines, lambda style: style.monospaced) > NEARLY_ALL
+
+
+def _without_number(row: list[Line]) -> list[Line]:
+    first, *others = row
+    number, *words = first.words
+    if not (number.text.isdecimal() and (words or others)):
+        return row
+    return [first.with_words(words), *others] if words else others
 
 
 def _code(rows: list[list[Line]]) -> Listing:

@@ -130,7 +130,7 @@ def _level(heading: Paragraph, body_text: BodyText) -> int:
 def _mark_footnotes(column: list[Element], page: Page, body_text: BodyText) -> None:
     """Marks small type at the foot of a column as footnotes.
 
-    They start at the first reference mark, or below a rule.
+    They start at the first reference mark, below a rule, or below a sentence that goes on.
     """
     small: list[Paragraph] = []
     for element in reversed(column[1:]):
@@ -146,7 +146,19 @@ def _mark_footnotes(column: list[Element], page: Page, body_text: BodyText) -> N
     for above, paragraph in zip(column[-len(small) - 1 :], small, strict=False):
         is_note = is_note or bool(_FOOTNOTE_MARK.match(paragraph.text))
         is_note = is_note or _is_ruled_off(above, paragraph, page.rules)
+        is_note = is_note or _is_under_open_text(above, paragraph)
         paragraph.kind = "footnote" if is_note else "text"
+
+
+def _is_under_open_text(above: Element, note: Paragraph) -> bool:
+    """Whether larger text breaks off in a full line, well above it, to go on in the next column."""
+    if not isinstance(above, Paragraph) or len(above.lines) < 2 or above.kind != "text":
+        return False
+    last = above.lines[-1]
+    is_full = last.box.right > above.box.right - last.size / 2 and is_wordy(last, FULL_LINE)
+    is_apart = note.box.top - last.box.bottom > last.size
+    is_smaller = note.lines[0].size < NOTE_SIZE * last.size
+    return is_full and is_apart and is_smaller and not ends_sentence(last.text)
 
 
 def _is_ruled_off(above: Element, note: Paragraph, rules: Rules) -> bool:

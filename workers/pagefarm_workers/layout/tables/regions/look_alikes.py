@@ -12,7 +12,7 @@ from pagefarm_workers.layout.pictures.formulas import TAG
 from pagefarm_workers.layout.tables.grid.columns import crossing_share, separators_of
 from pagefarm_workers.layout.tables.phrases import Row, box_of, widest_gap
 from pagefarm_workers.layout.tables.values import is_amount, is_value
-from pagefarm_workers.layout.text.listings import MOST_FALLS, extract_contents
+from pagefarm_workers.layout.text.listings import MOST_FALLS, extract_contents, is_monospaced
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.lines import Line, share
@@ -109,7 +109,7 @@ def is_contents(lines: list[Line]) -> bool:
 def is_other_text(rows: list[Row], body_text: BodyText) -> bool:
     """Whether it may be code, a formula, a list or contents, which its column must decide."""
     lines = [line for row in rows for line in row]
-    if not body_text.is_monospaced and share(lines, lambda style: style.monospaced) > NEARLY_ALL:
+    if not body_text.is_monospaced and is_monospaced(rows):
         return True
     if share(lines, lambda style: style.maths or style.latex) > MOST_MATHS:
         return True

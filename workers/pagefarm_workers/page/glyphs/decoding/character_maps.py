@@ -22,6 +22,7 @@ from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
 _INK_BOX = bind("FPDFText_GetCharBox", "ipipppp")
 _FEW_KINDS = 16  # of glyphs that a page takes from a font of signs
+_DESCENDER = 0.15  # ems
 _MARK_KINDS = 8  # of glyphs that a page takes from a font of icons
 _SMALLEST_MARK = 0.45  # ems, as the side of a box or a tick
 _TALLEST_SIGN = 0.62  # ems. A taller cross is no sign of multiplication
@@ -112,8 +113,8 @@ def _shapes(glyphs: Glyphs, samples: np.ndarray, text_page: int) -> list[_Shape]
 def _is_garbled(font: list[_Shape]) -> bool:
     """Whether many glyphs reach higher or lower than the characters that they claim to be."""
     inked = [shape for shape in font if shape.height > 0.01]
-    if len(inked) < 4:
-        return False
+    if len(inked) < 4:  # It may be a font of Greek letters that gives "lm" for "μm".
+        return any(x.character in "bclmv" and x.bottom < -_DESCENDER for x in inked)
     tops = [shape.top for shape in inked if "a" <= shape.character <= "z"]
     tallest = sorted(shape.top for shape in inked)[len(inked) * 4 // 5]
     # In a font of capitals or small capitals, all the small letters are of one height.

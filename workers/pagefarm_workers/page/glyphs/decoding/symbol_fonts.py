@@ -48,9 +48,13 @@ _SYMBOL_MISREAD = {
     if code not in _SYMBOL.values() and chr(code) not in "-*~µ·"
 }
 # LibreOffice draws Symbol with this font, which has no Latin letters, and maps it as it was typed.
-_OPEN_SYMBOL_MISREAD = {ord(letter): _SYMBOL[ord(letter)] for letter in string.ascii_letters}
+_SYMBOL_LETTERS = {ord(letter): _SYMBOL[ord(letter)] for letter in string.ascii_letters}
+# Journals' typesetters put the Greek alphabet in the place of the Latin one, in its own order.
+_GREEK_IN_ORDER = _table((0x41, "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ"), (0x61, "αβγδεζηθικλμνξ πρστυφχψω"))
 _FONTS = [
-    (re.compile(r"(?i)^opensymbol"), _SYMBOL, _OPEN_SYMBOL_MISREAD),
+    (re.compile(r"(?i)^opensymbol"), _SYMBOL, _SYMBOL_LETTERS),
+    (re.compile(r"^AdvGreek[MB]"), {}, _SYMBOL_LETTERS),
+    (re.compile(r"^AdvPSMP1[0-3]$"), {}, _GREEK_IN_ORDER),
     (re.compile(r"(?i)^symbol(?:mt|ps|std)?(?:$|[-,])|^standardsym"), _SYMBOL, _SYMBOL_MISREAD),
     (re.compile(r"(?i)wingdings[- ]?2"), _WINGDINGS_2, _WINGDINGS_2),
     (re.compile(r"(?i)wingdings[- ]?3"), _WINGDINGS_3, _WINGDINGS_3),

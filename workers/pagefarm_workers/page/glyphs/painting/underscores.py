@@ -9,6 +9,7 @@ from pagefarm_workers.page.glyphs.characters import GUESSED_SPACE, Glyphs
 _WIDTH = (0.25, 0.65)
 _THICKEST = 0.12
 _KERN = 0.06  # before the rule
+_OVERLAP = 0.1  # The box of a stroke is wider than its ink.
 _OFF_BASELINE = 0.14
 _REACH = 0.55  # to the next letter, past a second underscore
 _WIDEST = 30  # pixels
@@ -43,7 +44,7 @@ def _place(rule: Box, glyphs: Glyphs, strokes: list[Box]) -> float | None:
     row, gap = int(level[gaps.argmin()]), gaps.min()
     em = glyphs.sizes[row]
     is_sized = _WIDTH[0] < rule.width / em < _WIDTH[1] and rule.height < _THICKEST * em
-    if not (is_sized and -_KERN * em < gap < _REACH * em):
+    if not (is_sized and -_OVERLAP * em < gap < _REACH * em):
         return None
     # The dashes of a blank to fill in, or of a line, come in longer rows.
     alike = sum(x.y == rule.y and abs(x.left - rule.left) < 1.5 * em for x in strokes)
