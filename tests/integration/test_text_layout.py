@@ -242,3 +242,11 @@ def test_a_chart_of_thin_bars_is_a_figure(tmp_path):
         sheet.canvas.rect(130, 520 - 8 * number, 60 + 37 * number % 150, 4.5, stroke=0, fill=1)
         sheet.text(126, 272 + 8 * number, f"quay {number}", 6, right=True)
     assert [x.type for x in blocks(tmp_path, sheet)] == ["paragraph", "figure", "paragraph"]
+
+
+def test_a_drawing_of_straight_lines_is_known_by_its_caption(tmp_path):
+    sheet = Sheet().paragraph(72, 150, HARBOUR).paragraph(72, 420, ORCHARD)
+    sheet.rule(150, 240, 150, 350).rule(150, 350, 300, 350).rule(150, 300, 260, 300)
+    sheet.text(265, 303, "MSL", 8).text(140, 375, "Figure 3: The gauge")
+    figure = blocks(tmp_path, sheet)[1]
+    assert (figure.type, figure.text) == ("figure", "MSL")

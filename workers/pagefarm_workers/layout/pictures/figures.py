@@ -3,6 +3,7 @@
 from pagefarm_workers.layout.body_text import BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Figure
 from pagefarm_workers.layout.forms import is_form
+from pagefarm_workers.layout.pictures.captioned import drawings_over_captions
 from pagefarm_workers.layout.pictures.diagrams import THINNEST_BAR, has_bars, possible_bars
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
@@ -26,10 +27,13 @@ BACKGROUND_TEXT = 0.08  # of a shade that is only a background
 MOST_TEXT = 0.2  # of a picture
 INK_TO_TEXT = 0.15  # a picture's ink, as a share of its text's area
 MOST_OVERHANG = 1.1  # times the room above a caption, with a mark that sticks out of it
+LARGEST_INSET = 0.4  # of the page
+LINES_OVER_INSET = 2
 MOST_GROWTH = 4  # times a figure's area, in one step
 
 EDGE_BAND, MARGIN = 1 / 8, 1 / 12  # of the page's height
 WIDE_LINE = 0.4  # of the room above a caption
+FEWEST_FORM_SHADES = 3
 CAPTION_LINE, BODY_LINE = 4, 7  # words
 
 
@@ -59,6 +63,8 @@ def find_figures(
         return [Figure(whole, [])]  # a picture out to the page's edges, with some words on it
     seeds = [box for box in marks if _is_picture(box, graphics, index, size)]
     seeds = [x for x in seeds if sum(map(x.shared_area, keep_off.near(x))) < MOST_COVERED * x.area]
+    if page.is_exact:
+        seeds += [*drawings_over_captions(page, lines, seeds, keep_off, size)]
     if not seeds:
         return []
 
@@ -88,20 +94,27 @@ def find_figures(
             made.items.append((number, boxes[number]))
     loose = [line for line in lines if line not in text or line.size < SMALL_TYPE * body_text.size]
     free = index_of_lines(x for x in loose if not CAPTION.match(x.text) and x not in beside)
-    return [Figure(box, free.held_by(box)) for box in boxes.values()]
+    figures, used = [], set[Line]()
+    for box in boxes.values():  # Two of them may overlap.
+        figures.append(Figure(box, [line for line in free.held_by(box) if line not in used]))
+        used.update(figures[-1].labels)
+    return figures
 
 
 def _is_background(shade: Box, page: Page, lines: BoxIndex[Line], text: set[Line]) -> bool:
     """Whether a shaded area is only a background for text."""
     held = lines.held_by(shade)
-    if _text_share(shade, lines) >= BACKGROUND_TEXT or not text.isdisjoint(held):
+    # A picture's blank corner may reach under a line or two of the text beside it.
+    is_inset = shade in page.pictures and shade.area < LARGEST_INSET * page.box.area
+    under_text = len(text.intersection(held)) > (LINES_OVER_INSET if is_inset else 0)
+    if under_text or _text_share(shade, lines) >= BACKGROUND_TEXT:
         return True
     is_plain = page.is_exact and shade not in page.pictures and not page.graphics.ink_in(shade)
     return is_plain and any(word_count(line.text) for line in held)
 
 
 def _is_shaded_form(page: Page, shades: list[Box], lines: list[Line], size: float) -> bool:
-    if not shades:
+    if len(shades) < FEWEST_FORM_SHADES:
         return False
     whole = union(shades)
     inside = [line for line in lines if whole.holds(line.box)]

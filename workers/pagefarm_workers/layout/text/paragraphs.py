@@ -23,6 +23,7 @@ PARAGRAPH_GAP = 0.35
 GAP_IN_A_SENTENCE = 0.7
 DOUBLE_SPACING = 2.6
 FIELD_GAP = 6
+NARROWEST_LETTERS = 0.38  # on average
 LEAST_INDENT = 0.7
 CENTRED_INDENT, CENTRED_SLACK = 0.3, 0.4
 ROOM_IN_A_SENTENCE, ROOM_AFTER_A_SENTENCE = 2, 0.6  # that a line may leave unused
@@ -104,7 +105,9 @@ def _is_wrapped(
 ) -> bool:
     """Whether the indents and the room at the end of the last line show that the text wrapped."""
     last = group[-1]
-    if any(b.box.left - a.box.right > FIELD_GAP * em for a, b in pairwise(last.words[1:])):
+    is_sparse = last.box.width > (FIELD_GAP + NARROWEST_LETTERS * len(last.text)) * em
+    gaps = (b.box.left - a.box.right for a, b in pairwise(last.words[1:]))
+    if is_sparse and max(gaps, default=0) > FIELD_GAP * em:
         return False  # It reaches the margin only because its parts are set far apart.
     is_open, indent = not ends_sentence(last.text), (line.box.left - last.box.left) / em
     is_item = opens_item(line.text) or SECTION_NUMBER.match(line.text) or CAPTION.match(line.text)
