@@ -28,12 +28,12 @@ MOST_TEXT = 0.2  # of a picture
 INK_TO_TEXT = 0.15  # a picture's ink, as a share of its text's area
 MOST_OVERHANG = 1.1  # times the room above a caption, with a mark that sticks out of it
 LARGEST_INSET = 0.4  # of the page
-LINES_OVER_INSET = 2
 MOST_GROWTH = 4  # times a figure's area, in one step
 
 EDGE_BAND, MARGIN = 1 / 8, 1 / 12  # of the page's height
 WIDE_LINE = 0.4  # of the room above a caption
 FEWEST_FORM_SHADES = 3
+LINES_OVER_INSET = 2
 CAPTION_LINE, BODY_LINE = 4, 7  # words
 
 

@@ -161,7 +161,7 @@ class _Finder:
             offset = max(abs(other.left - box.left), abs(other.right - box.right))
             gap = -box.shared_height(other) / size
             is_next = other.y < box.y and abs(gap) < TOUCHING and grid.full_rows >= 2
-            is_header = 0 <= gap < HEADER_GAP and upper.is_header_alone
+            is_header = 0 <= gap < HEADER_GAP and upper.may_head(lower)
             is_next |= is_header and self.free.is_blank_between(box, other)
             if is_next and offset < SAME_SIDE * size and not lower.has_headings:
                 return table

@@ -26,6 +26,7 @@ def with_gaps_at_cuts(glyphs: Glyphs, windows: np.ndarray, is_shown: np.ndarray)
     is_outside = overflows.max(axis=0) > right - left
     goes_on = np.where(is_outside, is_shown, has_twin & is_cut.any(axis=0))
     is_cut &= ~has_twin
+    # Where the next letter follows at once, the window has cut only a side bearing.
     is_met = np.append(abs(left[1:] - right[:-1]) < _SIDE_BEARING * sizes[1:], False)
     is_cut[1] &= ~(is_met & np.roll(is_shown, -1) & (overflows[1] < _SIDE_BEARING * sizes))
     # pdfium drops the clip of an object that lies inside it, and browsers make one of each glyph.

@@ -91,7 +91,7 @@ class EdgeLine:
 def edge_lines(pages: list[Page], is_prose: bool) -> list[EdgeLine]:
     """In page order, and on each page from the edges inwards."""
     lines = [line for page in pages for top in (True, False) for line in _outermost(page, top)]
-    _take_out_page_numbers(lines, is_prose, len(pages) == 1)
+    _take_out_page_numbers(lines, is_prose, len(pages) == 1 and len(pages[0]) > 1)
     _unify_misreadings(lines)
     place = -1.0
     for line in sorted(lines, key=lambda line: line.block.middle):

@@ -63,11 +63,11 @@ class Grid:
         cells = [cell for row in self.rows[: self.header] for cell in row]
         return 2 * sum(cell.is_amount for cell in cells) < len(cells)
 
-    @property
-    def is_header_alone(self) -> bool:
-        cells = [cell for row in self.rows for cell in row]
-        is_low = len(self.rows) <= HEADER_ROWS < len(cells)
-        return is_low and not any(cell.is_amount for cell in cells)
+    def may_head(self, body: "Grid") -> bool:
+        """Whether it is a few rows of words, with about as many columns as the other."""
+        has_amounts = any(cell.is_amount for row in self.rows for cell in row)
+        is_as_wide = len(self.numeric) > 2 and abs(len(self.numeric) - len(body.numeric)) <= 1
+        return len(self.rows) <= HEADER_ROWS and is_as_wide and not has_amounts
 
     def table(self, box: Box) -> Table:
         numeric, headings = self.numeric, self.header

@@ -26,7 +26,7 @@ LOWEST_FRAME = 3.5  # a lower one may be the shading of one row
 PAGE_FRAME = 20  # a higher band may be the frame of a page
 
 UNBROKEN, TALL_RULE = 0.9, 0.6  # of the height of a region, and of a band
-GRID_ROWS = 4
+GRID_ROWS = 4  # at least
 FEW_HEADINGS = 3  # lines
 COLUMN_LINES, COLUMN_LINES_IN_GRID = 6, 15  # of running text, that make a column of the page
 FULL_LINE = 5  # words
