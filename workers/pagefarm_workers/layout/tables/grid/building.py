@@ -66,7 +66,7 @@ class Grid:
     def may_head(self, body: "Grid") -> bool:
         """Whether it is a few rows of words, with about as many columns as the other."""
         has_amounts = any(cell.is_amount for row in self.rows for cell in row)
-        is_as_wide = len(self.numeric) > 2 and abs(len(self.numeric) - len(body.numeric)) <= 1
+        is_as_wide = len(self.numeric) > 2 and abs(len(self.numeric) - len(body.numeric)) <= 2
         return len(self.rows) <= HEADER_ROWS and is_as_wide and not has_amounts
 
     def table(self, box: Box) -> Table:
