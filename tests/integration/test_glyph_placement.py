@@ -158,3 +158,11 @@ def test_underscores_that_are_drawn_as_rules_are_read_and_a_dashed_blank_is_not(
             sheet.text(x, 200, piece, size=10)
         x += 3.6 if piece == "_" else sheet.canvas.stringWidth(piece, "Times-Roman", 10)
     assert texts_of(sheet.pdf()) == ["Set max_depth in __init__ or sign"]
+
+
+def test_a_word_stays_whole_where_one_clip_ends_and_the_next_begins():
+    sheet = Sheet()
+    joint = 72 + sheet.canvas.stringWidth("Har", "Helvetica", 10)
+    clipped(sheet, 60, joint - 60.9, 72, 200, "Har")
+    clipped(sheet, joint - 0.9, 100, joint, 200, "bour dues")
+    assert texts_of(sheet.pdf()) == ["Harbour dues"]

@@ -103,3 +103,11 @@ def test_a_header_that_is_ruled_apart_from_its_body_joins_it():
         boxed(sheet, 1, column, text)
     [table] = tables(with_rows(sheet, RECORDS, 2, top=TOP + 14))
     assert grid_of(table) == [["Quay", *["Ships"] * 3], ["Quay", "Home", "Other", "All"], *RECORDS]
+
+
+def test_a_single_bold_row_with_an_amount_is_kept_as_text():
+    sheet = Sheet().text(77, 224, "Due today", font="Times-Bold")
+    sheet.text(200, 224, "29.99", font="Times-Bold")
+    boxed(sheet, 0, 0, "")
+    boxed(sheet, 0, 1, "")
+    assert " ".join(element.text for element in elements_of(sheet)) == "Due today 29.99"

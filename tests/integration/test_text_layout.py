@@ -250,3 +250,10 @@ def test_a_drawing_of_straight_lines_is_known_by_its_caption(tmp_path):
     sheet.text(265, 303, "MSL", 8).text(140, 375, "Figure 3: The gauge")
     figure = blocks(tmp_path, sheet)[1]
     assert (figure.type, figure.text) == ("figure", "MSL")
+
+
+def test_a_long_caption_in_small_type_does_not_make_the_text_seem_bold(tmp_path):
+    sheet = Sheet().lines(72, 150, ["the harbourmaster measured everything afterwards"] * 10)
+    sheet.lines(72, 320, ["The depth of the channel is given by", "the following relation"])
+    sheet.lines(72, 500, ["and so it is that we go on to the end of it, as we do at sea"] * 7, 8.5)
+    assert {block.type for block in blocks(tmp_path, sheet)} == {"paragraph"}
