@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pagefarm_workers.layout.pictures.diagrams import NARROWEST
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line
@@ -11,7 +12,6 @@ from pagefarm_workers.page.wording import CAPTION
 
 # In ems.
 FIRST_GAP, GAP = 5, 3  # from the caption up to the drawing, and between its parts
-NARROWEST = 2.5
 HEAD_RULE = 0.08  # of the page's height
 MOSTLY_FOUND = 0.5  # of its area
 

@@ -12,7 +12,7 @@ from pagefarm_workers.page.model import Graphics, Page
 MOST_SCRAPS = 0.4  # of a table's lines may be single letters, or unsure
 MOST_INK = 0.1  # in a table, as a share of its text's area
 SURE = 0.9  # OCR's confidence
-THINNEST_BAR = 1 / 3  # ems
+THINNEST_BAR, NARROWEST = 1 / 3, 2.5  # ems; the second is the shorter side of a figure
 INSIDE = 0.9  # of a bar's area
 SAME_SIDE = 4  # pixels
 FEWEST_BARS = 4  # of different lengths

@@ -4,7 +4,12 @@ from pagefarm_workers.layout.body_text import BodyText, is_wordy, ratio
 from pagefarm_workers.layout.elements import Figure
 from pagefarm_workers.layout.forms import is_form
 from pagefarm_workers.layout.pictures.captioned import drawings_over_captions
-from pagefarm_workers.layout.pictures.diagrams import THINNEST_BAR, has_bars, possible_bars
+from pagefarm_workers.layout.pictures.diagrams import (
+    NARROWEST,
+    THINNEST_BAR,
+    has_bars,
+    possible_bars,
+)
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, index_of_lines
@@ -13,7 +18,6 @@ from pagefarm_workers.page.wording import CAPTION, ends_sentence, word_count
 
 # In ems.
 PAGE_EMS = 50  # at least, along a page's longer side, however large its type
-NARROWEST = 2.5
 SMALLEST = 14  # squared
 PART_REACH = 2  # from a figure to a mark that belongs to it
 CAPTION_REACH = 8

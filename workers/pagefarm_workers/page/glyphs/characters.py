@@ -79,6 +79,11 @@ class Glyphs:
         boxes = np.vstack([centres - reach, centres + reach])
         return replace(self, boxes=boxes.T, origins=(linear @ self.origins.T + shift).T)
 
+    def arranged(self, places: np.ndarray) -> tuple["Glyphs", list[int]]:
+        """A copy of the glyph nearest to each place, in their order, and the row that each got."""
+        order = np.argsort(places, kind="stable")
+        return self[np.rint(places[order]).astype(int)], np.argsort(order).tolist()
+
     def restyle(self, chosen: np.ndarray, **changes: object) -> None:
         """`chosen` is a mask or a list of rows."""
         styles: list[Style] = []

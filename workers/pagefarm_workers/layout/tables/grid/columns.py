@@ -19,16 +19,22 @@ HEADING_VOTES = 0.75  # against, for a phrase that is alone in its row
 LEAST_VOTES = 2
 LEAST_IN_GRID = 0.2  # of the rows, for a border that a grid of rules doesn't have
 TALL_RULE = 0.6  # of the table's height
+DOUBLE_RULE = 0.5  # ems between two rules that are one border
 SAME_START = 0.05  # ems
 LEAST_STARTS = 3  # rows
 SLACK = 3  # pixels
 
 
+def ruled_borders(verticals: list[Box], inner: Box, size: float) -> list[list[Box]]:
+    """The pieces of each border that rules draw between the box's sides, from left to right."""
+    found = sorted((v for v in verticals if inner.left < v.x < inner.right), key=lambda v: v.x)
+    return runs(found, lambda one, other: other.x - one.x < DOUBLE_RULE * size)
+
+
 def separators_of(rows: list[Row], verticals: list[Box], box: Box, size: float) -> list[float]:
     """The x of each border between two columns, from left to right."""
     rows = [[phrase for phrase in row if not phrase.vertical] for row in rows]
-    inner = [v for v in verticals if box.left + size < v.x < box.right - size]
-    borders = runs(sorted(inner, key=lambda v: v.x), lambda one, other: other.x - one.x < size / 2)
+    borders = ruled_borders(verticals, box.grown(-size, 0), size)
     found = [pieces[0].x for pieces in borders]
     heights = (sum(v.shared_height(box) for v in pieces) for pieces in borders)
     is_grid = sum(height > TALL_RULE * box.height for height in heights) > 1

@@ -1,4 +1,4 @@
-"""Reads a table whose rules enclose each of its cells, without any guess from its wording."""
+"""Reads a table by its rules, unless its text shows rows or columns that they don't divide."""
 
 from bisect import bisect, bisect_left
 from collections import defaultdict
@@ -6,13 +6,12 @@ from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
 from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow
-from pagefarm_workers.layout.tables.grid.columns import anchor
+from pagefarm_workers.layout.tables.grid.columns import DOUBLE_RULE, anchor, ruled_borders
 from pagefarm_workers.layout.tables.phrases import Row
 from pagefarm_workers.layout.tables.values import is_amount, is_period, is_value
-from pagefarm_workers.page.geometry import Box, runs
+from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.model import Rules
 
-DOUBLE_RULE = 0.5  # ems between two rules that are one border
 FEWEST_ROWS, HEADER_ROWS = 2, 3
 BLANK, LEVEL = 0.7, 0.4  # ems between two paragraphs, and between two lines of one row
 OVERHANG = 1.5  # ems
@@ -24,9 +23,7 @@ class _Walls:
     """The borders that vertical rules draw across a box, and where each is closed."""
 
     def __init__(self, verticals: list[Box], box: Box, size: float) -> None:
-        slack = DOUBLE_RULE * size
-        inner = (x for x in verticals if box.left + slack < x.x < box.right - slack)
-        self._pieces = runs(sorted(inner, key=lambda x: x.x), lambda a, b: b.x - a.x < slack)
+        self._pieces = ruled_borders(verticals, box.grown(-DOUBLE_RULE * size, 0), size)
         self.inner = [pieces[0].x for pieces in self._pieces]
         self.edges = [box.left, *self.inner, box.right]
         self.middles = [(left + right) / 2 for left, right in pairwise(self.edges)]

@@ -98,10 +98,8 @@ def _replaced(glyphs: Glyphs, new: list[tuple[Node, int, Style | None]]) -> Glyp
     kept = np.flatnonzero(~np.isin(glyphs.indices, taken))
     # A glyph that was left out has no row of its own, so it starts as a copy of the next.
     firsts = np.searchsorted(glyphs.indices, [node.indices[0] for node, *_ in new])
-    rows = np.r_[firsts.clip(max=len(glyphs) - 1), kept].astype(int)
-    order = np.argsort(rows, kind="stable")
-    glyphs = glyphs[rows[order]]
-    for row, (node, code, style) in zip(np.argsort(order).tolist(), new, strict=False):
+    glyphs, rows = glyphs.arranged(np.r_[firsts.clip(max=len(glyphs) - 1), kept])
+    for row, (node, code, style) in zip(rows, new, strict=False):
         y, old = node.baseline, glyphs.styles[row]
         glyphs.codes[row], glyphs.sizes[row], glyphs.origins[row] = code, node.size, (node.left, y)
         glyphs.boxes[row] = node.left, y - node.size, node.right, y

@@ -24,10 +24,8 @@ def with_underscores(glyphs: Glyphs, strokes: list[Box]) -> Glyphs:
     if not found:
         return glyphs
     # Each starts as a copy of the glyph beside it.
-    places = np.array([*(place for place, _ in found), *range(len(glyphs))])
-    order = np.argsort(places, kind="stable")
-    glyphs = glyphs[np.rint(places[order]).astype(int)]
-    for row, (_, rule) in zip(np.argsort(order).tolist(), found, strict=False):
+    glyphs, rows = glyphs.arranged(np.r_[[place for place, _ in found], : len(glyphs)])
+    for row, (_, rule) in zip(rows, found, strict=False):
         left = rule.left - _KERN * glyphs.sizes[row]
         glyphs.codes[row], glyphs.spaces[row] = ord("_"), GUESSED_SPACE
         glyphs.origins[row, 0], glyphs.boxes[row, ::2] = left, (left, rule.right)
