@@ -111,3 +111,11 @@ def test_a_single_bold_row_with_an_amount_is_kept_as_text():
     boxed(sheet, 0, 0, "")
     boxed(sheet, 0, 1, "")
     assert " ".join(element.text for element in elements_of(sheet)) == "Due today 29.99"
+
+
+def test_a_currency_signs_own_box_makes_no_column():
+    sheet = with_rows(Sheet(), [["Quay"], ["North", "", "12"], ["South", "", "7"]])
+    boxed(sheet, 0, 1, "", columns=2)
+    sheet.text(244, 223.4, "Dues", 9).text(244, 263.4, "£", 9)
+    [table] = tables(sheet)
+    assert grid_of(table) == [["Quay", "Dues"], ["North", "£ 12"], ["South", "7"]]

@@ -154,13 +154,22 @@ def _amounts(lines: list[Row]) -> int:
     return sum(len(line) == 1 and is_amount(line[0].text) for line in lines)
 
 
+def _needed_columns(spans: list[range]) -> list[int]:
+    """The fewest that give each span one. A currency sign's own column is left empty, and goes."""
+    kept: list[int] = []
+    for span in sorted(spans, key=lambda span: span.stop):
+        if not kept or kept[-1] < span.start:
+            kept.append(span[-1])
+    return kept
+
+
 def _text_rows(filled: dict[_Room, list[Row]], levels: list[float], box: Box) -> list[TextRow]:
-    """Leaves out the rows and columns in which no text starts."""
+    """Leaves out the rows in which no text starts, and the columns that no text needs."""
     tops = sorted({room.rows.start for room in filled})
-    lefts = sorted({room.columns.start for room in filled})
+    kept = _needed_columns([room.columns for room in filled])
     rows: dict[int, list[Cell]] = defaultdict(list)
     for (own, columns), lines in sorted(filled.items(), key=lambda x: x[0].columns.start):
-        first, end = bisect_left(lefts, columns.start), bisect_left(lefts, columns.stop)
+        first, end = bisect_left(kept, columns.start), bisect_left(kept, columns.stop)
         height = bisect_left(tops, own.stop) - bisect_left(tops, own.start)
         rows[own.start].append(Cell(first, end - 1, [x for line in lines for x in line], height))
     return [TextRow(rows[y], box._replace(top=levels[y], bottom=levels[y + 1])) for y in tops]
