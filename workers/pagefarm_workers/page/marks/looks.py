@@ -29,6 +29,7 @@ _YS, _XS = np.mgrid[:_SIDE, :_SIDE] - (_SIDE - 1) / 2
 _RADII = {"round": np.hypot(_XS, _YS), "square": np.maximum(abs(_XS), abs(_YS))}
 _SECTORS = ((np.arctan2(_YS, _XS) + np.pi) / np.pi * 12).astype(int) % 24
 _OFF_DIAGONAL = abs(abs(_XS) - abs(_YS))
+_ARMS = _OFF_DIAGONAL <= _ARM
 
 
 class Look(NamedTuple):
@@ -81,6 +82,8 @@ def _scaled(picture: Pixels) -> Pixels:
 
 
 def _frame(ink: np.ndarray, aspect: float) -> Frame | None:
+    if aspect >= _MOST_ASPECT["square"]:  # as most letters and digits are
+        return None
     depths = _SIDE / 2 - _RADII["round"]
     is_ring = len(np.unique(_SECTORS[ink & (depths > -1) & (depths < _RIM - 1)])) == 24
     if is_ring and not ink[depths < -2].any():
@@ -89,7 +92,7 @@ def _frame(ink: np.ndarray, aspect: float) -> Frame | None:
     sides = (ink[:_RIM, middle], ink[-_RIM:, middle], ink.T[:_RIM, middle], ink.T[-_RIM:, middle])
     corners = (ink[::down, ::across][:_RIM, :_RIM] for down in (1, -1) for across in (1, -1))
     is_square = all(x.any(axis=0).mean() > 0.9 for x in sides) and all(x.any() for x in corners)
-    return "square" if is_square and aspect < _MOST_ASPECT["square"] else None
+    return "square" if is_square else None
 
 
 def _sign(mask: np.ndarray) -> Sign:
@@ -106,10 +109,11 @@ def _sign(mask: np.ndarray) -> Sign:
 
 
 def _is_cross(ink: np.ndarray) -> bool:
+    if np.count_nonzero(ink & _ARMS) <= 0.85 * np.count_nonzero(ink):
+        return False
     near = cv2.dilate(ink.view(np.uint8), np.ones((_INSET + 2, _INSET + 2), np.uint8))
     between_arms = ink[_OFF_DIAGONAL > 1.7 * _ARM]
-    is_on_arms = (_OFF_DIAGONAL[ink] <= _ARM).mean() > 0.85
-    return bool(near[_OFF_DIAGONAL == 0].mean() > 0.9 and is_on_arms and between_arms.mean() < 0.1)
+    return bool(near[_OFF_DIAGONAL == 0].mean() > 0.9 and between_arms.mean() < 0.1)
 
 
 def _is_tick(ink: np.ndarray) -> bool:
