@@ -14,7 +14,7 @@ from pagefarm_workers.layout.order.words import corrected_words, placed_lines
 from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.box_index import index_of_boxes
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.glyphs.painting.objects import moved_box
+from pagefarm_workers.page.glyphs.painting.objects import matrix_of, moved_box
 from pagefarm_workers.page.glyphs.painting.pictured_writing import find_pictured_writing
 from pagefarm_workers.page.glyphs.source import view_of
 from pagefarm_workers.page.glyphs.view import View
@@ -79,9 +79,8 @@ def completed(
 
 def _pictured_stamps(view: View) -> list[Box]:
     """The splitter has drawn the stamps that hold text into the page, so these hold none."""
-    a, b, c, d, e, f = view.matrix.T.flatten().tolist()
     stamps = (x for x in shown_annotations(view.page) if x.subtype == pdfium.FPDF_ANNOT_STAMP)
-    return [moved_box(*stamp.rectangle, (a, b, c, d, e, f)) for stamp in stamps]
+    return [moved_box(*stamp.rectangle, matrix_of(view.matrix)) for stamp in stamps]
 
 
 def _outside_figures(page: Page) -> list[Box]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from pagefarm_core.model.edges import EdgeBand
 from pagefarm_workers.page.geometry import Box, union
@@ -79,3 +79,7 @@ class Listing:
 Float = Table | Figure | Listing
 Item = Line | Float
 Element = Paragraph | Float
+
+
+def is_margin(element: Element) -> bool:
+    return isinstance(element, Paragraph) and element.kind in get_args(MarginKind)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER, join_words
 
@@ -110,10 +109,6 @@ class Line:
     def with_words(self, words: list[Word]) -> "Line":
         traits = (self.confidence, self.vertical, self.undetected, self.digits)
         return Line(words, self.size, self.stroke, *traits)
-
-
-def index_of_lines(lines: Iterable[Line]) -> BoxIndex[Line]:
-    return BoxIndex(lines)
 
 
 def rows_of(lines: Iterable[Line]) -> list[list[Line]]:

@@ -22,7 +22,7 @@ from pagefarm_workers.inference.model_files import REMEDY
 from pagefarm_workers.inference.networks import Networks
 from pagefarm_workers.layout.blocks import blocks_of
 from pagefarm_workers.layout.check.page import layout_doubts
-from pagefarm_workers.layout.elements import Element, Figure, Paragraph
+from pagefarm_workers.layout.elements import Figure, is_margin
 from pagefarm_workers.layout.order.words import placed_lines
 from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.geometry import Box, Pixels
@@ -33,7 +33,6 @@ USUAL_PIXELS = 8_000_000
 MAX_PIXELS = 40_000_000
 GOOD_GLYPH = 14
 PROOF = "Total 1234567890"  # recognisers of other scripts know at least the digits
-_MARGINS = ("header", "footer", "page_number", "aside")
 
 
 @cache
@@ -87,7 +86,7 @@ def read_page(
     # What couldn't be read is kept as a picture: all of the page, or those places.
     whole, unread = Figure(scanned.box, []), []
     found = doubts.unsure_lines(scan, scanned, elements)
-    if not scan.lines or not _has_body(elements) or scan.confidence is None:
+    if not scan.lines or all(map(is_margin, elements)) or scan.confidence is None:
         elements, warnings = [whole], [doubts.no_text(number)]
         found.append(Doubt(code="unread_writing"))
     elif scan.confidence < min_confidence:
@@ -120,10 +119,6 @@ def read_page(
         doubts=found,
         details={name: detail for name, detail in details.items() if detail},
     )
-
-
-def _has_body(elements: list[Element]) -> bool:
-    return any(not isinstance(x, Paragraph) or x.kind not in _MARGINS for x in elements)
 
 
 def _keep_freed_memory() -> None:

@@ -7,8 +7,9 @@ from pagefarm_workers.layout.check.signs import Finding
 from pagefarm_workers.layout.check.tables import loose_amounts, table_findings, touching_tables
 from pagefarm_workers.layout.check.text import cut_sentences, fused_columns, stray_ideographs
 from pagefarm_workers.layout.elements import Element, Paragraph, Table
+from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.lines import Line, index_of_lines
+from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.model import Page
 
 NEARBY = 0.03  # of the page's height; findings as close share one doubt
@@ -31,7 +32,7 @@ def findings(page: Page, elements: list[Element]) -> Iterator[Finding]:
     paragraphs = [x for x in elements if isinstance(x, Paragraph) and x.kind in ("text", "heading")]
     tables = [element for element in elements if isinstance(element, Table)]
     loose = _lines_outside(page, [x.box for x in elements if not isinstance(x, Paragraph)])
-    index = index_of_lines(loose)
+    index = BoxIndex(loose)
     for table in tables:
         yield from table_findings(table, index)
     yield from touching_tables(tables)
@@ -50,6 +51,6 @@ def _lines_outside(page: Page, boxes: list[Box]) -> list[Line]:
     lines = [line for line in page.lines if not line.vertical]
     if not boxes:
         return lines
-    index = index_of_lines(lines)
+    index = BoxIndex(lines)
     held = {line for box in boxes for line in index.held_by(box)}
     return [line for line in lines if line not in held]

@@ -8,14 +8,13 @@ from PIL import Image
 
 from pagefarm_core.model.blocks import Block
 from pagefarm_workers.layout.blocks import blocks_of
-from pagefarm_workers.layout.elements import Element, Paragraph
+from pagefarm_workers.layout.elements import Element, Paragraph, is_margin
 from pagefarm_workers.layout.page import lay_out
 from pagefarm_workers.page.frame import Frame
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.model import Page
 
 Draw = Callable[[Frame, Box], Image.Image]
-_MARGINS = ("header", "footer", "page_number", "aside")
 
 
 def blocks_with_insets(page: Page, elements: list[Element], draw: Draw | None) -> list[Block]:
@@ -44,9 +43,8 @@ def _ordered(page: Page, elements: list[Element]) -> list[Element]:
     return sorted(elements, key=rank)
 
 
-def _as_body(element: Element) -> Element:
-    is_margin = isinstance(element, Paragraph) and element.kind in _MARGINS
-    return Paragraph(element.lines) if isinstance(element, Paragraph) and is_margin else element
+def _as_body(x: Element) -> Element:
+    return Paragraph(x.lines) if isinstance(x, Paragraph) and is_margin(x) else x
 
 
 def _blocks(elements: list[Element], page: Page, draw: Draw | None) -> list[Block]:

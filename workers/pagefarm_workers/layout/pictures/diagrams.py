@@ -6,7 +6,7 @@ from pagefarm_workers.layout.body_text import BodyText, is_wordy
 from pagefarm_workers.layout.elements import Figure
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, off_the_edges, union
-from pagefarm_workers.page.lines import Line, index_of_lines
+from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.model import Graphics, Page
 
 MOST_SCRAPS = 0.4  # of a table's lines may be single letters, or unsure
@@ -37,7 +37,7 @@ def possible_bars(graphics: Graphics, size: float) -> BoxIndex[Box]:
 
 def has_bars(box: Box, lines: list[Line], shades: BoxIndex[Box]) -> bool:
     """Whether the area has a bar chart: empty shaded boxes with one base and different lengths."""
-    index = index_of_lines(lines)
+    index = BoxIndex(lines)
     blank = [x for x in shades.near(box) if x.share_in(box) > INSIDE and not index.held_by(x)]
     ends = defaultdict(set)
     for bar in blank:

@@ -12,7 +12,7 @@ from pagefarm_workers.layout.pictures.diagrams import (
 )
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.lines import Line, index_of_lines
+from pagefarm_workers.page.lines import Line
 from pagefarm_workers.page.model import Graphics, Page
 from pagefarm_workers.page.wording import CAPTION, ends_sentence, word_count
 
@@ -48,7 +48,7 @@ def find_figures(
     whole, rules = page.box, page.rules
     size = min(body_text.size, max(whole.width, whole.height) / PAGE_EMS)
     text = _body_text(lines, body_text)
-    index = index_of_lines(lines)
+    index = BoxIndex(lines)
     keep_off = index_of_boxes([*taken, *(line.box for line in lines if line in text)])
     is_charted = page.is_exact and has_bars(whole, lines, possible_bars(page.graphics, size))
     shades = page.graphics.shades(THINNEST_BAR * size if is_charted else size / 2)
@@ -97,7 +97,7 @@ def find_figures(
             boxes[number] = union([box, *inner])
             made.items.append((number, boxes[number]))
     loose = [line for line in lines if line not in text or line.size < SMALL_TYPE * body_text.size]
-    free = index_of_lines(x for x in loose if not CAPTION.match(x.text) and x not in beside)
+    free = BoxIndex(x for x in loose if not CAPTION.match(x.text) and x not in beside)
     figures, used = [], set[Line]()
     for box in boxes.values():  # Two of them may overlap.
         figures.append(Figure(box, [line for line in free.held_by(box) if line not in used]))
@@ -168,7 +168,7 @@ def _body_text(lines: list[Line], body_text: BodyText) -> set[Line]:
 def _ends_of_text(lines: list[Line], text: set[Line], body_text: BodyText) -> set[Line]:
     """The headings right above the text, and the lines that start or end its paragraphs."""
     size, found = body_text.size, set()
-    full = index_of_lines(x for x in text if ratio(x.size, size) < SAME_TYPE and is_wordy(x))
+    full = BoxIndex(x for x in text if ratio(x.size, size) < SAME_TYPE and is_wordy(x))
     for line in lines:
         if line in text or line.vertical or not word_count(line.text):
             continue

@@ -8,6 +8,7 @@ from itertools import compress, pairwise, product
 from statistics import median
 
 from pagefarm_workers.layout.elements import TableCell
+from pagefarm_workers.layout.tables.grid.cells import needed_places
 from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount, is_value
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, merged, rows_of
@@ -124,7 +125,10 @@ def _attach_signs(row: list[Cell]) -> None:
 
 def _compact(cells: list[Cell]) -> Grid:
     """Leaves out the rows and columns that are only spacers."""
-    rows, columns = _needed([x.rows for x in cells]), _needed([x.columns for x in cells])
+    rows, columns = (
+        needed_places([x.rows for x in cells]),
+        needed_places([x.columns for x in cells]),
+    )
     grid: Grid = [[] for _ in rows]
     for cell in cells:
         cell.rows, cell.columns = (
@@ -133,15 +137,6 @@ def _compact(cells: list[Cell]) -> Grid:
         )
         grid[cell.rows.start].append(cell)
     return grid
-
-
-def _needed(spans: list[range]) -> list[int]:
-    """The fewest places such that each span has one."""
-    places: list[int] = []
-    for span in sorted(spans, key=lambda span: span.stop):
-        if not places or places[-1] < span.start:
-            places.append(span[-1])
-    return places
 
 
 def width_of(grid: Grid) -> int:

@@ -1,6 +1,5 @@
 """Finds the marked content that each word of a page belongs to."""
 
-import ctypes
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,18 +8,19 @@ import pypdfium2.raw as pdfium
 import shapely
 
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.glyphs.painting.objects import objects_of_page, type_of
+from pagefarm_workers.page.glyphs.painting.layers import is_artifact
+from pagefarm_workers.page.glyphs.painting.objects import (
+    ObjectReader,
+    matrix_of,
+    objects_of_page,
+    type_of,
+)
 from pagefarm_workers.page.glyphs.pdfium_calls import bind
 
 UNMARKED, ARTIFACT = -1, -2
 """They stand in for the ids of marked content."""
 
-_BOUNDS = bind("FPDFPageObj_GetBounds", "ippppp")
 _CONTENT_ID = bind("FPDFPageObj_GetMarkedContentID", "ip")
-_COUNT_MARKS = bind("FPDFPageObj_CountMarks", "ip")
-_MARK = bind("FPDFPageObj_GetMark", "ppi")
-_MARK_NAME = bind("FPDFPageObjMark_GetName", "ippip")
-_ARTIFACT_NAME = "Artifact\0".encode("utf-16-le")
 _LEAST_LEVEL = 0.4  # of the height of the word or the object, whichever is lower
 _FULL_COVER = 0.7  # of a word's width; an object's box fits its ink, and a word's is looser
 _TALLEST = 2.5  # heights of a word; a taller object is a watermark or a form around it
@@ -60,28 +60,15 @@ def read_marks(shown: pypdfium2.PdfPage, matrix: np.ndarray, figures: set[int]) 
 
     `matrix` takes the PDF's coordinates to the layout's.
     """
-    sides = (ctypes.c_float * 4)()
-    pointers = [ctypes.addressof(sides) + 4 * n for n in range(4)]
-    rows = []
+    reader, placing, rows = ObjectReader(), matrix_of(matrix), []
     for handle in objects_of_page(shown):
         may_have_text = type_of(handle) in (pdfium.FPDF_PAGEOBJ_TEXT, pdfium.FPDF_PAGEOBJ_FORM)
         if not (may_have_text or figures):
             continue
         mark = _CONTENT_ID(handle)
-        if (may_have_text or mark in figures) and _BOUNDS(handle, *pointers):
-            mark = mark if mark >= 0 else ARTIFACT if _is_artifact(handle) else UNMARKED
-            rows.append((mark, may_have_text, *sides[:]))
+        if may_have_text or mark in figures:
+            mark = mark if mark >= 0 else ARTIFACT if is_artifact(handle) else UNMARKED
+            rows.append((mark, may_have_text, *reader.box(handle, placing)))
     table = np.array(rows, float).reshape(-1, 6)
     table = table[np.isfinite(table).all(axis=1)]
-    starts, ends = (table[:, n : n + 2] @ matrix[:, :2].T + matrix[:, 2] for n in (2, 4))
-    boxes = np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)])
-    return Marks(table[:, 0].astype(int), boxes, table[:, 1] > 0)
-
-
-def _is_artifact(handle: int) -> bool:
-    name, length = ctypes.create_string_buffer(len(_ARTIFACT_NAME)), ctypes.c_ulong()
-    for index in range(_COUNT_MARKS(handle)):
-        _MARK_NAME(_MARK(handle, index), name, len(name), ctypes.addressof(length))
-        if name.raw == _ARTIFACT_NAME:
-            return True
-    return False
+    return Marks(table[:, 0].astype(int), table[:, 2:], table[:, 1] > 0)

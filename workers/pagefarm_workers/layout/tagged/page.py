@@ -7,14 +7,19 @@ table made with tabs, a formula. Each region of the tags is then checked, and ta
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import get_args
 
 import numpy as np
 import pypdfium2
 
 from pagefarm_core.pdf.tags.model import Tag
 from pagefarm_workers.layout.body_text import find_body_text
-from pagefarm_workers.layout.elements import Element, Figure, MarginKind, Paragraph, Table
+from pagefarm_workers.layout.elements import (
+    Element,
+    Figure,
+    Paragraph,
+    Table,
+    is_margin,
+)
 from pagefarm_workers.layout.margins import margin_paragraphs
 from pagefarm_workers.layout.tables.captions import mark_captions_and_notes
 from pagefarm_workers.layout.tagged.artifacts import running_pieces
@@ -56,7 +61,7 @@ def with_tags(
 
 def _cover_the_page(pieces: Pieces) -> bool:
     """Whether most words have tags, and these say more than that all is one paragraph."""
-    body = [x for x in pieces if not _is_margin(x) and not isinstance(x, Figure)]
+    body = [x for x in pieces if not is_margin(x) and not isinstance(x, Figure)]
     own = [piece for element in body for piece in pieces[element]]
     tagged = [piece for piece in own if piece.region]
     if length_of(tagged) <= _LEAST_COVERAGE * length_of(own):
@@ -127,7 +132,7 @@ class _Revision:
             return not is_ruled and _are_blocks_side_by_side(own)
         if not isinstance(element, Paragraph):
             return False
-        return not _is_margin(element) or self._is_content(element, own)
+        return not is_margin(element) or self._is_content(element, own)
 
     def _is_content(self, margin: Paragraph, own: list[Piece]) -> bool:
         """Some writers tag their running heads as paragraphs, and mark no artifacts at all."""
@@ -200,10 +205,6 @@ def _are_blocks_side_by_side(own: list[Piece]) -> bool:
         share(lambda x: is_number(x.line.text) or x.line.text.endswith(":")) > _MOST_NUMBERS
     )
     return share(lambda piece: piece.region in blocks) > _MOSTLY and not are_values
-
-
-def _is_margin(element: Element) -> bool:
-    return isinstance(element, Paragraph) and element.kind in get_args(MarginKind)
 
 
 def _is_note(unit: Unit) -> bool:

@@ -6,8 +6,9 @@ from itertools import accumulate, groupby, islice
 from pagefarm_workers.layout.elements import Element, Figure, Paragraph, Table
 from pagefarm_workers.layout.tagged.marks import ARTIFACT, UNMARKED, Marks
 from pagefarm_workers.layout.tagged.regions import Region
+from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import T
-from pagefarm_workers.page.lines import Line, index_of_lines
+from pagefarm_workers.page.lines import Line
 
 Turn = tuple[int, int, int]
 """The number of a word's region, of its marked content in that region, and of its object."""
@@ -40,7 +41,7 @@ def pieces_of(
     elements: list[Element], lines: list[Line], regions: list[Region], marks: Marks
 ) -> Pieces:
     """`lines` are those of the whole page. The words of a figure belong to no region."""
-    index = index_of_lines(lines)
+    index = BoxIndex(lines)
     listed: list[tuple[Element, tuple[int, int], Line]] = []
     for element in elements:
         if isinstance(element, Table):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pagefarm_workers.layout.body_text import is_wordy
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.lines import Line, Word, index_of_lines, merged
+from pagefarm_workers.page.lines import Line, Word, merged
 from pagefarm_workers.page.wording import is_marker, word_count
 
 WIDEST_GAP = 3  # ems between a marker and its text
@@ -23,7 +23,7 @@ def with_markers_attached(lines: list[Line], verticals: Sequence[Box] = ()) -> l
     """
     lines = _with_bullets(lines)
     result = dict.fromkeys(lines)
-    index, current, rules = index_of_lines(lines), index_of_lines(lines), index_of_boxes(verticals)
+    index, current, rules = BoxIndex(lines), BoxIndex(lines), index_of_boxes(verticals)
     largest = max((line.size for line in lines), default=0)
     for marker in (line for line in lines if is_marker(line.text) and not line.vertical):
         near = current.near(marker.box.grown(WIDEST_GAP * largest, SAME_ROW * largest))

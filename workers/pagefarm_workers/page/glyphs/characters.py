@@ -17,6 +17,7 @@ _TEXT = bind("FPDFText_GetText", "ipiip")
 IS_GENERATED = bind("FPDFText_IsGenerated", "ipi")
 _IS_HYPHEN = bind("FPDFText_IsHyphen", "ipi")
 _BOX = bind("FPDFText_GetLooseCharBox", "ipip")
+INK_BOX = bind("FPDFText_GetCharBox", "ipipppp")
 ORIGIN = bind("FPDFText_GetCharOrigin", "ipipp")
 _LAST_HYPHEN = 2  # what pdfium gives for one that ends a line
 _SPACE, _NOT_SHOWN = ord(" "), -1

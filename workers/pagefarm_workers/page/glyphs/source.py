@@ -84,7 +84,7 @@ def _read(shown: pypdfium2.PdfPage, text_page: int) -> Page:
         _turned_lines(placed[x]) if x.any() else [] for x in (is_stamped, is_watermark)
     )
     is_stamp = is_stamped | is_watermark
-    source = Source(address(shown.raw), text_page, view.matrix, original.indices)
+    source = Source(shown, text_page, view.matrix, original.indices)
     page = _page(placed[~is_stamp] if stamps or watermarks else placed, drawings, frame, source)
 
     insets = []

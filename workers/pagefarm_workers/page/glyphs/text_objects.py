@@ -14,7 +14,7 @@ MATRIX = bind("FPDFText_GetMatrix", "ipip")
 SIZE = bind("FPDFText_GetFontSize", "dpi")
 FILL = bind("FPDFText_GetFillColor", "ipipppp")
 _STROKE = bind("FPDFText_GetStrokeColor", "ipipppp")
-_FONT = bind("FPDFTextObj_GetFont", "ap")
+FONT = bind("FPDFTextObj_GetFont", "ap")
 RENDER_MODE = bind("FPDFTextObj_GetTextRenderMode", "ip")
 _SAMPLE_STEPS = (12, 3, 1)  # glyphs
 _LEAST_SLANT = 0.15  # the sine of the angle by which italics lean
@@ -60,7 +60,7 @@ def read_text_objects(text_page: int, handles: list[int], samples: list[int]) ->
     modes = np.array([*map(RENDER_MODE, handles)], int).clip(0) % 4
     colours, opacities = _paints(text_page, samples, modes)
     is_bold = modes == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE
-    fonts = [*map(_FONT, handles)]
+    fonts = [*map(FONT, handles)]
     looks = list(zip(fonts, is_bold.tolist(), is_slanted.tolist(), colours.tolist(), strict=True))
     known = {look: _style(*look) for look in set(looks)}
     styles = np.fromiter(map(known.get, looks), object, len(looks))

@@ -3,8 +3,9 @@
 import re
 from itertools import takewhile
 
+from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.lines import Line, Word, index_of_lines
+from pagefarm_workers.page.lines import Line, Word
 from pagefarm_workers.page.marks.typed import pieces_of
 
 _BLANK = re.compile(r"(_{2,}|\.{5,}|…{2,})")
@@ -19,7 +20,7 @@ def with_blanks_filled(lines: list[Line]) -> list[Line]:
     hosts = [x for x in lines if "__" in x.text or "....." in x.text or "……" in x.text]
     if not hosts:
         return lines
-    index, taken = index_of_lines(line for line in lines if not line.vertical), set[Word]()
+    index, taken = BoxIndex(line for line in lines if not line.vertical), set[Word]()
     filled = {}
     for host in (line for line in hosts if not line.vertical):
         near = index.near(host.box.grown(0, host.size))
@@ -80,7 +81,7 @@ def with_values_level(lines: list[Line]) -> list[Line]:
     """Lowers each value that its field sets above its label, so that it is read after it."""
     lines = [_without_raised_values(x) if not x.style and ": " in x.text else x for x in lines]
     labels = [x for x in lines if x.text.endswith(":") and not x.vertical]
-    index, level = index_of_lines(lines if labels else []), {}
+    index, level = BoxIndex(lines if labels else []), {}
     for label in labels:
         _, top, right, bottom = box = label.box
         beside = Box(right, top, right + _FARTHEST * label.size, bottom)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pagefarm_workers.page.box_index import ENDLESS, BoxIndex
 from pagefarm_workers.page.geometry import Box, runs
-from pagefarm_workers.page.lines import Line, Style, Word, index_of_lines, typical_size
+from pagefarm_workers.page.lines import Line, Style, Word, typical_size
 from pagefarm_workers.page.model import Rules
 
 TICKED, EMPTY = "[x]", "[ ]"
@@ -42,7 +42,7 @@ class Surroundings:
     """Finds the words in and beside a box."""
 
     def __init__(self, lines: Iterable[Line], rules: Rules) -> None:
-        self._lines = index_of_lines(line for line in lines if not line.vertical)
+        self._lines = BoxIndex(line for line in lines if not line.vertical)
         self._rules = rules
 
     def words_in(self, box: Box) -> list[Word]:
@@ -133,7 +133,7 @@ def _with_signs(lines: list[Line], labelled: list[tuple[Word, Neighbour | None]]
 
 def _without_signs(lines: list[Line], boxes: list[CheckBox]) -> list[Line]:
     index = BoxIndex(boxes, lambda each: each.box)
-    touched = set(index_of_lines(lines).near(*(each.box for each in boxes)))
+    touched = set(BoxIndex(lines).near(*(each.box for each in boxes)))
     kept = []
     for line in lines:
         if line not in touched:

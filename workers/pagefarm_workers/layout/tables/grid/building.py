@@ -23,7 +23,7 @@ from pagefarm_workers.layout.tables.phrases import box_of, crossing_xs, cut_at
 from pagefarm_workers.layout.tables.values import is_amount
 from pagefarm_workers.page.box_index import ENDLESS, BoxIndex
 from pagefarm_workers.page.geometry import Box, runs, union
-from pagefarm_workers.page.lines import Line, index_of_lines, merged, rows_of, typical_size
+from pagefarm_workers.page.lines import Line, merged, rows_of, typical_size
 from pagefarm_workers.page.model import Rules
 
 # In ems.
@@ -180,7 +180,7 @@ def _text_rows(lines: list[Line]) -> list[list[Line]]:
 
 def _cells(row: list[Line], separators: list[float], verticals: Rules) -> list[Cell]:
     cells: list[Cell] = []
-    index = index_of_lines(row)
+    index = BoxIndex(row)
     for phrase in row:
         first, last = _columns(phrase, index, separators, verticals)
         if cells and first <= cells[-1].first < last:

@@ -62,3 +62,12 @@ class TextRow:
 def is_bold(cells: list[Cell]) -> bool:
     phrases = (phrase for cell in cells for phrase in cell.phrases)
     return share(phrases, lambda style: style.bold) > BOLD_SHARE
+
+
+def needed_places(spans: list[range]) -> list[int]:
+    """The fewest rows or columns such that each span has one."""
+    places: list[int] = []
+    for span in sorted(spans, key=lambda span: span.stop):
+        if not places or places[-1] < span.start:
+            places.append(span[-1])
+    return places

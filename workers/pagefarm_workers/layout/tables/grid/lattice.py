@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
-from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow
+from pagefarm_workers.layout.tables.grid.cells import Cell, TextRow, needed_places
 from pagefarm_workers.layout.tables.grid.columns import DOUBLE_RULE, anchor, ruled_borders
 from pagefarm_workers.layout.tables.phrases import Row
 from pagefarm_workers.layout.tables.values import is_amount, is_period, is_value
@@ -154,19 +154,11 @@ def _amounts(lines: list[Row]) -> int:
     return sum(len(line) == 1 and is_amount(line[0].text) for line in lines)
 
 
-def _needed_columns(spans: list[range]) -> list[int]:
-    """The fewest that give each span one. A currency sign's own column is left empty, and goes."""
-    kept: list[int] = []
-    for span in sorted(spans, key=lambda span: span.stop):
-        if not kept or kept[-1] < span.start:
-            kept.append(span[-1])
-    return kept
-
-
 def _text_rows(filled: dict[_Room, list[Row]], levels: list[float], box: Box) -> list[TextRow]:
     """Leaves out the rows in which no text starts, and the columns that no text needs."""
     tops = sorted({room.rows.start for room in filled})
-    kept = _needed_columns([room.columns for room in filled])
+    # A currency sign's own column is left empty, and so goes.
+    kept = needed_places([room.columns for room in filled])
     rows: dict[int, list[Cell]] = defaultdict(list)
     for (own, columns), lines in sorted(filled.items(), key=lambda x: x[0].columns.start):
         first, end = bisect_left(kept, columns.start), bisect_left(kept, columns.stop)

@@ -12,7 +12,7 @@ from pagefarm_workers.layout.tables.phrases import crossing_xs
 from pagefarm_workers.layout.tables.regions.cores import blocks_of
 from pagefarm_workers.page.box_index import BoxIndex
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.lines import Line, index_of_lines, rows_of
+from pagefarm_workers.page.lines import Line, rows_of
 from pagefarm_workers.page.model import Rules
 from pagefarm_workers.page.wording import CAPTION, is_number
 
@@ -52,7 +52,7 @@ def ruled_regions(lines: list[Line], rules: Rules, body_text: BodyText) -> list[
     groups = _same_length(rules.horizontal, body_text.size)
     if not groups:
         return []
-    index = index_of_lines(sorted(lines, key=lambda line: line.box.y))
+    index = BoxIndex(sorted(lines, key=lambda line: line.box.y))
     regions = [
         region
         for siblings in groups

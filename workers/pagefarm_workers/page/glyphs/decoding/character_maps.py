@@ -11,16 +11,15 @@ import numpy as np
 import pypdfium2
 
 from pagefarm_workers.page.geometry import Box
-from pagefarm_workers.page.glyphs.characters import Glyphs
+from pagefarm_workers.page.glyphs.characters import INK_BOX, Glyphs
 from pagefarm_workers.page.glyphs.decoding.plausibility import disguised_figures, is_misshapen
 from pagefarm_workers.page.glyphs.decoding.signs import SIDE, mark_of, sign_of
 from pagefarm_workers.page.glyphs.decoding.symbol_fonts import symbol_table
 from pagefarm_workers.page.glyphs.maths.fonts import font_of
-from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather
+from pagefarm_workers.page.glyphs.pdfium_calls import gather
 from pagefarm_workers.page.glyphs.view import View
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
-_INK_BOX = bind("FPDFText_GetCharBox", "ipipppp")
 _FEW_KINDS = 16  # of glyphs that a page takes from a font of signs
 _DESCENDER = 0.15  # ems
 _MARK_KINDS = 8  # of glyphs that a page takes from a font of icons
@@ -100,7 +99,7 @@ def _is_unmapped(character: str) -> bool:
 
 
 def _shapes(glyphs: Glyphs, samples: np.ndarray, text_page: int) -> list[_Shape]:
-    left, right, bottom, top = gather(_INK_BOX, text_page, glyphs.indices.tolist(), float, 4).T
+    left, right, bottom, top = gather(INK_BOX, text_page, glyphs.indices.tolist(), float, 4).T
     x, y = np.array([[left, right], [bottom, top]]) - glyphs.origins.T[:, None]
     cos, sin = np.cos(np.radians(glyphs.angles)), np.sin(np.radians(glyphs.angles))
     along, up = (x * cos + y * sin) / glyphs.sizes, (y * cos - x * sin) / glyphs.sizes

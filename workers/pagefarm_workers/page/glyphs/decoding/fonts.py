@@ -13,6 +13,7 @@ _FLAGS = bind("FPDFFont_GetFlags", "ip")
 _WEIGHT = bind("FPDFFont_GetWeight", "ip")
 _ITALIC_FLAG, _BOLD_FLAG = 1 << 6, 1 << 18
 
+_SUBSET = re.compile(r"^[A-Z]{6}\+")
 _BOLD = re.compile(
     r"(?i:bold|black|heavy|demi|-medi(?!um)|^(?:cm|sf|ec)\w{0,2}bx|^cmb\d)|[-.+](?:B|BI|Bd\w*|Blk)\b"
 )
@@ -24,15 +25,19 @@ _MONOSPACED = re.compile(
 )
 
 
-def font_style(font: int) -> Style:
+def font_name(font: int) -> str:
+    """Without the letters that mark a subset."""
     buffer = ctypes.create_string_buffer(256)
     _NAME(font, buffer, len(buffer))
-    return _style(buffer.value, max(_FLAGS(font), 0), _WEIGHT(font))
+    return _SUBSET.sub("", buffer.value.decode("utf-8", "replace"))
+
+
+def font_style(font: int) -> Style:
+    return _style(font_name(font), max(_FLAGS(font), 0), _WEIGHT(font))
 
 
 @lru_cache(1024)
-def _style(base_name: bytes, flags: int, weight: int) -> Style:
-    name = re.sub(r"^[A-Z]{6}\+", "", base_name.decode("utf-8", "replace"))
+def _style(name: str, flags: int, weight: int) -> Style:
     maths = font_of(name).is_maths
     # The weight comes from a stem width that many writers make up, so the name goes first.
     is_heavy = bool(flags & _BOLD_FLAG) or 640 <= weight <= 1000

@@ -98,7 +98,7 @@ class _Phrase:
 
 def find_formulas(rows: list[Row], pool: Pool) -> list[Formula]:
     phrases = [phrase for row in rows for phrase in _phrases(row)]
-    index = BoxIndex(phrases, lambda phrase: phrase.box)
+    index = BoxIndex(phrases)
     formulas: list[Formula] = []
     # A line that is nearly all maths is displayed if it is set in, or if the next goes on with it.
     line, inline = None, list[Formula]()

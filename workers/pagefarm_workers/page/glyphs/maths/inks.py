@@ -1,26 +1,29 @@
 """Gives each glyph the box of its ink, and finds the glyphs of formulas that the text lacks."""
 
-import ctypes
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+import pypdfium2
 
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.glyphs.characters import COUNT, IS_GENERATED, ORIGIN, UNICODE, Glyphs
+from pagefarm_workers.page.glyphs.characters import (
+    COUNT,
+    INK_BOX,
+    IS_GENERATED,
+    ORIGIN,
+    UNICODE,
+    Glyphs,
+)
+from pagefarm_workers.page.glyphs.decoding.fonts import font_name
 from pagefarm_workers.page.glyphs.maths.fonts import font_of, has_signs
-from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
-from pagefarm_workers.page.glyphs.text_objects import FILL, MATRIX, OBJECT, RENDER_MODE, SIZE
+from pagefarm_workers.page.glyphs.painting.objects import ObjectReader, matrix_of, objects_of_page
+from pagefarm_workers.page.glyphs.pdfium_calls import gather, results
+from pagefarm_workers.page.glyphs.text_objects import FILL, FONT, MATRIX, OBJECT, RENDER_MODE, SIZE
 from pagefarm_workers.page.lines import Style
 
-FONT = bind("FPDFTextObj_GetFont", "pp")
-_INK_BOX = bind("FPDFText_GetCharBox", "ipipppp")
-_OBJECTS = bind("FPDFPage_CountObjects", "ip")
-_PAGE_OBJECT = bind("FPDFPage_GetObject", "api")
-_BOUNDS = bind("FPDFPageObj_GetBounds", "ippppp")
-_FONT_NAME = bind("FPDFFont_GetBaseFontName", "ippi")
 _LAST_PAINTED_MODE = 2
 
 # In ems.
@@ -33,7 +36,7 @@ LOST_PARENTHESIS = ord("\N{FULLWIDTH LEFT PARENTHESIS}")
 class Source(NamedTuple):
     """Where the glyphs came from."""
 
-    page: int
+    page: pypdfium2.PdfPage
     text_page: int
     matrix: np.ndarray
     """From the PDF's coordinates to those of the glyphs."""
@@ -108,7 +111,7 @@ def _left_out(glyphs: Glyphs, source: Source) -> Iterator[Glyph]:
     others = np.setdiff1d(np.arange(COUNT(page)), judged, assume_unique=True)
     others = others[results(IS_GENERATED, page, others.tolist()) == 0]
     colours = dict(zip(glyphs.indices.tolist(), glyphs.colours.tolist(), strict=True))
-    name_of = cache(_name)
+    name_of = cache(font_name)
     for index in others.tolist():
         handle = OBJECT(page, index)
         style = Style(name := name_of(FONT(handle)) if handle else "")
@@ -140,12 +143,13 @@ def _with_unlisted(found: list[Glyph], source: Source) -> list[Glyph]:
     has_extension = any(font_of(name).is_extension for name in names)
     tall = [x for x in found if x.ink.height > 2 * x.size] if has_extension else []
     partners = [x for x in tall if UNICODE(source.text_page, x.place) == ord("!")]
-    name_of, last = cache(_name), 0
-    for handle in results(_PAGE_OBJECT, source.page, range(_OBJECTS(source.page))).tolist():
+    name_of, last = cache(font_name), 0
+    box_of = partial(ObjectReader().box, matrix=matrix_of(source.matrix))
+    for handle in objects_of_page(source.page):
         last = ends.get(handle, last)
         glyph, font = found[last], (partners or handle not in ends) and FONT(handle)
         if font and font_of(name_of(font)).is_extension:
-            lost = _lost_parentheses(_bounds(handle, source), partners, tall)
+            lost = _lost_parentheses(box_of(handle), partners, tall)
             found += [x._replace(place=glyph.place + 1) for x in lost]
         elif (
             font
@@ -153,7 +157,7 @@ def _with_unlisted(found: list[Glyph], source: Source) -> list[Glyph]:
             and font == FONT(glyph.handle)
             and font_of(name_of(font)).is_maths
         ):
-            box = _bounds(handle, source)
+            box = box_of(handle)
             if box.touches(glyph.ink.grown(1, 1)) and not chr(glyph.code).isalnum():
                 ink = union([box, glyph.ink])
                 found[last] = glyph._replace(ink=ink, right=max(glyph.right, ink.right))
@@ -177,20 +181,7 @@ def _lost_parentheses(box: Box, partners: list[Glyph], tall: list[Glyph]) -> Ite
 
 
 def _inks(indices: list[int], source: Source) -> np.ndarray:
-    left, right, bottom, top = gather(_INK_BOX, source.text_page, indices, np.float64, 4).T
+    left, right, bottom, top = gather(INK_BOX, source.text_page, indices, np.float64, 4).T
     ones = np.ones(len(indices))
     one, other = source.matrix @ [left, top, ones], source.matrix @ [right, bottom, ones]
     return np.vstack([np.minimum(one, other), np.maximum(one, other)]).T
-
-
-def _bounds(handle: int, source: Source) -> Box:
-    sides = np.zeros(4, np.float32)
-    _BOUNDS(handle, *(sides.ctypes.data + n * sides.itemsize for n in range(4)))
-    corners = source.matrix @ [sides[::2], sides[1::2], (1, 1)]
-    return Box(*corners.min(axis=1).tolist(), *corners.max(axis=1).tolist())
-
-
-def _name(font: int) -> str:
-    buffer = ctypes.create_string_buffer(256)
-    _FONT_NAME(font, buffer, len(buffer))
-    return buffer.value.decode("utf-8", "replace").split("+")[-1]

@@ -79,7 +79,7 @@ class Pool:
     """The nodes and the rules of a page that are not yet part of a larger node."""
 
     def __init__(self, nodes: list[Node], rules: list[Box]) -> None:
-        self._nodes = BoxIndex(nodes, lambda node: node.box)
+        self._nodes = BoxIndex(nodes)
         self._rules = BoxIndex(rules, lambda rule: rule)
         self._used: set[Node | Box] = set()
 

@@ -9,7 +9,6 @@ from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.characters import UNICODE, Glyphs
 from pagefarm_workers.page.glyphs.maths import fonts
 from pagefarm_workers.page.glyphs.maths.inks import (
-    FONT,
     LEAST_INK,
     LOST_PARENTHESIS,
     TOUCHING,
@@ -21,6 +20,7 @@ from pagefarm_workers.page.glyphs.maths.nodes import TALL, Node
 from pagefarm_workers.page.glyphs.maths.programs import Program
 from pagefarm_workers.page.glyphs.maths.signs import ACCENTS, is_known, role_of
 from pagefarm_workers.page.glyphs.pdfium_calls import bind
+from pagefarm_workers.page.glyphs.text_objects import FONT
 from pagefarm_workers.page.wording import UNKNOWN_CHARACTER
 
 _IS_UNMAPPED = bind("FPDFText_HasUnicodeMapError", "ipi")

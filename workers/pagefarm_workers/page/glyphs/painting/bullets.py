@@ -5,7 +5,7 @@ from collections import Counter
 from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box
 from pagefarm_workers.page.glyphs.painting.drawings import Drawings
-from pagefarm_workers.page.lines import Line, Word, index_of_lines
+from pagefarm_workers.page.lines import Line, Word
 from pagefarm_workers.page.wording import BULLET
 
 # In type sizes. A check box or a legend's key is larger.
@@ -19,7 +19,7 @@ def with_drawn_bullets(lines: list[Line], drawings: Drawings) -> list[Line]:
     dots = index_of_boxes(x for x in boxes if 0.8 * x.height < x.width < 1.25 * x.height)
     if len(dots.items) < 2:
         return lines
-    index = index_of_lines(lines)
+    index = BoxIndex(lines)
     found = {line: dot for line in lines if (dot := _dot_before(line, dots))}
     found = {line: dot for line, dot in found.items() if _stands_clear(dot, line, index)}
     columns = Counter((round(dot.left), round(line.size)) for line, dot in found.items())

@@ -99,10 +99,10 @@ def are_among(objects: np.ndarray, chosen: list[int]) -> np.ndarray:
 def read_drawings(shown: pypdfium2.PdfPage, matrix: np.ndarray, box: Box) -> Drawings:
     """`matrix` takes the PDF's coordinates to those of `box`, the part that is read."""
     collector = _Collector(View(shown, matrix))
-    a, b, c, d, e, f = matrix.T.flatten().tolist()
-    collector.visit(objects.objects_of_page(shown), _Group((a, b, c, d, e, f), box))
+    group = _Group(objects.matrix_of(matrix), box)
+    collector.visit(objects.objects_of_page(shown), group)
     for annotation in shown_annotations(shown):
-        place = objects.moved_box(*annotation.rectangle, (a, b, c, d, e, f))
+        place = objects.moved_box(*annotation.rectangle, group.matrix)
         if place.touches(box):
             collector.add_annotation(annotation, place)
     return collector.drawings

@@ -30,7 +30,7 @@ FAINTEST = 12  # of 255: a smaller change of a pixel doesn't show
 _SAMPLE_SIDE = 40  # pixels
 _ZOOM = 0.5
 _MOST_TRIALS = 100  # groups of a page. The text of further ones is judged glyph by glyph
-_LAYER, _STAMP = (f"{name}\0".encode("utf-16-le") for name in ("OC", STAMP_MARK))
+_LAYER, _STAMP, _ARTIFACT = (f"{x}\0".encode("utf-16-le") for x in ("OC", STAMP_MARK, "Artifact"))
 
 
 @contextmanager
@@ -83,6 +83,15 @@ def marked_content(handles: list[int]) -> Marked:
                 groups.setdefault(group, []).append(handle)
     stamped = groups.pop(_STAMP, [])
     return Marked([*groups.values()], stamped)
+
+
+def is_artifact(handle: int) -> bool:
+    name, length = ctypes.create_string_buffer(len(_ARTIFACT)), ctypes.c_ulong()
+    for number in range(_COUNT_MARKS(handle)):
+        _MARK_NAME(_MARK(handle, number), name, len(name), ctypes.addressof(length))
+        if name.raw == _ARTIFACT:
+            return True
+    return False
 
 
 class Trials:

@@ -4,6 +4,7 @@ import ctypes
 import math
 from itertools import repeat
 
+import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
@@ -147,6 +148,12 @@ class ObjectReader:
         red, green, blue, alpha = self._ints[:]
         is_white = red > _NEARLY_WHITE and green > _NEARLY_WHITE and blue > _NEARLY_WHITE
         return (WHITE if is_white else red << 16 | green << 8 | blue) if alpha else None
+
+
+def matrix_of(rows: np.ndarray) -> Matrix:
+    """From two rows of three."""
+    a, b, c, d, e, f = rows.T.flatten().tolist()
+    return a, b, c, d, e, f
 
 
 def moved_box(left: float, bottom: float, right: float, top: float, matrix: Matrix) -> Box:

@@ -3,10 +3,10 @@
 from bisect import bisect
 from statistics import median
 
-from pagefarm_workers.page.box_index import index_of_boxes
+from pagefarm_workers.page.box_index import BoxIndex, index_of_boxes
 from pagefarm_workers.page.geometry import Box, runs, union
 from pagefarm_workers.page.glyphs.painting.drawings import MOST_RULE_SEGMENTS, Drawings
-from pagefarm_workers.page.lines import Line, index_of_lines, typical_size
+from pagefarm_workers.page.lines import Line, typical_size
 
 _LOWEST, _HIGHEST = 8, 220  # pixels
 _MOST_PATHS = 4000
@@ -38,7 +38,7 @@ def outlined_rows(drawings: Drawings, page: Box, lines: list[Line]) -> list[Box]
     ]
     if not rows:
         return []
-    size, text = typical_size(lines), index_of_lines(lines)
+    size, text = typical_size(lines), BoxIndex(lines)
     parts = [
         x for x, _ in (*drawings.shapes, *drawings.fills, *drawings.glyph_like)
     ] + drawings.strokes
