@@ -1,7 +1,6 @@
 """The ledger, the store and the broker together: all that the farm's processes share."""
 
 import contextlib
-from collections.abc import Iterable
 
 import structlog
 
@@ -53,10 +52,10 @@ class Farm:
         """For a request: a download that stalls is an outage, and no outage is waited out."""
         return RetryingStore(self.store, lambda: None, (Outage,), watch=self.download_watch())
 
-    def top_up(self, queues: Iterable[str] | None = None) -> None:
+    def top_up(self) -> None:
         """Send a task to each idle slot. What an outage leaves unsent, the reconciler sends."""
         with contextlib.suppress(Outage):
-            for ref in self.ledger.tasks.dispatch(queues or worker_queues()):
+            for ref in self.ledger.tasks.dispatch(worker_queues()):
                 broker.send(self.celery, ref)
 
     def end_job(self, job: Job, outcome: Outcome, claim: Claim | None = None) -> Outcome | None:
@@ -83,9 +82,8 @@ class Farm:
             known |= self._counts_of_earlier_result(job)
         sealed = self.ledger.jobs.seal(job, first or outcome.model_copy(update=known), claim)
         if sealed and not self.show_outcome(job, sealed):
-            self.ledger.scheduled_tasks.schedule(
-                FINALIZE, job.id
-            )  # it may have been erased meanwhile
+            # It may have been erased meanwhile.
+            self.ledger.scheduled_tasks.schedule(FINALIZE, job.id)
         return sealed
 
     def _counts_of_earlier_result(self, job: Job) -> dict[str, object]:

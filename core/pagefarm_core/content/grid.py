@@ -55,9 +55,9 @@ def marked_rows(rows: list[Row]) -> int:
 
 def header_rows(rows: list[Row]) -> int:
     """Counts those that are marked; or else a first row of words, and those that go with it."""
-    if len(rows) < 2:
-        return marked_rows(rows)
     count = marked_rows(rows)
+    if len(rows) < 2:
+        return count
     if not count and _is_worded(rows[0]):
         count = 1
         for number, row in enumerate(rows[:_MOST_HEADER_ROWS]):

@@ -1,13 +1,12 @@
 """Puts together the pieces of paragraphs, lists and tables that the reducer has marked."""
 
-import functools
-import operator
 import re
 from collections.abc import Iterable, Iterator
 
 from pagefarm_core.content import grid
 from pagefarm_core.model.blocks import (
     Block,
+    Cell,
     Heading,
     ListItem,
     Margin,
@@ -41,9 +40,8 @@ def joined(blocks: Iterable[Block]) -> Iterator[list[Block]]:
         is_text = isinstance(block, Paragraph | ListItem)
         is_open = pieces and block.page - pieces[0].page < MOST_PAGES_JOINED
         if is_open and is_text and _goes_on(pieces, block, bool(held)):
-            if isinstance(block, Paragraph) and isinstance(
-                last := pieces[-1], Paragraph | ListItem
-            ):
+            last = pieces[-1]
+            if isinstance(block, Paragraph) and isinstance(last, Paragraph | ListItem):
                 last.spans, block.spans = _mended(last.spans, block.spans, block.keeps_hyphen)
             pieces.append(block)
         elif is_open and not is_text and not isinstance(block, Heading):
@@ -105,18 +103,16 @@ def _continue(table: Table, piece: Table, header: list[Row]) -> None:
     rows = piece.rows[grid.repeated_rows(header, piece.rows) :]
     last = table.rows[-1] if table.rows else []
     if piece.continues_row and rows and len(rows[0]) == len(last):
-        whole = [
-            cell._replace(
-                spans=merged(
-                    functools.reduce(operator.iadd, _mended(cell.spans, rest.spans, False), [])
-                )
-            )
-            if cell.spans and rest.spans
-            else cell._replace(spans=cell.spans or rest.spans)
-            for cell, rest in zip(last, rows[0], strict=True)
-        ]
+        whole = [*map(_whole_cell, last, rows[0])]
         if len(rows) > 1:
             table.rows, rows = [*table.rows[:-1], whole], rows[1:]
         else:  # The next piece may go on from this row too.
             table.rows, rows = table.rows[:-1], [whole]
     piece.rows = rows
+
+
+def _whole_cell(cell: Cell, rest: Cell) -> Cell:
+    if not (cell.spans and rest.spans):
+        return cell._replace(spans=cell.spans or rest.spans)
+    before, after = _mended(cell.spans, rest.spans, False)
+    return cell._replace(spans=merged([*before, *after]))

@@ -45,8 +45,7 @@ class JobEntry:
             outcome.pages,
             outcome.started_at,
             outcome.warnings,
-            [],
-            outcome,
+            outcome=outcome,
             pages_read=outcome.pages_read,
         )
 

@@ -1,24 +1,21 @@
 """What the API says of a batch."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from pagefarm_core.errors import Notice
 from pagefarm_core.model.jobs import JobState, PageCounts
+from pagefarm_core.model.status import with_example
 
 
 class BatchStatus(BaseModel):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "name": "archive",
-                    "jobs": {"queued": 120, "running": 2, "succeeded": 876, "failed": 2},
-                    "pages": {"total": 41000, "done": 36100, "degraded": 0, "failed": 0},
-                    "failures": {"password_required": 2},
-                    "pages_per_second": 9.8,
-                    "seconds_left": 500,
-                }
-            ]
+    model_config = with_example(
+        {
+            "name": "archive",
+            "jobs": {"queued": 120, "running": 2, "succeeded": 876, "failed": 2},
+            "pages": {"total": 41000, "done": 36100, "degraded": 0, "failed": 0},
+            "failures": {"password_required": 2},
+            "pages_per_second": 9.8,
+            "seconds_left": 500,
         }
     )
 
@@ -38,7 +35,7 @@ class BatchStatus(BaseModel):
 
 
 class BatchChange(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"changed": 122, "next": None}]})
+    model_config = with_example({"changed": 122, "next": None})
 
     changed: int = Field(description="Jobs that this request cancelled, retried or erased.")
     next: str | None = Field(description="If set, repeat the request with this as `cursor`.")

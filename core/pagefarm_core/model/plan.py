@@ -36,7 +36,6 @@ class Chunk(BaseModel):
 
     reader: str
     """Its engine's queue. The name is stored in plans, so it stays."""
-    """The name of an `EngineSpec`, and of the queue."""
     route: Literal["text", "ocr"]
     pages: list[int]
     context: list[int] = []

@@ -25,9 +25,8 @@ _IMAGE = re.compile(
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _RTF = re.compile(rb"(\xef\xbb\xbf)?\s*\{\\rtf")
-_WIDE_TEXT = re.compile(
-    rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|([^\0]\0){8}|(\0[^\0]){8}"
-)  # UTF-16 or 32
+# Text in UTF-16 or UTF-32.
+_WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|([^\0]\0){8}|(\0[^\0]){8}")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _STRAY_CONTROLS = 0.03  # of the bytes of a text; compressed data has a tenth
 _HTML = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*<(.{0,512}<)?(!doctype html|html|head|body|table)\b")

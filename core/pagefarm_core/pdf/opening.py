@@ -26,15 +26,10 @@ _TAIL_BYTES = 64 * 1024
 
 
 def open_pdf(
-    path: Path,
-    name: str,
-    limits: Limits,
-    scratch: Path,
-    password: str | None = None,
-    distrust_index: bool = False,
+    path: Path, name: str, limits: Limits, scratch: Path, distrust_index: bool = False
 ) -> Source:
     """Opens a PDF whose pages are to be copied. Any copy of the file goes to `scratch`."""
-    source = open_whole(path, name, limits, scratch, password, distrust_index)
+    source = open_whole(path, name, limits, scratch, distrust_index=distrust_index)
     copy = scratch / "layers.pdf"
     try:
         is_pinned = write_with_layers_pinned(source, copy)
@@ -44,7 +39,7 @@ def open_pdf(
     if not is_pinned:
         return source
     with source:
-        if not (pinned := _try_open(copy, name, limits, password)):
+        if not (pinned := _try_open(copy, name, limits, None)):
             raise damaged(name, "its hidden layers can't be kept hidden")
         pinned.faults = source.faults
         return pinned

@@ -82,9 +82,7 @@ def _needs_pypdf(source: Source, indices: list[int]) -> bool:
     pieces = (piece for page in pages for piece in structure.array(page.get("/Contents")))
     if any(structure.resolve(piece) is None for piece in pieces):
         return True
-    return lists_unused_resources(structure, pages[0]) or lists_unused_resources(
-        structure, pages[-1]
-    )
+    return any(lists_unused_resources(structure, page) for page in (pages[0], pages[-1]))
 
 
 def _copy_with_pdfium(

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -56,8 +55,8 @@ def split_document(
     kind = detect_type(source, name)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".split-") as scratch:
-        split = _Split(name, options, limits, folder, Path(scratch), set(suspect_pages), journal)
-        split.only_pages = only_pages
+        suspects = set(suspect_pages)
+        split = _Split(name, options, limits, folder, Path(scratch), suspects, journal, only_pages)
         if kind == "pdf":
             plan = split.pdf(source)
         elif kind == "image":
@@ -86,9 +85,9 @@ class _Split:
     limits: Limits
     folder: Path
     scratch: Path
-    suspects: Collection[int]
+    suspects: set[int]
     journal: Path | None
-    only_pages: list[int] | None = None
+    only_pages: list[int] | None
     """Overrides the job's option `pages`, whose length is limited."""
     written: set[str] = field(default_factory=set)
 

@@ -12,6 +12,7 @@ from pypdf.generic import DictionaryObject, IndirectObject, NullObject, StreamOb
 # pypdf logs each flaw that it works around; those that matter become the plan's warnings.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
+INHERITED_KEYS = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
 _MAX_DEPTH = 100
 _LONGEST_HEADER = 64
 _CACHED_STREAM_BYTES = 64 * 1024**2

@@ -22,8 +22,6 @@ from pagefarm_core.model.urls import checked_url, is_url
 from pagefarm_core.settings import Settings
 from pagefarm_core.store.uri import S3Uri
 
-_CORRECT_IT = "Correct that option and try again."
-
 
 def _source(text: str) -> str:
     return checked_url(text) if is_url(text) else str(S3Uri.parse(text))
@@ -57,11 +55,26 @@ def request_fields(options: Mapping[str, Any]) -> dict[str, Any]:
             try:
                 fields[name] = as_text(fields[name])
             except ValueError as error:
-                raise BadRequest("invalid_options", f"{name}: {error}.", _CORRECT_IT) from None
+                raise invalid(f"{name}: {error}.") from None
     return fields
 
 
-class FarmOptions(JobOptions):
+def invalid(why: str) -> BadRequest:
+    return BadRequest("invalid_options", why, "Correct that option and try again.")
+
+
+class GivenOptions(JobOptions):
+    @classmethod
+    def checked(cls, fields: Mapping[str, Any]) -> Self:
+        """Fields that are None were not given."""
+        try:
+            given = {name: value for name, value in fields.items() if value is not None}
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise invalid(describe_invalid(error)) from None
+
+
+class FarmOptions(GivenOptions):
     """What many documents can share."""
 
     engine: str = Field(
@@ -73,15 +86,6 @@ class FarmOptions(JobOptions):
         None, description="An `s3://` prefix; the result goes to `<output>/<name>/`."
     )
     webhook: WebhookUrl | None = Field(None, description="Gets a signed POST when the job ends.")
-
-    @classmethod
-    def checked(cls, fields: Mapping[str, Any]) -> Self:
-        """Fields that are None were not given."""
-        try:
-            given = {name: value for name, value in fields.items() if value is not None}
-            return cls.model_validate(given)
-        except ValidationError as error:
-            raise BadRequest("invalid_options", describe_invalid(error), _CORRECT_IT) from None
 
     def options(self, default_engine: str, default_tier: Tier) -> JobOptions:
         """With the defaults filled in, so that they mean the same wherever they are read."""

@@ -1,36 +1,29 @@
 """What a retry may change: which pages are read again and how, and the result's formats."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from pagefarm_core.engine_specs import OFFICE_QUEUE, engine_specs, queues_of
 from pagefarm_core.errors import BadRequest, Conflict, DocumentError
 from pagefarm_core.model.jobs import Job
 from pagefarm_core.model.manifest import Manifest
-from pagefarm_core.model.options import FORMAT_OPTIONS, JobOptions, describe_invalid
+from pagefarm_core.model.options import FORMAT_OPTIONS, JobOptions
 from pagefarm_core.model.page_ranges import format_pages, select_pages
 from pagefarm_core.model.parts import SecondReading
-from pagefarm_core.requests.job_request import JobRequest, resolved_options
+from pagefarm_core.model.status import with_example
+from pagefarm_core.requests.job_request import GivenOptions, JobRequest, invalid, resolved_options
 from pagefarm_core.settings import Settings
 
 
-class RetryRequest(JobOptions):
+class RetryRequest(GivenOptions):
     """What is left out stays as the job had it."""
 
-    model_config = ConfigDict(json_schema_extra={"examples": [{"doubtful": True, "ocr": "always"}]})
+    model_config = with_example({"doubtful": True, "ocr": "always"})
 
     engine: str = Field("auto", max_length=64, description="What reads the pages again.")
     doubtful: bool = Field(False, description="Read the result's doubtful pages again.")
     force: bool = Field(False, description="Use the new reading even if it seems the worse.")
-
-    @classmethod
-    def checked(cls, fields: Mapping[str, Any]) -> Self:
-        try:
-            return cls.model_validate({k: v for k, v in fields.items() if v is not None})
-        except ValidationError as error:
-            raise _invalid(describe_invalid(error)) from None
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -66,12 +59,12 @@ class RetryRequest(JobOptions):
         options = JobOptions.model_validate(dict(manifest.options) | of_formats)
         pages = self._pages(manifest)
         if changes and not (self.doubtful or self.pages):
-            raise _invalid(f"{min(changes)}: it needs `doubtful` or `pages`, to say what to read.")
+            raise invalid(f"{min(changes)}: it needs `doubtful` or `pages`, to say what to read.")
         if not pages and options == manifest.options:
             lacking = "no doubtful pages" if self.doubtful else "those formats already"
             raise Conflict("nothing_to_retry", f"The result of {job.source.name} has {lacking}.")
         if changes.get("page_markers", options.page_markers) != options.page_markers:
-            raise _invalid("page_markers: it holds for a whole result, so a retry can't change it.")
+            raise invalid("page_markers: it holds for a whole result, so a retry can't change it.")
         reading = _reading_options(options, changes, settings) if pages else options
         return job.model_copy(
             update={
@@ -133,7 +126,3 @@ def _changed(options: JobOptions, changes: dict[str, Any], settings: Settings) -
     if any(engine_specs()[queue].takes_prompt for queue in queues_of(changed)):
         return changed.model_copy(update={name: prompt[name] for name in prompt.keys() - changes})
     return changed
-
-
-def _invalid(why: str) -> BadRequest:
-    return BadRequest("invalid_options", why, "Correct that option and try again.")

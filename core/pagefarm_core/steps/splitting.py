@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pagefarm_core import __version__
 from pagefarm_core.errors import DocumentError
@@ -118,16 +119,8 @@ class Splitter:
 
     def inspect(self, source: Path, name: str, password: str | None, spare: Path) -> Inspection:
         """Check that the document opens. If that takes the password, `spare` gets a plain copy."""
-        arguments = {"source": source, "name": name, "limits": self._limits}
-        try:
-            info = self._child.call(
-                "pagefarm_core.pdf.intake:inspect_source",
-                {**arguments, "password": password, "decrypted": spare},
-                self._deadline(source),
-            )
-        except ChildFault as fault:
-            check_scratch()  # libraries meet a full disk with errors of their own
-            raise _unreadable(name, fault) from None
+        function = "pagefarm_core.pdf.intake:inspect_source"
+        info = self._call(function, source, name, password=password, decrypted=spare)
         readable = spare if info["decrypted"] else source
         return Inspection(info["pages"], readable, info["is_container"])
 
@@ -135,13 +128,8 @@ class Splitter:
         self, source: Path, name: str, folder: Path, checkpoint: Checkpoint = lambda: None
     ) -> list[Member]:
         """Writes the documents in a zip or a mail to `folder`. Any other file has none."""
-        arguments = {"source": source, "name": name, "limits": self._limits, "folder": folder}
-        function, deadline = "pagefarm_core.pdf.unpacking:unpack_members", self._deadline(source)
-        try:
-            members = self._child.call(function, arguments, deadline, checkpoint)
-        except ChildFault as fault:
-            check_scratch()
-            raise _unreadable(name, fault) from None
+        function = "pagefarm_core.pdf.unpacking:unpack_members"
+        members = self._call(function, source, name, checkpoint, folder=folder)
         return [Member.model_validate(member) for member in members]
 
     def split(
@@ -224,6 +212,16 @@ class Splitter:
                     suspects.append(page)
                 else:
                     raise _unreadable(job.source.name, fault) from None
+
+    def _call(
+        self, function: str, source: Path, name: str, tend: Checkpoint = lambda: None, **more: Any
+    ) -> Any:
+        arguments = {"source": source, "name": name, "limits": self._limits, **more}
+        try:
+            return self._child.call(function, arguments, self._deadline(source), tend)
+        except ChildFault as fault:
+            check_scratch()  # libraries meet a full disk with errors of their own
+            raise _unreadable(name, fault) from None
 
     def _deadline(self, source: Path) -> float:
         seconds = _SECONDS_PER_STAGE + source.stat().st_size * _SECONDS_PER_BYTE

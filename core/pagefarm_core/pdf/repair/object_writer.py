@@ -76,8 +76,10 @@ class ObjectWriter:
 
 def as_syntax(entries: Iterable[tuple[str, PdfObject]]) -> str:
     """Spells keys and values as they stand between a dictionary's brackets."""
+    return "".join(f"{key} {spelled(value)}" for key, value in entries)
+
+
+def spelled(value: PdfObject) -> str:
     buffer = io.BytesIO()
-    for key, value in entries:
-        buffer.write(f"{key} ".encode("latin-1"))
-        value.write_to_stream(buffer)
+    value.write_to_stream(buffer)
     return buffer.getvalue().decode("latin-1")

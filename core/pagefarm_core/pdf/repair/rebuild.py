@@ -6,22 +6,20 @@ import shutil
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
 
 from pypdf.errors import PyPdfError
-from pypdf.generic import DictionaryObject, IndirectObject, PdfObject, StreamObject
+from pypdf.generic import DictionaryObject, IndirectObject, StreamObject
 
 from pagefarm_core.pdf.file_type import header_offset
 from pagefarm_core.pdf.repair.object_scan import Scan, scan_objects
 from pagefarm_core.pdf.repair.object_writer import ObjectWriter, as_syntax
-from pagefarm_core.pdf.structure import Structure
+from pagefarm_core.pdf.structure import INHERITED_KEYS, Structure
 
 FAULTS_KEY = "/PagefarmFaults"
 """The key in the page tree's root that lists what was wrong. It survives decryption."""
 LOST_KEY = "/PagefarmLost"
 """Marks an empty page that stands for a lost one, so that later pages keep their numbers."""
 
-_INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
 _NEEDED = ("/AcroForm", "/OCProperties", "/Metadata", "/Collection")
 _WANTED = ("/PageLabels", "/Names", "/Dests", "/Outlines", "/Lang", "/StructTreeRoot", "/MarkInfo")
 _TRAILER_ENTRY = re.compile(
@@ -72,13 +70,10 @@ def _merge_trailers(data: mmap.mmap, scan: Scan) -> dict[str, str]:
         for entry in _TRAILER_ENTRY.finditer(text):
             entries[(entry[1] or entry[2]).decode()] = entry[0].decode("latin-1")
         if inline := re.search(rb"/Encrypt\s*(?=<<)", text):
-            entries["Encrypt"] = as_syntax([("/Encrypt", _parse(data, offset + inline.end()))])
+            data.seek(offset + inline.end())
+            encryption = DictionaryObject.read_from_stream(data, None)  # type: ignore[arg-type]
+            entries["Encrypt"] = as_syntax([("/Encrypt", encryption)])
     return entries
-
-
-def _parse(data: BinaryIO | mmap.mmap, offset: int) -> PdfObject:
-    data.seek(offset)
-    return DictionaryObject.read_from_stream(data, None)  # type: ignore[arg-type]
 
 
 def _list_packed_objects(
@@ -124,7 +119,7 @@ def _write_page_tree(
     lost = f"<</Type/Page/Parent {root} 0 R/MediaBox[0 0 612 792]{LOST_KEY} true>>"
     kids = [_kid(page, writer) if page is not None else f"{writer.add(lost)} 0 R" for page in pages]
     names = "".join(f"/{fault}" for fault in faults)
-    inherited = _entries(structure.page_root, _INHERITED)
+    inherited = _entries(structure.page_root, INHERITED_KEYS)
     tree = f"/Kids[{' '.join(kids)}]/Count {len(kids)}{FAULTS_KEY}[{names}]{inherited}"
     writer.add(f"<</Type/Pages{tree}>>", root)
     kept = _entries(structure.catalog, _kept_keys(structure))

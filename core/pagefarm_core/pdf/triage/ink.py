@@ -7,7 +7,7 @@ import pypdfium2
 from numpy.typing import NDArray
 from PIL import Image
 
-from pagefarm_core.pdf.drawing.render import render_page
+from pagefarm_core.pdf.drawing.render import render_gray
 
 Grey = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -28,7 +28,7 @@ def thumbnail(page: pypdfium2.PdfPage) -> Grey:
     """About 90 dpi for a letter page: just enough to show the strokes of small type."""
     width, height = page.get_size()
     dpi = max(72 * math.sqrt(THUMBNAIL_PIXELS / (width * height)), _MIN_DPI)
-    return np.asarray(render_page(page, dpi, _MAX_PIXELS, grayscale=True))
+    return render_gray(page, dpi, _MAX_PIXELS)
 
 
 def has_ink(grey: Grey, scanned: bool) -> bool:

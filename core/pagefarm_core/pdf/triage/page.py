@@ -37,9 +37,7 @@ _GOOD_TEXT = Verdict("text", "text_layer")
 _HIDDEN_TEXT = Verdict("ocr", "hidden_text_layer")
 
 
-def triage_page(
-    page: pypdfium2.PdfPage, is_unmasked: Callable[[], bool] = lambda: False
-) -> Verdict:
+def triage_page(page: pypdfium2.PdfPage, is_unmasked: Callable[[], bool]) -> Verdict:
     """The page is rendered only if its objects don't decide the route.
 
     `is_unmasked` says whether the page's one picture hides all that lies under it.

@@ -1,22 +1,14 @@
 """Copies pages of a PDF without the rest of their document."""
 
-import io
 from typing import Any
 
-from pypdf.generic import (
-    ArrayObject,
-    DictionaryObject,
-    IndirectObject,
-    NameObject,
-    PdfObject,
-    StreamObject,
-)
+from pypdf.generic import ArrayObject, DictionaryObject, IndirectObject, NameObject, StreamObject
 
+from pagefarm_core.pdf.repair.object_writer import spelled
 from pagefarm_core.pdf.repair.resources import drop_unused_resources
-from pagefarm_core.pdf.structure import Structure
+from pagefarm_core.pdf.structure import INHERITED_KEYS, Structure
 from pagefarm_core.pdf.writing.output import Output
 
-_INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
 _OWN = ("/UserUnit", "/Group", "/BleedBox", "/TrimBox", "/ArtBox")
 # Through these, a copy would reach pages and text that must stay out.
 _NOT_FOLLOWED = ("/Page", "/Pages", "/Catalog", "/StructElem", "/StructTreeRoot")
@@ -25,7 +17,7 @@ _NOT_COPIED = ("/PieceInfo", "/Metadata", "/AF")
 
 def detached(structure: Structure, page: DictionaryObject) -> DictionaryObject:
     """Copies the page with no annotations, and with only the resources that it draws on."""
-    values = {key: structure.inherited(page, key) for key in _INHERITED}
+    values = {key: structure.inherited(page, key) for key in INHERITED_KEYS}
     values |= {key: page.get(key) for key in _OWN}
     copy = DictionaryObject({NameObject(k): v for k, v in values.items() if v is not None})
     pieces = structure.array(page.get("/Contents")) or [page.get("/Contents")]
@@ -66,7 +58,7 @@ class Copier:
 
     def _entries(self, dictionary: dict[str, Any]) -> str:
         kept = ((key, value) for key, value in dictionary.items() if key not in _NOT_COPIED)
-        return "".join(f"{_written(NameObject(key))} {self._syntax(value)}" for key, value in kept)
+        return "".join(f"{spelled(NameObject(key))} {self._syntax(value)}" for key, value in kept)
 
     def _syntax(self, value: Any) -> str:
         if isinstance(value, Syntax):
@@ -79,7 +71,7 @@ class Copier:
             return f"<<{self._entries(value)}>>"
         if isinstance(value, list):
             return f"[{' '.join(map(self._syntax, value))}]"
-        return "null" if value is None else _written(value)
+        return "null" if value is None else spelled(value)
 
     def _reference(self, reference: IndirectObject) -> str:
         if reference.idnum not in self._numbers:
@@ -100,9 +92,3 @@ class Copier:
         number = self._output.writer.new_number()
         self._waiting.append((number, value))
         return number
-
-
-def _written(value: PdfObject) -> str:
-    buffer = io.BytesIO()
-    value.write_to_stream(buffer)
-    return buffer.getvalue().decode("latin-1")

@@ -4,9 +4,7 @@ import zlib
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from pypdf.generic import (
-    TextStringObject,
-)
+from pypdf.generic import TextStringObject
 
 from pagefarm_core.model.plan import Bookmark
 from pagefarm_core.pdf.repair.object_writer import ObjectWriter, as_syntax
