@@ -9,6 +9,8 @@ from typing import IO, Any, BinaryIO
 from pypdf import PdfReader
 from pypdf.generic import DictionaryObject, IndirectObject, NullObject, StreamObject, read_object
 
+from pagefarm_core.pdf.repair.streams import is_corrupt
+
 # pypdf logs each flaw that it works around; those that matter become the plan's warnings.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
@@ -67,7 +69,7 @@ class Structure:
             return None
         key = (value.generation, value.idnum)
         if key not in self.reader.resolved_objects and value.idnum in self.reader.xref_objStm:
-            with suppress(Exception):  # pypdf then meets the damage in its own way
+            with suppress(Exception):  # If this fails, pypdf meets the damage in its own way.
                 self._parse_packed(value.idnum)
         try:
             found = value.get_object()
@@ -110,7 +112,9 @@ class Structure:
         stream: Any = self.reader.get_object(container)
         data, first = stream.get_data(), stream["/First"]
         if container not in self._packed_offsets:
-            index = [*map(int, data[:first].split())]
+            # Only a checksum proves that the objects which are passed over hide no damage.
+            is_whole = not is_corrupt(stream, ["/FlateDecode"])
+            index = [*map(int, data[:first].split())] if is_whole else []
             self._packed_offsets[container] = dict(zip(index[::2], index[1::2], strict=True))
         file = io.BytesIO(data)
         offset = file.seek(first + self._packed_offsets[container][number])
