@@ -15,7 +15,7 @@ HYPHENS = "-\u2010\u2011" + SOFT_HYPHEN
 _LETTERS = r"[^\W\d_\u2e80-\ud7ff]"  # less those of Chinese, Japanese and Korean
 _WORD = re.compile(rf"{_LETTERS}+(?:[{HYPHENS}]{_LETTERS}+)*")
 _LAST_PIECE = re.compile(rf"{_LETTERS}*\Z")
-_FIRST_PIECE = re.compile(rf"{_LETTERS}*")
+_FIRST_PIECE = re.compile(rf"\A{_LETTERS}*")
 _LONGEST_PIECE = 40
 _MOST_WORDS = 200_000
 _OPENS_COMPOUND = re.compile("self|non|cross|quasi|well|ill|half|open|semi|anti")
@@ -45,9 +45,9 @@ class Spellings:
         text = " ".join(map(_words_of, blocks)).lower()
         # Most tokens are plain words, which `bytes` tells far faster than a pattern does.
         tokens = text.encode(errors="replace").split()
-        plain, others = [*filter(bytes.isalpha, tokens)], [*filterfalse(bytes.isalpha, tokens)]
-        words = b" ".join(plain).decode().split() + _WORD.findall(b" ".join(others).decode())
-        for word in [*filterfalse(str.isalpha, words)]:
+        self._words.update(map(bytes.decode, filter(bytes.isalpha, tokens)))
+        words = _WORD.findall(b" ".join(filterfalse(bytes.isalpha, tokens)).decode())
+        for word in filterfalse(str.isalpha, words):
             pieces = re.split("[-\u2010\u2011]", word)
             self._words.update(pieces)
             self._compounds.update(pairwise(pieces))
@@ -56,8 +56,8 @@ class Spellings:
 
     def has_hyphen(self, before: str, after: str) -> bool:
         """For the texts on each side of a break, less the hyphen."""
-        start = _piece(_LAST_PIECE.search(before[-_LONGEST_PIECE:]))
-        end = _piece(_FIRST_PIECE.match(after[:_LONGEST_PIECE]))
+        start = _LAST_PIECE.findall(before[-_LONGEST_PIECE:])[0]
+        end = _FIRST_PIECE.findall(after[:_LONGEST_PIECE])[0]
         if len(start) < 2 or not end:
             return True
         if (known := self._spelled_apart(start.lower(), end.lower())) is not None:
@@ -108,7 +108,3 @@ def _words_of(block: Block) -> str:
     text = " ".join(map(plain_text, block.span_lists()))
     is_broken = text.rstrip().endswith(tuple(HYPHENS))  # its last piece is no word
     return text.rpartition(" ")[0] if is_broken else text
-
-
-def _piece(match: re.Match[str] | None) -> str:
-    return match[0] if match else ""

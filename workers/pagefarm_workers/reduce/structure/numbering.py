@@ -11,6 +11,7 @@ _CHINESE = "[一二三四五六七八九十百]{1,4}"
 _ORDINAL = rf"(\d{{1,3}}|{_ROMAN}|[A-Z])\b(?!\.\d)[.:]?"
 _DOTTED = r"((?:[A-Z]?\d{1,2}|[A-Z])(?:\.\d{1,2})+)"
 _SECTION = r"(?:(?i:section|article|clause|artikel|abschnitt|art[ií]culo|статья)\s|§)"
+# Each pattern has one group, which is the number. The first that matches counts.
 _SCHEMES = {
     "part": rf"(?i:part|book|teil|partie|parte|deel|часть)\s+{_ORDINAL}",
     "chapter": (
@@ -29,7 +30,7 @@ _SCHEMES = {
     "A.": r"([A-Z])\.\s",
     "(a)": r"\(?([a-z])[.)]\s",
 }
-_PATTERNS = {scheme: re.compile(rf"\s*{pattern}\s*") for scheme, pattern in _SCHEMES.items()}
+_ANY_SCHEME = re.compile(rf"\s*(?:{'|'.join(_SCHEMES.values())})\s*")
 _CHINESE_ORDER = ("第部", "第章", "第节", "第節", "一、", "(一)", "1、", "(1)")
 _PARENTS = ("1", "1.1", "chapter", "section")
 DIVISIONS = ("part", "chapter", "第部", "第章")
@@ -57,11 +58,10 @@ class Number(NamedTuple):
 
 @lru_cache(maxsize=256)
 def number_of(text: str) -> Number | None:
-    for scheme, pattern in _PATTERNS.items():
-        if match := pattern.match(text):
-            parts = (_value(part, scheme) for part in match[1].split("."))
-            return Number(scheme, tuple(parts), match.end())
-    return None
+    if not (match := _ANY_SCHEME.match(text)):
+        return None
+    scheme, number = next(x for x in zip(_SCHEMES, match.groups(), strict=True) if x[1])
+    return Number(scheme, tuple(_value(part, scheme) for part in number.split(".")), match.end())
 
 
 def _value(part: str, scheme: str) -> int:
