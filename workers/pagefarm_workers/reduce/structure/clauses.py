@@ -30,10 +30,9 @@ def series_of(blocks: Iterable[Summary]) -> list[Series]:
     for block in blocks:
         if number := number_of(block.text):
             last, series = current.get(key := (number.scheme, len(number.parts)), (number, []))
-            styles = series[-1].style if series else None, block.style
-            if not number.follows(last) or (
-                styles[0] and styles[1] and not styles[0].has_size_of(styles[1])
-            ):
+            style = series[-1].style if series else None
+            has_other_size = style and block.style and not style.has_size_of(block.style)
+            if has_other_size or not number.follows(last):
                 found.append(series := [])
             series.append(block)
             current[key] = number, series
@@ -87,7 +86,7 @@ def demote_steps(blocks: list[Summary], following: dict[Summary, Summary], body:
     """Takes back the headings that are only the bold or the short steps of a numbered list."""
 
     def is_small_heading(block: Summary) -> bool:
-        is_free = block.kind == "heading" and not (block.bookmarked or block.is_tagged)
+        is_free = block.kind == "heading" and block.is_guessed
         return bool(is_free and block.style and block.style.size < BODY_SIZE * body.size)
 
     def is_instruction(block: Summary) -> bool:

@@ -47,10 +47,7 @@ def mark_headings(pages: list[Page], body: Style | None) -> None:
     following = dict(pairwise(blocks))
     contents = {page[0].page for page in pages if any(x.guess == "contents" for x in page)}
     for block in blocks:
-        # Without a style, it was a model that called it a heading, and knew better.
-        is_doubtful = (
-            block.kind in TITLES and block.style and not (block.bookmarked or block.is_tagged)
-        )
+        is_doubtful = block.kind in TITLES and block.is_guessed
         if is_doubtful and (not could_be_heading(block.text) or is_bare_caption(block.text)):
             block.kind = "text"
     candidates = [

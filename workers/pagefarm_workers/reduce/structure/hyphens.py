@@ -46,7 +46,8 @@ class Spellings:
         # Most tokens are plain words, which `bytes` tells far faster than a pattern does.
         tokens = text.encode(errors="replace").split()
         self._words.update(map(bytes.decode, filter(bytes.isalpha, tokens)))
-        words = _WORD.findall(b" ".join(filterfalse(bytes.isalpha, tokens)).decode())
+        others = [*filterfalse(bytes.isalpha, tokens)]
+        words = _WORD.findall(b" ".join(others).decode())
         for word in filterfalse(str.isalpha, words):
             pieces = re.split("[-\u2010\u2011]", word)
             self._words.update(pieces)

@@ -100,11 +100,7 @@ def _keep_one_title(headings: list[Summary], ranks: dict[Summary, Rank], first_p
     later = {ranks[heading] for heading in headings if heading.page >= first_page + TITLE_PAGES}
     title_page = None
     for heading in headings:
-        if (
-            heading.kind == "title"
-            and heading.style
-            and not (heading.bookmarked or heading.is_tagged)
-        ):
+        if heading.kind == "title" and heading.is_guessed:
             is_early = heading.page == first_page or (
                 heading.page < first_page + TITLE_PAGES and ranks[heading] not in later
             )

@@ -86,6 +86,11 @@ class Summary:
     def heading(self) -> str:
         return self.name or self.text[: self.cut or None]
 
+    @property
+    def is_guessed(self) -> bool:
+        """Whether only its type speaks for its kind. Without a style, a model has named that."""
+        return self.style is not None and not (self.bookmarked or self.is_tagged)
+
     def shares_a_row(self, other: "Summary") -> bool:
         return min(self.bottom, other.bottom) > max(self.top, other.top) + SAME_ROW
 

@@ -38,7 +38,7 @@ def is_caption(text: str) -> bool:
 def is_bare_caption(text: str) -> bool:
     """Whether it is only a label such as "Figure 6-10.", with its words in another block."""
     match = CAPTION.match(text := text.lstrip())
-    return bool(match) and not any(map(str.isalpha, text[match.end() :] if match else ""))
+    return match is not None and not any(map(str.isalpha, text[match.end() :]))
 
 
 def is_remark(text: str, may_be_title: bool) -> bool:
