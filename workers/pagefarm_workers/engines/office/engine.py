@@ -15,8 +15,8 @@ from pagefarm_workers.inference.model_files import ocr_version
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from pagefarm_workers.engines.office.pictured_writing import PictureOcr
     from pagefarm_workers.engines.office.source import Reading
+    from pagefarm_workers.engines.spot_ocr import SpotOcr
 
 _XML_READERS = {"docx": "word.document", "pptx": "slides.deck", "xlsx": "sheets.pages"}
 # Each of these takes a `Reading`, and gives the blocks of every page.
@@ -71,10 +71,10 @@ class OfficeEngine(Engine):
         from pagefarm_workers.engines.comments import comments_notice
         from pagefarm_workers.engines.office.pictures import Pictures, Writing
 
-        may_ocr = request.options.ocr != "never"
-
         def read_writing(image: "Image", is_decoration: bool) -> Writing:
-            return self._ocr.writing_in(image, is_decoration, may_ocr, request.options.languages)
+            from pagefarm_workers.engines.office.pictured_writing import writing_in
+
+            return writing_in(image, is_decoration, self._ocr, request.options)
 
         pictures = Pictures(source, read_writing)
         for result in results:
@@ -82,7 +82,7 @@ class OfficeEngine(Engine):
             result.blocks = list(pictures.loaded_into(result.blocks))
             result.warnings += source.warnings(result.page)
             if result.page in pictures.pages_with_unread_writing:
-                result.warnings.append(_unread_writing(result.page, may_ocr))
+                result.warnings.append(_unread_writing(result.page, request.options.ocr != "never"))
             if count := sum(map(_is_comment, result.blocks)):
                 result.warnings.append(comments_notice(result.page, count))
             result.exact_structure = True
@@ -104,10 +104,10 @@ class OfficeEngine(Engine):
         return self.versions(self.name, self.settings)
 
     @cached_property
-    def _ocr(self) -> "PictureOcr":
-        from pagefarm_workers.engines.office.pictured_writing import PictureOcr
+    def _ocr(self) -> "SpotOcr":
+        from pagefarm_workers.engines.spot_ocr import SpotOcr
 
-        return PictureOcr(self.settings, self.slot.threads)
+        return SpotOcr(self.settings, self.slot.threads)
 
 
 def _is_comment(block: Block) -> bool:

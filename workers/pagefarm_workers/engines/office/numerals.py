@@ -16,11 +16,8 @@ def numeral(number: int, form: str) -> str:
         rounds, letter = divmod(number - 1, 26)
         text = _roman(number) if form.endswith("Roman") else chr(ord("A") + letter) * (rounds + 1)
         return text.lower() if form.startswith("lower") else text
-    if (
-        "Counting" in form
-        and form.startswith(("chinese", "japanese", "taiwanese"))
-        and number < 100
-    ):
+    is_cjk = "Counting" in form and form.startswith(("chinese", "japanese", "taiwanese"))
+    if is_cjk and number < 100:
         tens, ones = divmod(number, 10)
         return _CJK_DIGITS[tens] * (tens > 1) + "十" * (tens > 0) + _CJK_DIGITS[ones] * (ones > 0)
     return str(number).zfill(2 if form == "decimalZero" else 1)

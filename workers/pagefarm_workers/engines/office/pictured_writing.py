@@ -1,13 +1,11 @@
 """Reads the writing in an Office file's picture by OCR, such as a pasted scan or a screenshot."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from PIL import Image, ImageOps, ImageStat
 
 from pagefarm_core.errors import EngineBroken
 from pagefarm_core.model.blocks import Block, Figure, Heading, Margin, Note, Paragraph, Span
-from pagefarm_core.settings import Settings
+from pagefarm_core.model.options import JobOptions
 from pagefarm_workers.engines.lite.ocr.pixels.ink import Raster
 from pagefarm_workers.engines.office.pictures import Writing
 from pagefarm_workers.engines.spot_ocr import SpotOcr
@@ -26,32 +24,27 @@ _DARK = 110  # the gray, from 0 to 255, below which the paper is dark and the wr
 _POINTS_PER_PIXEL = 0.36
 
 
-class PictureOcr:
-    """It loads the models for the first picture that looks like writing."""
-
-    def __init__(self, settings: Settings, threads: int) -> None:
-        self._ocr = SpotOcr(settings, threads)
-
-    def writing_in(
-        self, image: Image.Image, is_decoration: bool, may_ocr: bool, languages: Sequence[str]
-    ) -> Writing:
-        gray = _dark_on_light(image)
-        fewest = _MORE_THAN_A_LOGO if is_decoration else _FEWEST_LETTERS
-        zooms = dict.fromkeys(min(side / max(gray.size), 1) for side in _LOOKING_SIDES)
-        if not any(is_writing(_resized(gray, zoom), fewest) for zoom in zooms):
-            return Writing([])
-        usual = min(_READING_SIDE / max(gray.size), 1)
-        try:
-            scan = may_ocr and self._ocr.for_page(languages, set()).sure_scan(
-                lambda zoom: Raster(_resized(gray, zoom * usual))
-            )
-        except EngineBroken:  # the file's own text is still worth having
-            scan = None
-        if not scan:
-            return Writing([], is_unread=True)
-        page = scan.as_page(_POINTS_PER_PIXEL * scan.frame.width)
-        blocks = map(_as_body, blocks_of(lay_out(page, False), page, None))
-        return Writing([block for block in blocks if block])
+def writing_in(
+    image: Image.Image, is_decoration: bool, ocr: SpotOcr, options: JobOptions
+) -> Writing:
+    """`ocr` loads its models for the first picture that looks like writing."""
+    gray = _dark_on_light(image)
+    fewest = _MORE_THAN_A_LOGO if is_decoration else _FEWEST_LETTERS
+    zooms = dict.fromkeys(min(side / max(gray.size), 1) for side in _LOOKING_SIDES)
+    if not any(is_writing(_resized(gray, zoom), fewest) for zoom in zooms):
+        return Writing([])
+    usual = min(_READING_SIDE / max(gray.size), 1)
+    try:
+        scan = options.ocr != "never" and ocr.for_page(options.languages, set()).sure_scan(
+            lambda zoom: Raster(_resized(gray, zoom * usual))
+        )
+    except EngineBroken:  # the file's own text is still worth having
+        scan = None
+    if not scan:
+        return Writing([], is_unread=True)
+    page = scan.as_page(_POINTS_PER_PIXEL * scan.frame.width)
+    blocks = map(_as_body, blocks_of(lay_out(page, False), page, None))
+    return Writing([block for block in blocks if block])
 
 
 def _dark_on_light(image: Image.Image) -> Image.Image:

@@ -6,7 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,13 +101,8 @@ class Source(Reading):
     def __init__(self, package: Package, limits: Limits) -> None:
         super().__init__(package.path, limits)
         self.package = package
-        self._parts: dict[str, Part] = {}
+        self.part = cache(partial(Part, self))
         self.main = self.part(package.main_part())
-
-    def part(self, name: str) -> "Part":
-        if name not in self._parts:
-            self._parts[name] = Part(self, name)
-        return self._parts[name]
 
     def data_of(self, picture: Picture) -> bytes:
         return self.part(picture.part).data()

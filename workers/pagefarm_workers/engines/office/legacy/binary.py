@@ -35,9 +35,8 @@ def adapted(reading: Reading, raw: list[RawBlock]) -> list[Block]:
         if isinstance(block, Heading):
             block.spans = without_style(block.spans, "bold")
         elif isinstance(block, Figure):  # A chart's data says more than its picture.
-            block.picture = (
-                _key(reading, block.picture) if block.picture and not block.rows else None
-            )
+            picture = None if block.rows else block.picture
+            block.picture = _key(reading, picture) if picture else None
             block.text, block.description = "", block.text
         for spans in block.span_lists():
             if spans:
@@ -110,9 +109,8 @@ def _sheet_blocks(reading: Reading, sheet: Any, listed: BinarySheet) -> list[Blo
             for column in [x for x in row if left < x <= right + 1]:
                 del row[column]
         if first:
-            grid[top + 1][left + 1] = first._replace(
-                rows=bottom - top + 1, columns=right - left + 1
-            )
+            height, width = bottom - top + 1, right - left + 1
+            grid[top + 1][left + 1] = first._replace(rows=height, columns=width)
     shown = Shown(Lines(listed.hidden_rows), Lines(listed.hidden_columns), set())
     blocks = grid_blocks(without_lines(grid, shown, reading), reading.limits)
     blocks += (Figure(_key(reading, image.image_base64)) for image in sheet.images)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pagefarm_core.model.blocks import WHOLE_PAGE, Block
+from pagefarm_core.model.blocks import WHOLE_PAGE, Block, valid_box
 from pagefarm_workers.engines.office.drawing_text import text_blocks
 from pagefarm_workers.engines.office.graphics import graphic_blocks, is_hidden, report_hidden
 from pagefarm_workers.engines.office.markup import Element, P, attribute, find, find_all, integer
@@ -58,9 +58,8 @@ def _shapes(
             continue
         if node.tag == f"{P}grpSp":
             own = _frame(node, "a:chOff", "a:chExt")
-            yield from _shapes(
-                slide, templates, node, *((own, box) if own and box else (inner, outer))
-            )
+            group_frames = (own, box) if own and box else (inner, outer)
+            yield from _shapes(slide, templates, node, *group_frames)
             continue
         styles = [style for x in inherited for style in find_all(x, "p:txBody/a:lstStyle")]
         if kind and kind not in _OTHERS and templates:
@@ -70,8 +69,8 @@ def _shapes(
         with slide.source.surviving("a damaged shape"):
             blocks = text_blocks(slide, find(node, "p:txBody"), styles)
         if blocks := blocks or graphic_blocks(slide, node):
-            for block in blocks if box else ():
-                block.bbox = _clipped(box or _SLIDE)
+            for block in blocks:
+                block.bbox = valid_box(box)
             yield Shape(blocks, box, kind)
 
 
@@ -109,11 +108,6 @@ def _mapped(box: Box, inner: Box, outer: Box) -> Box:
         return outer.top + (place - inner.top) * outer.height / inner.height
 
     return Box(x(box.left), y(box.top), x(box.right), y(box.bottom))
-
-
-def _clipped(box: Box) -> tuple[float, float, float, float]:
-    left, top, right, bottom = (min(max(side, 0.0), 1.0) for side in box)
-    return left, top, right, bottom
 
 
 def _is_off_the_slide(shape: Element, box: Box) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import cssselect
@@ -84,11 +85,9 @@ def _styles(body: HtmlElement, sheets: Iterable[str]) -> dict[HtmlElement, Style
                 path = translator.selector_to_xpath(selector, translate_pseudo_elements=True)
                 for element in root.xpath(path):
                     ranked[element] += [(x, selector.specificity(), *y) for x, *y in declared]
-    by_text: dict[str, list[tuple[bool, str, str]]] = {}
+    declarations_of = cache(_declarations)
     for element in body.iterfind(".//*[@style]"):
-        if (text := element.get("style")) not in by_text:
-            by_text[text] = _declarations(text)
-        ranked[element] += [(x, _INLINE, *y) for x, *y in by_text[text]]
+        ranked[element] += [(x, _INLINE, *y) for x, *y in declarations_of(element.get("style"))]
     return {
         element: {name: value for _, _, name, value in sorted(found, key=lambda x: x[:2])}
         for element, found in ranked.items()

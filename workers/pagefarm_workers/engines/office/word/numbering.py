@@ -1,6 +1,7 @@
 """The labels that Word puts before numbered paragraphs, which its file doesn't hold as text."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from pagefarm_workers.engines.office.check_boxes import EMPTY, TICKED
@@ -45,7 +46,7 @@ class Numbering:
         self._styles = styles
         self._lists = {x.get(f"{W}numId"): x for x in find_all(root, "w:num")}
         self._definitions = {x.get(f"{W}abstractNumId"): x for x in find_all(root, "w:abstractNum")}
-        self._levels: dict[str, tuple[str, dict[int, _Level]]] = {}
+        self._levels_of = cache(self._read_levels)
         self._counters: dict[str, dict[int, int]] = {}
         """By definition: lists that share one also share their count."""
         self._started: set[tuple[str, int]] = set()
@@ -88,16 +89,14 @@ class Numbering:
 
         return re.sub(r"%([1-9])", number, level.pattern).strip()
 
-    def _levels_of(self, list_id: str) -> tuple[str, dict[int, _Level]]:
-        if list_id not in self._levels:
-            key = value_of(self._lists[list_id], "w:abstractNumId") or ""
-            if link := value_of(self._definitions.get(key), "w:numStyleLink"):
-                linked = value_of(self._styles.by_id.get(link), "w:pPr/w:numPr/w:numId")
-                key = value_of(self._lists.get(linked), "w:abstractNumId") or key
-            own = find_all(self._definitions.get(key), "w:lvl")
-            levels = [*own, *find_all(self._lists[list_id], "w:lvlOverride/w:lvl")]
-            self._levels[list_id] = key, {integer(x.get(f"{W}ilvl")): _level(x) for x in levels}
-        return self._levels[list_id]
+    def _read_levels(self, list_id: str) -> tuple[str, dict[int, _Level]]:
+        key = value_of(self._lists[list_id], "w:abstractNumId") or ""
+        if link := value_of(self._definitions.get(key), "w:numStyleLink"):
+            linked = value_of(self._styles.by_id.get(link), "w:pPr/w:numPr/w:numId")
+            key = value_of(self._lists.get(linked), "w:abstractNumId") or key
+        own = find_all(self._definitions.get(key), "w:lvl")
+        levels = [*own, *find_all(self._lists[list_id], "w:lvlOverride/w:lvl")]
+        return key, {integer(x.get(f"{W}ilvl")): _level(x) for x in levels}
 
 
 def _level(level: Element) -> _Level:

@@ -108,10 +108,8 @@ class Story:
             return []
         properties = find(node, "w:pPr")
         context = table_style, self.styles.id_of(properties)
-        runs, mark = (
-            Runs(self, node if node.tag == f"{W}p" else [node], context),
-            find(properties, "w:rPr"),
-        )
+        runs = Runs(self, node if node.tag == f"{W}p" else [node], context)
+        mark = find(properties, "w:rPr")
         is_deleted = find(mark, "w:deletedMark") is not None
         if is_deleted and _is_before_paragraph(node):
             self._carried += runs.spans
@@ -178,10 +176,8 @@ def _is_before_paragraph(node: Element) -> bool:
 
 def _is_frame(table: Element) -> bool:
     """A table of one column around other tables only lays the page out."""
-    is_one_column = all(
-        len(list(children(row, f"{W}tc"))) == 1 for row in children(table, f"{W}tr")
-    )
-    return find(table, ".//w:tbl") is not None and is_one_column
+    widths = (len(list(children(row, f"{W}tc"))) for row in children(table, f"{W}tr"))
+    return find(table, ".//w:tbl") is not None and all(width == 1 for width in widths)
 
 
 def _continues(cell: Element, path: str) -> bool:

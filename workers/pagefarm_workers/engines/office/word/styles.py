@@ -1,6 +1,7 @@
 """Resolves how a Word paragraph or run looks, through the styles that it is based on."""
 
 import re
+from functools import cache
 from typing import Literal, NamedTuple
 
 from pagefarm_core.office.word_pages import is_on
@@ -58,17 +59,12 @@ class StyleSheet:
         )
         self._default_id = next(defaults, None)
         self._defaults = _properties(find(root, "w:docDefaults/w:rPrDefault/w:rPr"))
-        self._paragraphs: dict[str | None, ParagraphStyle] = {}
+        self.paragraph = cache(self._paragraph)
         self._runs: dict[object, RunFormat] = {}
 
     def id_of(self, properties: Element | None) -> str | None:
         """Returns the id of the style of a paragraph, given its `w:pPr`."""
         return value_of(properties, "w:pStyle") or self._default_id
-
-    def paragraph(self, style_id: str | None) -> ParagraphStyle:
-        if style_id not in self._paragraphs:
-            self._paragraphs[style_id] = self._paragraph(style_id)
-        return self._paragraphs[style_id]
 
     def heading_level(self, style: ParagraphStyle, properties: Element | None) -> int | None:
         """The title has level 1, so Heading 1 has level 2."""
