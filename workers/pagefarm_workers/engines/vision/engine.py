@@ -133,10 +133,9 @@ class VisionEngine(Engine):
 
     def _connect(self) -> None:
         address = self._managed.ensure_running() if self._managed else _address(self.settings)
-        flag = "PAGEFARM_LLAMA_CONTEXT" if self._managed else None
         page = data_url(sample_page(self._profile.image_size.pixels(*_LETTER)))
         sample = self._profile.question(page, 0, self.settings.vlm_seed)
-        self._server = background.run(connect(address, self.settings, self.slot, sample, flag))
+        self._server = background.run(connect(address, self.settings, self.slot, sample))
         if self._managed:
             self._managed.note_success()
 

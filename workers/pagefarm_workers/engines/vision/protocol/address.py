@@ -26,12 +26,7 @@ class Address:
             self.headers[key_header] = key
         elif key:
             self.headers["Authorization"] = f"Bearer {key}"
-        secrets = [
-            key,
-            password,
-            basic,
-            *(value for value in self.query.values() if len(value) > 7),
-        ]
+        secrets = [key, password, basic, *(x for x in self.query.values() if len(x) > 7)]
         spellings = {form for text in secrets if text for form in (text, quote(text, safe=""))}
         self._secrets = sorted(spellings, key=len, reverse=True)
 
@@ -41,11 +36,7 @@ class Address:
         for secret in self._secrets:
             # A placeholder key such as `x` must not eat the letters of other words.
             pattern = re.escape(secret)
-            text = re.sub(
-                pattern if len(secret) > 5 else rf"(?<![\w-]){pattern}(?![\w-])", "***", text
-            )
+            whole_word = rf"(?<![\w-]){pattern}(?![\w-])"
+            text = re.sub(pattern if len(secret) > 5 else whole_word, "***", text)
         text = re.sub(r"</?[A-Za-z!][^<>]*>|base64,[\w+/=]+|[\x00-\x1f\ud800-\udfff]", " ", text)
         return " ".join(text.split())[:_LONGEST_QUOTE].rstrip(".")
-
-    def __repr__(self) -> str:
-        return self.url

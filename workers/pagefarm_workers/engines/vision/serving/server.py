@@ -29,11 +29,7 @@ _LONGEST_WAIT_AT_WARM_UP_SECONDS = 10  # with no chunk to lose, the slot pauses 
 
 
 async def connect(
-    address: Address,
-    settings: Settings,
-    slot: SlotPlan,
-    sample: Question,
-    context_flag: str | None = None,
+    address: Address, settings: Settings, slot: SlotPlan, sample: Question
 ) -> "VisionServer":
     """Returns once the server has read `sample`, which is sent just as a page would be."""
     client = ChatClient(address, settings.vlm_stall_seconds or _STALL_SECONDS)
@@ -45,13 +41,17 @@ async def connect(
         concurrency = slot.concurrency or settings.vlm_concurrency // slot.shares
         if identity.slots:  # more than two for each would wait in its queue, and time out
             concurrency = min(concurrency, 2 * identity.slots // slot.shares)
-        remedy = f"Raise {context_flag or identity.context_flag}."
-        server = VisionServer(client, identity, settings, max(1, concurrency), remedy)
+        server = VisionServer(client, identity, settings, max(1, concurrency))
         await _watched(server.warm_up(sample), server.health)
     except WireFault as fault:
-        remedy = f"Raise {context_flag or identity.context_flag}."
-        raise errors.warm_up_error(address.url, fault, remedy) from None
+        raise errors.warm_up_error(
+            address.url, fault, _context_remedy(identity, settings)
+        ) from None
     return server
+
+
+def _context_remedy(identity: Identity, settings: Settings) -> str:
+    return f"Raise {'PAGEFARM_LLAMA_CONTEXT' if settings.llama_model else identity.context_flag}."
 
 
 async def _watched(work: Coroutine[Any, Any, None], health: Health) -> None:
@@ -64,16 +64,11 @@ async def _watched(work: Coroutine[Any, Any, None], health: Health) -> None:
 
 class VisionServer:
     def __init__(
-        self,
-        client: ChatClient,
-        identity: Identity,
-        settings: Settings,
-        concurrency: int,
-        context_remedy: str,
+        self, client: ChatClient, identity: Identity, settings: Settings, concurrency: int
     ) -> None:
         self.identity = identity
         self.concurrency = concurrency
-        self.context_remedy = context_remedy
+        self.context_remedy = _context_remedy(identity, settings)
         self.format = RequestFormat(settings.vlm_extra_body or {})
         self.held = HeldPages()
         throttle = Throttle(concurrency)
@@ -159,16 +154,14 @@ class VisionServer:
         if refusal and (known := errors.page_fault(refusal, self.context_remedy)):
             return known
         # A 403 may be about the key or about this page. Another picture tells which.
-        denial = (
-            refusal if refusal and refusal.status == 403 and not refusal.is_out_of_credit else None
-        )
-        if not (fault.reached_the_model or denial):
+        is_denial = refusal and refusal.status == 403 and not refusal.is_out_of_credit
+        if not (fault.reached_the_model or is_denial):
             raise errors.engine_error(self._client.address.url, fault) from None
         picture = data_url(sample_page((224, 224)))
         sample = self._shortened(replace(question, prompt="Read this.", image_url=picture))
         await self.health.check_after(
             fault, lambda: self._complete(sample, self._client.stall_seconds)
         )
-        if denial:
-            return errors.rejected(denial)
+        if refusal and is_denial:
+            return errors.rejected(refusal)
         return PageFault("server_error", f"the server failed on it ({fault})")

@@ -4,12 +4,11 @@ A handed-back chunk may go to any slot, so the record is on disk: one file for e
 after its chunk's digest and its number, with a byte for each death while it was held.
 """
 
-import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from filelock import FileLock, Timeout
+from filelock import AsyncFileLock
 
 from pagefarm_workers.engines.vision.protocol.faults import Refused, WireFault
 from pagefarm_workers.engines.vision.serving.shared_folder import shared_folder
@@ -74,19 +73,8 @@ class Suspects:
         for key in keys:
             (self._folder / key).unlink(missing_ok=True)
 
-    @contextlib.asynccontextmanager
-    async def isolated(self, key: str) -> AsyncIterator[None]:
+    def isolated(self, key: str) -> contextlib.AbstractAsyncContextManager[object]:
         """Pages that were at two deaths go one at a time, so a third death shows the cause."""
         if self.deaths(key) < DEATHS_TO_ISOLATE:
-            yield
-            return
-        lock = FileLock(self._folder.with_suffix(".lock"))
-        while not lock.is_locked:
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                await asyncio.sleep(0.05)
-        try:
-            yield
-        finally:
-            lock.release()
+            return contextlib.nullcontext()
+        return AsyncFileLock(self._folder.with_suffix(".lock"), run_in_executor=False)
