@@ -103,6 +103,11 @@ def test_ways_of_counting_give_the_levels_where_the_type_is_the_same(tmp_path, t
     assert [heading.count("#") for heading in found] == [2, 3, 4, 4, 3, 2]
 
 
+@pytest.mark.parametrize("name", ["Book Value", "Section Information", "Part V.2"])
+def test_a_word_that_starts_like_a_roman_numeral_is_no_number(tmp_path, name):
+    assert headings(tmp_path, [page_of(set_in(name, 16))]) == [f"## {name}"]
+
+
 def test_short_lines_in_a_type_of_their_own_become_headings(tmp_path):
     names = ["Oats", "Rye", "Barley"]
     page = page_of(*(set_in(name, bold=True, kind="text") for name in names))

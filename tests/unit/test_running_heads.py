@@ -47,6 +47,10 @@ def test_page_numbers_that_no_page_knew_are_found_by_counting_up(tmp_path):
     assert types_of(tmp_path, pages, "- 21") == ["page_number"] * 4
 
 
+def test_a_turkish_capital_i_is_no_roman_numeral(tmp_path):
+    assert types_of(tmp_path, [[line("Blok İ"), letter(1)]], "Blok İ") == ["text"]
+
+
 @pytest.mark.parametrize("kinds", [("header", "footer"), ("text", "text")])
 @pytest.mark.parametrize("numbers", [(40817, 40952), (1001, 1002, 1003, 1004, 1005)])
 def test_lines_that_differ_only_in_their_figures_stay(tmp_path, kinds, numbers):

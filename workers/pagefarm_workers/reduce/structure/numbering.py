@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pagefarm_workers.page.wording import roman_value
 
-_ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})"
+_ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})(?<=[IVX])"  # never empty, as before "Index"
 _CHINESE = "[一二三四五六七八九十百]{1,4}"
 _ORDINAL = rf"(\d{{1,3}}|{_ROMAN}|[A-Z])\b(?!\.\d)[.:]?"
 _DOTTED = r"((?:[A-Z]?\d{1,2}|[A-Z])(?:\.\d{1,2})+)"
