@@ -3,11 +3,12 @@
 import contextlib
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any, TypeVar
 
 import structlog
-from anyio import CapacityLimiter
+from anyio import CapacityLimiter, to_thread
 
 from pagefarm_api.background.endings import Endings
 from pagefarm_api.background.loops import Loops
@@ -16,20 +17,23 @@ from pagefarm_api.background.reconciler import reconcile
 from pagefarm_api.background.retention import erase_expired
 from pagefarm_api.background.scheduled_tasks import run_scheduled_task
 from pagefarm_api.background.split_step import split_next
-from pagefarm_api.background.webhooks import add_webhook_loops
 from pagefarm_api.http.access import Access
 from pagefarm_api.http.shutdown import Shutdown
 from pagefarm_api.intake.inspectors import Inspectors
 from pagefarm_api.intake.intake import Intake
 from pagefarm_api.jobs.offer import check_engines
 from pagefarm_api.jobs.previews import Previews
+from pagefarm_api.webhooks.outbox import Outbox
+from pagefarm_api.webhooks.sender import POLL_SECONDS, Sender
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.errors import SettingsError
 from pagefarm_core.process.scratch import clear_abandoned_scratch
 from pagefarm_core.settings import Settings
 from pagefarm_core.steps.splitting import Splitter
 
+T = TypeVar("T")
 _SCHEDULED_TASK_THREADS = 2
+_WEBHOOK_THREADS = 8  # of their own, so that a slow receiver delays no job
 _REQUESTS_IN_INTAKE = 16
 log = structlog.get_logger()
 
@@ -44,8 +48,7 @@ class Service:
         self.job_queued = threading.Event()
         self.inspectors = Inspectors(settings)
         self.intake = Intake(self.farm, self.access, self.inspectors, self.job_queued.set)
-        # A separate thread limit, so that a flood of uploads can't starve status requests.
-        self.intake_threads = CapacityLimiter(_REQUESTS_IN_INTAKE)
+        self._intake_threads = CapacityLimiter(_REQUESTS_IN_INTAKE)
         self.endings = Endings(self.farm.ledger)
         self.previews = Previews(self.farm)
         self._splitters = [Splitter(settings) for _ in range(settings.split_processes)]
@@ -70,11 +73,19 @@ class Service:
         loops.add("store_health", farm.health.watch_store, tick, guarded=False)
         for _ in range(_SCHEDULED_TASK_THREADS):
             loops.add("chores", partial(run_scheduled_task, farm), tick / 2)  # as logs name it
-        add_webhook_loops(farm, loops)
+        if self.settings.webhook_secret:
+            sender = Sender(farm)
+            loops.add("webhook_listing", Outbox(farm).relist_if_due, POLL_SECONDS)
+            for n in range(_WEBHOOK_THREADS):  # staggered, so that one of them polls soon
+                loops.add("webhooks", sender.send_next, POLL_SECONDS * (1 + n / _WEBHOOK_THREADS))
         if self.settings.retention_days:
             keep = self.settings.retention_days * 24 * 3600
             loops.add("retention", partial(erase_expired, farm, keep, checkpoint), min(keep, 3600))
         loops.start()
+
+    async def in_intake(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Runs it under its own thread limit, so that uploads can't starve status requests."""
+        return await to_thread.run_sync(function, *arguments, limiter=self._intake_threads)
 
     def check_identity(self) -> None:
         with _exiting_on_a_mismatch():

@@ -11,7 +11,7 @@ from pagefarm_api.mineru_api.outputs.failed_pages import with_failures_shown
 from pagefarm_api.mineru_api.page_range import parse_page_range, resolve_pages
 from pagefarm_api.mineru_api.tiers import backend_options, engine_options
 from pagefarm_api.mineru_api.v1.views import served_tiers
-from pagefarm_api.results.zipping import stored_zip_size, zipped
+from pagefarm_api.results.zipping import Member, stored_zip_size, zipped
 from pagefarm_core.errors import DocumentError
 from pagefarm_core.settings import Settings
 
@@ -45,7 +45,9 @@ def test_only_failed_pages_get_a_notice_however_the_file_is_cut_into_blocks(bloc
 def test_the_size_of_a_zip_is_known_without_its_content():
     members = {"markdown.md": b"text" * 500, "images/é.jpg": bytes(70_000), "empty": b""}
 
-    made = b"".join(zipped(((name, [data]) for name, data in members.items()), compress=False))
+    made = b"".join(
+        zipped((Member(name, [data]) for name, data in members.items()), compress=False)
+    )
 
     assert stored_zip_size({name: len(data) for name, data in members.items()}) == len(made)
 

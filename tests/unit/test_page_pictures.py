@@ -7,6 +7,7 @@ from pypdf.generic import RectangleObject
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfmetrics import registerFont
 
+from pagefarm_api.jobs import source_cache
 from pagefarm_api.jobs.source_cache import SourceCache
 from pagefarm_core.errors import DocumentError, NotFound
 from pagefarm_core.model.jobs import Job, Source
@@ -97,8 +98,8 @@ def job(name, size=10, created_at=1):
     return Job(id=name, owner="o", source=source, options=JobOptions(), created_at=created_at)
 
 
-def cache_of_names(**bounds):
-    return SourceCache(lambda job, path: path.write_text(f"{job.id}{job.created_at}"), **bounds)
+def cache_of_names():
+    return SourceCache(lambda job, path: path.write_text(f"{job.id}{job.created_at}"))
 
 
 def use(cache, job):
@@ -106,9 +107,10 @@ def use(cache, job):
         return path
 
 
-@pytest.mark.parametrize("bounds", [{"most_copies": 2}, {"most_bytes": 25}])
-def test_the_copy_that_was_used_longest_ago_makes_room(bounds):
-    cache = cache_of_names(**bounds)
+@pytest.mark.parametrize("bound", [("_MOST_COPIES", 2), ("_MOST_BYTES", 25)])
+def test_the_copy_that_was_used_longest_ago_makes_room(bound, monkeypatch):
+    monkeypatch.setattr(source_cache, *bound)
+    cache = cache_of_names()
 
     a, b, a_again, c = (use(cache, job(name)) for name in "abac")
 
@@ -116,8 +118,10 @@ def test_the_copy_that_was_used_longest_ago_makes_room(bounds):
     assert [path.exists() for path in (a, b, c)] == [True, False, True]
 
 
-def test_a_copy_stays_while_it_is_in_use_and_goes_once_it_is_idle():
-    cache = cache_of_names(most_copies=1, idle_seconds=-1)
+def test_a_copy_stays_while_it_is_in_use_and_goes_once_it_is_idle(monkeypatch):
+    monkeypatch.setattr(source_cache, "_MOST_COPIES", 1)
+    monkeypatch.setattr(source_cache, "_IDLE_SECONDS", -1)
+    cache = cache_of_names()
 
     with cache.borrow(job("a")) as a:
         b = use(cache, job("b"))

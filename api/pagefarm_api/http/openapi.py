@@ -10,10 +10,21 @@ from pydantic import BaseModel
 from pagefarm_api.http.problems import Problem
 
 _FASTAPI_ERRORS = ("HTTPValidationError", "ValidationError")
-_EXAMPLES_BY_MEDIA_TYPE = {
-    "image/jpeg": "(the bytes of a JPEG)",
-    "text/plain; version=0.0.4": 'pagefarm_pages_total{route="ocr"} 4800.0\n',
-}
+BINARY = {"type": "string", "format": "binary"}
+
+
+def request_body(content: dict[str, Any], required: bool = True) -> dict[str, Any]:
+    """The `openapi_extra` of a route that reads its body itself, to bound it or to stream it."""
+    return {"requestBody": {"required": required, "content": content}}
+
+
+def json_body(schema: dict[str, Any], example: Any, required: bool = True) -> dict[str, Any]:
+    return request_body({"application/json": {"schema": schema, "example": example}}, required)
+
+
+def answers(example: dict[str, Any], status: int = 200) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that answers like this."""
+    return {status: {"content": {"application/json": {"example": example}}}}
 
 
 def inline_schema(model: type[BaseModel]) -> dict[str, Any]:
@@ -44,13 +55,13 @@ def _named(schema: dict[str, Any], schemas: dict[str, Any]) -> dict[str, Any]:
     return dict(schemas.get(schema.get("$ref", "").rpartition("/")[2], schema))
 
 
-def _show_example(media_type: str, media: dict[str, Any], schemas: dict[str, Any]) -> None:
+def _show_example(media: dict[str, Any], schemas: dict[str, Any]) -> None:
     """The route's own example, else its model's, else one made of its fields' examples."""
     model = _named(media.get("schema", {}), schemas)
     fields = model.get("properties", {}).items()
     of_fields = {name: field["examples"][0] for name, field in fields if "examples" in field}
     found = [media.get("example"), *model.get("examples", []), of_fields]
-    if example := next(filter(None, found), _EXAMPLES_BY_MEDIA_TYPE.get(media_type)):
+    if example := next(filter(None, found), None):
         media["example"] = _completed(example, model, schemas)
 
 
@@ -86,8 +97,8 @@ def complete_openapi(app: FastAPI) -> None:
             if _FASTAPI_ERRORS[0] in str(operation["responses"].get("422")):
                 del operation["responses"]["422"]
             for body in (operation.get("requestBody", {}), *operation["responses"].values()):
-                for media_type, media in body.get("content", {}).items():
-                    _show_example(media_type, media, schemas)
+                for media in body.get("content", {}).values():
+                    _show_example(media, schemas)
         return document
 
     app.openapi = completed  # type: ignore[method-assign]

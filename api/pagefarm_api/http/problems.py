@@ -1,18 +1,21 @@
 """Errors as RFC 9457 problem documents."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from pagefarm_core.errors import Notice, PagefarmError, disk_fault
+from pagefarm_core.errors import BadRequest, Notice, PagefarmError, disk_fault
+from pagefarm_core.model.options import describe_invalid
 
-CORRECT_THE_FIELD = "Correct that field, and try again."
+Model = TypeVar("Model", bound=BaseModel)
+_CORRECT_THE_FIELD = "Correct that field, and try again."
 _CHECK_THE_ADDRESS = "Check the address and the method. The API is under /v1, and the console at /."
 MEDIA_TYPE = "application/problem+json"
 ERROR_HEADERS = {
@@ -94,7 +97,15 @@ def invalid_request(error: RequestValidationError) -> Notice:
         f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}"
         for fault in error.errors()
     )
-    return Notice(code="invalid_request", message=f"{faults}.", remedy=CORRECT_THE_FIELD)
+    return Notice(code="invalid_request", message=f"{faults}.", remedy=_CORRECT_THE_FIELD)
+
+
+def checked_body(model: type[Model], fields: Mapping[str, Any]) -> Model:
+    """For a route that reads its body itself."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise BadRequest("invalid_request", describe_invalid(error), _CORRECT_THE_FIELD) from None
 
 
 def handle_errors(app: FastAPI) -> None:

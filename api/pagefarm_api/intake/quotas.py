@@ -5,20 +5,13 @@ from pagefarm_core.connections.farm import Farm
 from pagefarm_core.errors import BacklogFull
 
 
-def check_room(farm: Farm, caller: Caller) -> None:
+def check_room(farm: Farm, caller: Caller, job_id: str | None = None) -> None:
+    """A repeat of an accepted request passes, if its `job_id` is given."""
     limit = farm.settings.max_backlog
-    if farm.ledger.jobs.unfinished(caller.owner) >= limit:
+    is_full = farm.ledger.jobs.unfinished(caller.owner) >= limit
+    if is_full and not (job_id and farm.records.job(job_id)):
         raise BacklogFull(
             "backlog_full",
             f"This key's backlog is at its limit of {limit} unfinished jobs.",
             "Wait for some to end, or ask the operator to raise PAGEFARM_MAX_BACKLOG.",
         )
-
-
-def check_backlog(farm: Farm, caller: Caller, job_id: str) -> None:
-    """As `check_room`, but a repeat of an accepted request passes."""
-    try:
-        check_room(farm, caller)
-    except BacklogFull:
-        if not farm.records.job(job_id):
-            raise

@@ -60,13 +60,9 @@ def options_for(request: JobRequest, farm: Farm) -> JobOptions:
 
 def check_offered(options: JobOptions, farm: Farm) -> None:
     for queue in queues_of(options):
-        _check_queue(queue, farm)
-
-
-def _check_queue(queue: str, farm: Farm) -> None:
-    if queue not in configured_queues(farm) and queue not in offered_queues(farm):
-        raise BadRequest(
-            "engine_not_offered",
-            f"This farm doesn't offer {queue}; it offers {', '.join(offered_queues(farm))}.",
-            "Choose one of those, or ask the operator to add it to PAGEFARM_OTHER_ENGINES.",
-        )
+        if queue not in configured_queues(farm) and queue not in offered_queues(farm):
+            raise BadRequest(
+                "engine_not_offered",
+                f"This farm doesn't offer {queue}; it offers {', '.join(offered_queues(farm))}.",
+                "Choose one of those, or ask the operator to add it to PAGEFARM_OTHER_ENGINES.",
+            )

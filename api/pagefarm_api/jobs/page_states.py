@@ -9,7 +9,7 @@ from pagefarm_api.results.stored import StoredResult
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.ledger.jobs import JobEntry
 from pagefarm_core.ledger.tasks import Task
-from pagefarm_core.model.manifest import MANIFEST_FILE, Manifest, ManifestPage
+from pagefarm_core.model.manifest import Manifest, ManifestPage
 from pagefarm_core.model.plan import Plan, Route
 from pagefarm_core.steps.chunk_work import ChunkWork, chunk_work, stored_parts
 
@@ -64,8 +64,7 @@ def _pages(farm: Farm, entry: JobEntry) -> dict[int, _Page]:
 
 def _of_ended_job(farm: Farm, entry: JobEntry) -> dict[int, _Page]:
     if entry.outcome and entry.outcome.result:
-        blocks = StoredResult.of(entry, farm.store).stream(MANIFEST_FILE)
-        return _of_manifest(Manifest.model_validate_json(b"".join(blocks)))
+        return _of_manifest(StoredResult.of(entry, farm.store).load_manifest())
     plan = farm.records.plan(entry.job)
     if plan is None:
         return {}

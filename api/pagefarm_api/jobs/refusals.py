@@ -8,18 +8,16 @@ All but the owner and the copy's number are digests.
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from pagefarm_api.http.access import Caller
-from pagefarm_api.http.problems import CORRECT_THE_FIELD
-from pagefarm_core.errors import BadRequest, DocumentError, Notice, Outage
+from pagefarm_core.errors import DocumentError, Notice, Outage
 from pagefarm_core.model.names import digest
-from pagefarm_core.model.options import describe_invalid
 from pagefarm_core.model.status import with_example
 from pagefarm_core.store import Store
 from pagefarm_core.store.records import read_model
@@ -35,17 +33,7 @@ _NOT_ARRIVED = Notice(
 EXAMPLE = {"name": "notes.pdf", "error": {"code": "empty_file", "message": "notes.pdf is empty."}}
 
 
-class _Body(BaseModel):
-    @classmethod
-    def checked(cls, fields: Mapping[str, Any]) -> Self:
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            why = describe_invalid(error)
-            raise BadRequest("invalid_request", why, CORRECT_THE_FIELD) from None
-
-
-class RefusedFile(_Body):
+class RefusedFile(BaseModel):
     name: str = Field(min_length=1, max_length=1000)
     size: int | None = Field(None, ge=0, description="It tells files of one name apart.")
     error: Notice
@@ -56,7 +44,7 @@ class ExpectedFile(BaseModel):
     size: int = Field(ge=0, description="In bytes.")
 
 
-class ExpectedFiles(_Body):
+class ExpectedFiles(BaseModel):
     files: list[ExpectedFile] = Field(
         [], max_length=_MOST_EXPECTED, description="About to be sent."
     )

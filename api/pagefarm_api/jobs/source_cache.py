@@ -28,16 +28,8 @@ class _Copy:
 class SourceCache:
     """Once over its limits, it keeps only the newest copy and those in use."""
 
-    def __init__(
-        self,
-        fetch: Callable[[Job, Path], None],
-        most_copies: int = _MOST_COPIES,
-        most_bytes: int = _MOST_BYTES,
-        idle_seconds: float = _IDLE_SECONDS,
-    ) -> None:
+    def __init__(self, fetch: Callable[[Job, Path], None]) -> None:
         self._fetch = fetch
-        self._most_copies, self._most_bytes = most_copies, most_bytes
-        self._idle_seconds = idle_seconds
         self._lock = threading.Lock()
         # An idempotency key gives an erased job's id to a new job, so the id isn't enough.
         self._copies: dict[tuple[str, float], _Copy] = {}
@@ -67,7 +59,7 @@ class SourceCache:
         with self._lock:
             copies = [*self._copies.values()]
         for copy in copies:
-            idle = time.monotonic() - copy.last_used > self._idle_seconds
+            idle = time.monotonic() - copy.last_used > _IDLE_SECONDS
             if not copy.users and (idle or not exists(copy.job)):
                 self._drop(copy)
 
@@ -85,7 +77,7 @@ class SourceCache:
         for copy in newest_first:
             if copy.path:
                 count, size = count + 1, size + copy.job.source.size
-            too_much = count > self._most_copies or (count > 1 and size > self._most_bytes)
+            too_much = count > _MOST_COPIES or (count > 1 and size > _MOST_BYTES)
             if too_much or not copy.path:
                 self._drop(copy)
 

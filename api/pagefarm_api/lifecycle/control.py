@@ -4,7 +4,8 @@ import re
 
 import structlog
 
-from pagefarm_api.http.access import Caller
+from pagefarm_api.http.access import Access, Caller
+from pagefarm_api.intake.destinations import claim_destination
 from pagefarm_api.jobs.offer import check_offered
 from pagefarm_api.lifecycle.finalizing import erase_locked, finalize_locked
 from pagefarm_api.results.stored import StoredResult
@@ -12,9 +13,10 @@ from pagefarm_core.connections.farm import Farm
 from pagefarm_core.errors import Conflict, NotFound
 from pagefarm_core.ledger.jobs import JobEntry
 from pagefarm_core.model.jobs import Job, JobState, Outcome, PageCounts
-from pagefarm_core.model.manifest import MANIFEST_FILE, READINGS_FILE, Manifest
+from pagefarm_core.model.manifest import READINGS_FILE
 from pagefarm_core.requests.retry_request import RetryRequest
 from pagefarm_core.steps.earlier_readings import readings_missing
+from pagefarm_core.store.uri import S3Uri
 
 _JOB_ID = re.compile("[0-9a-f]{24}")
 log = structlog.get_logger()
@@ -58,9 +60,15 @@ def cancel_job(farm: Farm, caller: Caller, job_id: str) -> JobEntry:
     return entry
 
 
-def retry_job(farm: Farm, caller: Caller, job_id: str, request: RetryRequest) -> JobEntry:
-    """Start the job's next run."""
-    find_job(farm, caller, job_id)
+def retry_job(
+    farm: Farm, caller: Caller, job_id: str, access: Access, request: RetryRequest
+) -> JobEntry:
+    """Start the job's next run. It uses the bucket again, so it passes a new job's checks."""
+    job = find_job(farm, caller, job_id).job
+    if access.has_several_owners:
+        for place in filter(None, (job.source.uri, job.destination)):
+            access.check_place(caller, S3Uri.parse(place))
+        claim_destination(farm, access, job)
     with farm.ledger.lock(job_id):
         farm.restore_locked(job_id, counted=True)
         entry = find_job(farm, caller, job_id)
@@ -102,7 +110,7 @@ def _changed(farm: Farm, entry: JobEntry, request: RetryRequest) -> Job:
         job = request.restarted(entry.job, farm.settings)
     else:
         result = StoredResult.of(entry, farm.store)
-        manifest = Manifest.model_validate_json(b"".join(result.stream(MANIFEST_FILE)))
+        manifest = result.load_manifest()
         job = request.revised(entry.job, manifest, entry.outcome.result, farm.settings)
         if not result.store.head(result.prefix + READINGS_FILE):
             missing = readings_missing(job.source.name)

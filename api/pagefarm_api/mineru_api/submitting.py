@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from pagefarm_api.http.access import Caller
+from pagefarm_api.http.openapi import BINARY
 from pagefarm_api.http.uploads import Upload
-from pagefarm_api.intake.quotas import check_backlog
+from pagefarm_api.intake.quotas import check_room
 from pagefarm_api.jobs.offer import options_for
 from pagefarm_api.mineru_api import records
 from pagefarm_api.mineru_api.page_range import parse_page_range, resolve_pages
-from pagefarm_api.mineru_api.parse_jobs import JOB, erase_unless_shared
+from pagefarm_api.mineru_api.parse_jobs import JOB, ParseState, erase_unless_shared, state_of
 from pagefarm_api.mineru_api.records import ParsedFile, ParseMethod, ParseRecord
 from pagefarm_api.mineru_api.sharing import join_running_job, offer_to_join
 from pagefarm_api.service import Service
@@ -23,11 +24,7 @@ from pagefarm_core.process.scratch import scratch_folder
 from pagefarm_core.requests.job_request import JobRequest
 
 MAX_FILES = 100
-FILES_SCHEMA: dict[str, Any] = {
-    "type": "array",
-    "items": {"type": "string", "format": "binary"},
-    "maxItems": MAX_FILES,
-}
+FILES_SCHEMA = {"type": "array", "items": BINARY, "maxItems": MAX_FILES}
 _OCR_MODES = {"auto": "auto", "txt": "never", "ocr": "always"}
 _REFUSALS_KEPT_SECONDS = 24 * 3600
 
@@ -56,7 +53,7 @@ def submit(
     documents: list[Document],
     engine: dict[str, str | None],
     method: ParseMethod,
-) -> None:
+) -> ParseState:
     """Add the documents to a new record, and store it.
 
     As on MinerU's servers, a bad document fails alone under `/v1`, and refuses a whole legacy task.
@@ -78,7 +75,7 @@ def submit(
                     if upload.name != running.job.source.name:
                         file.joined_name = upload.name
                     continue
-                check_backlog(farm, caller, job_id)
+                check_room(farm, caller, job_id)
                 try:
                     pages = _pages(service, upload, document.page_range)
                     request = JobRequest.checked(options | {"pages": pages})
@@ -93,6 +90,7 @@ def submit(
                     file.job, file.refused_name, file.refusal = None, upload.name, error.notice
         offer_to_join(farm, new_jobs)
         records.parse_store(farm.store).save(record)
+    return state_of(farm, record)
 
 
 def _pages(service: Service, upload: Upload, page_range: str) -> str | None:

@@ -47,6 +47,9 @@ class StoredResult:
             "`formats` adds passages.jsonl, tables/ and searchable.pdf.",
         )
 
+    def load_manifest(self) -> Manifest:
+        return Manifest.model_validate_json(b"".join(self.stream(MANIFEST_FILE)))
+
     def members(self, folder: str = "", only: str = "") -> Iterator[Member]:
         """Yields its files whose paths start with `only`, for a zip. The manifest is last."""
         dates = {x.key.removeprefix(self.prefix): x.modified for x in self.store.list(self.prefix)}

@@ -20,12 +20,10 @@ class Member(NamedTuple):
     """Without it, the member is dated now."""
 
 
-def zipped(
-    members: Iterable[Member | tuple[str, Iterable[bytes]]], compress: bool = True
-) -> Iterator[bytes]:
+def zipped(members: Iterable[Member], compress: bool = True) -> Iterator[bytes]:
     outlet = _Outlet()
     with zipfile.ZipFile(outlet, "w") as archive:
-        for member in (Member(*fields) for fields in members):
+        for member in members:
             with archive.open(_header(member, compress), "w") as file:
                 for block in member.blocks:
                     file.write(block)
@@ -36,7 +34,7 @@ def zipped(
 
 def stored_zip_size(sizes: Mapping[str, int]) -> int:
     """The length of what `zipped` makes, without compression, of members of these sizes."""
-    return sum(sizes.values()) + sum(map(len, zipped(((name, []) for name in sizes), False)))
+    return sum(sizes.values()) + sum(map(len, zipped((Member(name, []) for name in sizes), False)))
 
 
 def _header(member: Member, compress: bool) -> zipfile.ZipInfo:

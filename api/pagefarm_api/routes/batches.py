@@ -7,14 +7,13 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from pagefarm_api.http.access import Caller
-from pagefarm_api.http.openapi import inline_schema
-from pagefarm_api.http.problems import problems
+from pagefarm_api.http.openapi import inline_schema, json_body
+from pagefarm_api.http.problems import checked_body, problems
 from pagefarm_api.http.uploads import receive_json
 from pagefarm_api.jobs import batches
 from pagefarm_api.jobs.finding import BatchList, batch_list
 from pagefarm_api.jobs.refusals import EXAMPLE, ExpectedFiles, RefusalList, Refusals, RefusedFile
 from pagefarm_api.lifecycle import control
-from pagefarm_api.lifecycle.retries import checked_retry
 from pagefarm_api.routes.dependencies import TheBatch, TheCaller, TheRetry, TheService
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.errors import NotFound
@@ -24,11 +23,7 @@ from pagefarm_core.model.jobs import JobState
 router = APIRouter(tags=["batches"], responses=problems(401, 403, 404, 422, 503))
 Cursor = Annotated[str | None, Query(description="`next` of the answer before.")]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most to list.")]
-_REFUSED = {"schema": inline_schema(RefusedFile), "example": EXAMPLE}
-_EXPECTED = {
-    "schema": inline_schema(ExpectedFiles),
-    "example": {"files": [{"name": "2024/report.pdf", "size": 48213}]},
-}
+_EXPECTED = {"files": [{"name": "2024/report.pdf", "size": 48213}]}
 _REFUSAL_BYTES = 16 * 1024
 _EXPECTED_BYTES = 4 * 1024**2
 
@@ -69,7 +64,7 @@ def retry_batch(
     states = [JobState.PARTIAL, JobState.FAILED, JobState.CANCELLED]
     if request.doubtful or request.pages or request.formats:
         states.append(JobState.SUCCEEDED)
-    retry = partial(checked_retry, access=service.access, request=request)
+    retry = partial(control.retry_job, access=service.access, request=request)
     doubtful = request.doubtful and not (request.pages or request.formats)
     change = batches.change_batch(service.farm, caller, name, states, retry, cursor, doubtful)
     service.job_queued.set()
@@ -112,13 +107,13 @@ def list_refused(
     status_code=204,
     summary="Note a file that was not sent",
     responses=problems(408, 413),
-    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _REFUSED}}},
+    openapi_extra=json_body(inline_schema(RefusedFile), EXAMPLE),
 )
 async def add_refused(
     request: Request, service: TheService, caller: TheCaller, name: TheBatch
 ) -> None:
     """For a file that the client left out itself, such as one that is too large to send."""
-    file = RefusedFile.checked(await receive_json(request, _REFUSAL_BYTES))
+    file = checked_body(RefusedFile, await receive_json(request, _REFUSAL_BYTES))
     await run_in_threadpool(Refusals(service.farm.store, caller, name).add, file)
 
 
@@ -127,13 +122,13 @@ async def add_refused(
     status_code=204,
     summary="Announce files before sending them",
     responses=problems(408, 413),
-    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _EXPECTED}}},
+    openapi_extra=json_body(inline_schema(ExpectedFiles), _EXPECTED),
 )
 async def expect_files(
     request: Request, service: TheService, caller: TheCaller, name: TheBatch
 ) -> None:
     """Each is among the refused files, as `not_arrived`, until one of its name and size comes."""
-    change = ExpectedFiles.checked(await receive_json(request, _EXPECTED_BYTES))
+    change = checked_body(ExpectedFiles, await receive_json(request, _EXPECTED_BYTES))
     await run_in_threadpool(Refusals(service.farm.store, caller, name).expect, change)
 
 

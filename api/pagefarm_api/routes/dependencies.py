@@ -1,8 +1,7 @@
 """What routes ask FastAPI for."""
 
 import contextlib
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import Body, Depends, Path, Request
@@ -16,7 +15,6 @@ from pagefarm_core.errors import Outage
 from pagefarm_core.ledger.jobs import JobEntry
 from pagefarm_core.requests.retry_request import RetryRequest
 
-T = TypeVar("T")
 _bearer = HTTPBearer(auto_error=False, description="Needed where the farm has keys.")
 
 
@@ -26,23 +24,6 @@ async def _service(request: Request) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
-
-
-class _IntakeThreads:
-    def __init__(self, service: Service) -> None:
-        self._limiter = service.intake_threads
-
-    async def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
-        return await to_thread.run_sync(function, *arguments, limiter=self._limiter)
-
-
-async def _intake_threads(service: TheService) -> _IntakeThreads:
-    return _IntakeThreads(service)
-
-
-InIntake = Annotated[_IntakeThreads, Depends(_intake_threads)]
-"""Runs a function in one of the threads that are set aside for taking in documents."""
-
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 

@@ -1,11 +1,11 @@
 """Ingestion: bucket notifications, and listings of a prefix."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from anyio import to_thread
 from fastapi import APIRouter, Header, Query, Request
 
 from pagefarm_api.http.access import Caller
+from pagefarm_api.http.openapi import answers, json_body
 from pagefarm_api.http.problems import problems
 from pagefarm_api.http.uploads import receive_json
 from pagefarm_api.ingestion.events import malformed_event
@@ -32,24 +32,15 @@ _QUEUED = {
 _REPORT = {"counts": {"queued": 1}, "objects": [_QUEUED], "held": False}
 router = APIRouter(
     tags=["ingestion"],
-    responses={
-        202: {"content": {"application/json": {"example": _REPORT}}},
-        **problems(400, 401, 403, 408, 413, 422, 429, 503),
-    },
+    responses=answers(_REPORT, 202) | problems(400, 401, 403, 408, 413, 422, 429, 503),
 )
-
-
-def _json_body(schema: dict[str, Any], example: dict[str, Any]) -> dict[str, Any]:
-    """The routes read their bodies themselves, to bound them, so FastAPI can't derive this."""
-    content = {"application/json": {"schema": schema, "example": example}}
-    return {"requestBody": {"required": True, "content": content}}
 
 
 @router.post(
     "/v1/events/s3",
     status_code=202,
     summary="Take a bucket notification",
-    openapi_extra=_json_body({"type": "object"}, _EVENT),
+    openapi_extra=json_body({"type": "object"}, _EVENT),
 )
 async def take_event(
     request: Request,
@@ -73,7 +64,7 @@ async def take_event(
     "/v1/ingest",
     status_code=202,
     summary="Ingest from a prefix",
-    openapi_extra=_json_body(
+    openapi_extra=json_body(
         IngestRequest.model_json_schema(), {"source": "s3://scans/in", "output": "s3://scans/out"}
     ),
 )
@@ -102,4 +93,4 @@ async def _ingest(
         farm, access, intake = service.farm, service.access, service.intake
         return Ingestion(farm, access, intake, caller, request, attempt).run()
 
-    return await to_thread.run_sync(ingest, limiter=service.intake_threads)
+    return await service.in_intake(ingest)

@@ -1,11 +1,13 @@
 """Downloading results."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query
 from fastapi.responses import StreamingResponse
 
+from pagefarm_api.http.openapi import BINARY
 from pagefarm_api.http.problems import problems
 from pagefarm_api.jobs.batch_zip import batch_zip
 from pagefarm_api.jobs.batches import known_totals, unlisted_warnings
@@ -21,13 +23,17 @@ from pagefarm_core.store.s3 import content_type
 router = APIRouter(tags=["results"], responses=problems(401, 403, 404, 409, 422, 503))
 # A document's text must never run as a page of this origin.
 INERT_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"}
-_ZIP = {"schema": {"type": "string", "format": "binary"}, "example": "PK..."}
+_ZIP = {"schema": BINARY, "example": "PK..."}
 
 
 def attachment_headers(document_name: str, suffix: str) -> dict[str, str]:
     name = quote(safe_path(document_name).rpartition("/")[2] + suffix, safe="")
     disposition = f"attachment; filename=\"result{suffix}\"; filename*=UTF-8''{name}"
     return {**INERT_HEADERS, "Content-Disposition": disposition}
+
+
+def zip_response(archive: Iterable[bytes], name: str) -> StreamingResponse:
+    return StreamingResponse(archive, 200, attachment_headers(name, ".zip"), "application/zip")
 
 
 @router.get(
@@ -69,11 +75,8 @@ def get_zip(
     """All the result's files, at the root of a zip unless `folder` is given."""
     result = StoredResult.of(entry, service.farm.store)
     root = f"{portable_path(entry.job.source.name)}/" if folder else ""
-    return StreamingResponse(
-        zipped(result.members(root, f"{only}/" if only else "")),
-        headers=attachment_headers(entry.job.source.name, ".zip"),
-        media_type="application/zip",
-    )
+    members = result.members(root, f"{only}/" if only else "")
+    return zip_response(zipped(members), entry.job.source.name)
 
 
 @router.get(
@@ -88,8 +91,5 @@ def get_batch_zip(service: TheService, caller: TheCaller, name: TheBatch) -> Str
     with whole_ledger(farm):
         warnings = unlisted_warnings(known_totals(farm, caller, name))
     refused = Refusals(farm.store, caller, name).newest().files
-    return StreamingResponse(
-        batch_zip(farm.store, batch_entries(farm, caller, name), refused, warnings),
-        headers=attachment_headers(name, ".zip"),
-        media_type="application/zip",
-    )
+    entries = batch_entries(farm, caller, name)
+    return zip_response(batch_zip(farm.store, entries, refused, warnings), name)

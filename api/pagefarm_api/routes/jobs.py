@@ -13,7 +13,6 @@ from pagefarm_api.jobs.finding import filtered_page, stored_batch_name
 from pagefarm_api.jobs.views import job_statuses
 from pagefarm_api.jobs.whole_ledger import whole_ledger
 from pagefarm_api.lifecycle import control
-from pagefarm_api.lifecycle.retries import checked_retry
 from pagefarm_api.routes.dependencies import JobId, TheCaller, TheJob, TheRetry, TheService
 from pagefarm_core.model.jobs import JobState
 from pagefarm_core.model.status import JobList, JobStatus
@@ -101,7 +100,7 @@ def retry_job(
     With `doubtful` or `pages`, read only those pages of the result again, and merge them into it.
     With `formats`, add those to it. A job that has no result starts over with the options given.
     """
-    entry = checked_retry(service.farm, caller, job_id, service.access, request)
+    entry = control.retry_job(service.farm, caller, job_id, service.access, request)
     service.job_queued.set()
     return job_statuses(service.farm, [entry])[0]
 

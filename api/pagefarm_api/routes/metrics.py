@@ -9,6 +9,7 @@ from pagefarm_api.metrics import FarmMetrics
 from pagefarm_api.routes.dependencies import TheCaller, TheService
 
 router = APIRouter(tags=["operations"])
+_EXAMPLE = {"example": 'pagefarm_pages_total{route="ocr"} 4800.0\n'}
 
 
 class PrometheusText(PlainTextResponse):
@@ -19,7 +20,7 @@ class PrometheusText(PlainTextResponse):
     "/metrics",
     summary="Get the metrics",
     response_class=PrometheusText,
-    responses=problems(401, 403, 503),
+    responses={200: {"content": {PrometheusText.media_type: _EXAMPLE}}} | problems(401, 403, 503),
 )
 def get_metrics(service: TheService, _: TheCaller) -> PrometheusText:
     """The whole farm's figures in Prometheus' text format; every replica gives the same."""

@@ -6,6 +6,7 @@ from typing import Annotated
 from anyio import to_thread
 from fastapi import APIRouter, Path, Query, Response
 
+from pagefarm_api.http.openapi import BINARY, answers
 from pagefarm_api.http.problems import problems
 from pagefarm_api.jobs.page_states import PageRanges, page_ranges
 from pagefarm_api.results import views
@@ -15,7 +16,7 @@ from pagefarm_api.routes.dependencies import TheJob, TheService
 from pagefarm_api.routes.files import INERT_HEADERS
 
 router = APIRouter(tags=["jobs"], responses=problems(401, 403, 404, 422, 503))
-_JPEG = {"schema": {"type": "string", "format": "binary"}, "example": "...JFIF..."}
+_JPEG = {"schema": BINARY, "example": "...JFIF..."}
 Page = Annotated[
     int, Path(ge=1, le=10**9, description="Its number in the source, from 1.", examples=[3])
 ]
@@ -28,9 +29,7 @@ _EXAMPLE = {
 
 
 @router.get(
-    "/v1/jobs/{job_id}/pages",
-    summary="Get the state of each page",
-    responses={200: {"content": {"application/json": {"example": _EXAMPLE}}}},
+    "/v1/jobs/{job_id}/pages", summary="Get the state of each page", responses=answers(_EXAMPLE)
 )
 def get_pages(service: TheService, entry: TheJob) -> PageRanges:
     """The selected pages, as ranges of neighbours with the same state, route and worker."""

@@ -4,14 +4,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Request, Response
 
-from pagefarm_api.http.openapi import inline_schema
+from pagefarm_api.http.openapi import BINARY, inline_schema, request_body
 from pagefarm_api.http.problems import problems
 from pagefarm_api.http.uploads import receive_files, receive_json
 from pagefarm_api.intake.idempotency import job_id_for
-from pagefarm_api.intake.quotas import check_backlog
+from pagefarm_api.intake.quotas import check_room
 from pagefarm_api.jobs.views import job_status, job_statuses
 from pagefarm_api.lifecycle.control import find_job
-from pagefarm_api.routes.dependencies import InIntake, TheCaller, TheService
+from pagefarm_api.routes.dependencies import TheCaller, TheService
 from pagefarm_core.errors import Outage
 from pagefarm_core.ledger.jobs import JobEntry
 from pagefarm_core.model.jobs import JobState, PageCounts
@@ -24,20 +24,15 @@ router = APIRouter(tags=["jobs"])
 
 
 def _request_body() -> dict[str, Any]:
-    """The route reads its body itself, to stream it, so FastAPI can't derive this."""
     form = inline_schema(JobRequest)
-    form["properties"]["file"] = {
-        "type": "string",
-        "format": "binary",
-        "description": f"A {ACCEPTED_TYPES} file.",
-    }
+    form["properties"]["file"] = BINARY | {"description": f"A {ACCEPTED_TYPES} file."}
     form["required"] = ["file"]
     example = {"source": "s3://scans/in/report.pdf", "output": "s3://scans/out", "pages": "1-20"}
     content = {
         "multipart/form-data": {"schema": form, "example": {"file": "%PDF-1.7 ...", "ocr": "auto"}},
         "application/json": {"schema": inline_schema(ObjectRequest), "example": example},
     }
-    return {"requestBody": {"required": True, "content": content}}
+    return request_body(content)
 
 
 @router.post(
@@ -52,7 +47,6 @@ async def submit_job(
     response: Response,
     service: TheService,
     caller: TheCaller,
-    in_thread: InIntake,
     idempotency_key: Annotated[
         str | None,
         Header(max_length=256, description="A repeat with this key returns the first one's job."),
@@ -64,17 +58,19 @@ async def submit_job(
     """
     farm, intake = service.farm, service.intake
     job_id = job_id_for(caller, idempotency_key)
-    await in_thread(check_backlog, farm, caller, job_id)
+    await service.in_intake(check_room, farm, caller, job_id)
     if request.headers.get("content-type", "").lower().startswith("application/json"):
         wanted = ObjectRequest.checked(await receive_json(request))
-        job = await in_thread(intake.accept_object, caller, job_id, wanted)
+        job = await service.in_intake(intake.accept_object, caller, job_id, wanted)
     else:
         with scratch_folder() as scratch:
             form = await receive_files(request, scratch, service.settings.max_bytes)
-            options = JobRequest.checked(form.fields)
-            job = await in_thread(intake.accept_upload, caller, job_id, options, form.files[0])
+            options, upload = JobRequest.checked(form.fields), form.files[0]
+            job = await service.in_intake(intake.accept_upload, caller, job_id, options, upload)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     try:
-        return await in_thread(lambda: job_statuses(farm, [find_job(farm, caller, job.id)])[0])
+        return await service.in_intake(
+            lambda: job_statuses(farm, [find_job(farm, caller, job.id)])[0]
+        )
     except Outage:  # it is accepted all the same
         return job_status(JobEntry(job, JobState.QUEUED, PageCounts()), [])

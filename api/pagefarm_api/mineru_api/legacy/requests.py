@@ -2,19 +2,18 @@
 
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pagefarm_api.http.access import Caller
-from pagefarm_api.http.openapi import inline_schema
+from pagefarm_api.http.openapi import inline_schema, request_body
+from pagefarm_api.http.problems import checked_body
 from pagefarm_api.http.uploads import Form
-from pagefarm_api.mineru_api.parse_jobs import ParseState, state_of
+from pagefarm_api.mineru_api.parse_jobs import ParseState
 from pagefarm_api.mineru_api.records import LegacyOptions
 from pagefarm_api.mineru_api.submitting import FILES_SCHEMA, Document, new_record, submit
 from pagefarm_api.mineru_api.tiers import backend_options
 from pagefarm_api.service import Service
-from pagefarm_core.errors import BadRequest
 from pagefarm_core.model.languages import SCRIPTS
-from pagefarm_core.model.options import describe_invalid
 
 _LAST_PAGE_ID = 99_999
 _LANGUAGES = {
@@ -50,29 +49,23 @@ class _Fields(LegacyOptions):
         return f"{self.start_page_id + 1}-{'r1' if to_the_end else self.end_page_id + 1}"
 
 
-def request_body() -> dict[str, Any]:
+def form_body() -> dict[str, Any]:
     schema = inline_schema(_Fields)
     schema["required"] = ["files"]
     schema["properties"]["files"] = FILES_SCHEMA
     example = {"files": ["%PDF-1.7 ..."], "backend": "pipeline", "return_content_list": True}
-    content = {"multipart/form-data": {"schema": schema, "example": example}}
-    return {"requestBody": {"required": True, "content": content}}
+    return request_body({"multipart/form-data": {"schema": schema, "example": example}})
 
 
 def submit_form(service: Service, caller: Caller, form: Form) -> ParseState:
-    try:
-        fields = _Fields.model_validate(form.fields)
-    except ValidationError as error:
-        remedy = "Correct that field and try again."
-        raise BadRequest("invalid_request", describe_invalid(error), remedy) from None
-    farm, engine = service.farm, backend_options(service.farm, fields.backend)
+    fields = checked_body(_Fields, form.fields)
+    engine = backend_options(service.farm, fields.backend)
     record = new_record(
         caller,
-        tier=engine.get("tier") or farm.settings.tier,
+        tier=engine.get("tier") or service.settings.tier,
         output_formats=["markdown"],
         legacy=LegacyOptions(**fields.model_dump()),
     )
     documents = [Document.received(upload, fields.page_range) for upload in form.files]
-    options = engine | ({"languages": fields.languages} if fields.languages else {})
-    submit(service, caller, record, documents, options, fields.parse_method)
-    return state_of(farm, record)
+    options = engine | {"languages": fields.languages}
+    return submit(service, caller, record, documents, options, fields.parse_method)

@@ -14,7 +14,7 @@ from pagefarm_api.mineru_api.outputs.result_files import CONTENT_LIST_FILE, TEXT
 from pagefarm_api.mineru_api.parse_jobs import ParseState
 from pagefarm_api.mineru_api.records import LegacyOptions
 from pagefarm_api.results.zipping import Member, zipped
-from pagefarm_api.routes.files import INERT_HEADERS, attachment_headers
+from pagefarm_api.routes.files import INERT_HEADERS, zip_response
 from pagefarm_core.model.jobs import Source
 from pagefarm_core.model.manifest import MANIFEST_FILE, MARKDOWN_FILE, MIDDLE_FILE
 from pagefarm_core.model.names import safe_path
@@ -35,8 +35,7 @@ def result_response(store: Store, state: ParseState, base_url: str) -> Response:
     files = _parsed_files(store, state)
     if options.response_format_zip:
         members = (member for file in files for member in _zip_members(store, file, options))
-        headers = attachment_headers(task.task_id, ".zip")
-        return StreamingResponse(zipped(members), 200, headers, "application/zip")
+        return zip_response(zipped(members), task.task_id)
     results = Members((file.stem, Members(_json_members(file.outputs, options))) for file in files)
     body = json_stream(Members([*task.model_dump().items(), ("results", results)]))
     return StreamingResponse(body, 200, INERT_HEADERS, "application/json")

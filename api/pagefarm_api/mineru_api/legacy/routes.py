@@ -14,13 +14,13 @@ from pagefarm_api.http.uploads import receive_files
 from pagefarm_api.intake.quotas import check_room
 from pagefarm_api.mineru_api.admission import AdmittedCaller, admit_caller
 from pagefarm_api.mineru_api.errors import RetryingRoute
-from pagefarm_api.mineru_api.legacy.requests import request_body, submit_form
+from pagefarm_api.mineru_api.legacy.requests import form_body, submit_form
 from pagefarm_api.mineru_api.legacy.results import result_response
 from pagefarm_api.mineru_api.legacy.views import Task, task_view
 from pagefarm_api.mineru_api.parse_jobs import ParseState, find_parse_job
 from pagefarm_api.mineru_api.submitting import MAX_FILES
 from pagefarm_api.mineru_api.waiting import wait_until_ended
-from pagefarm_api.routes.dependencies import Bearer, InIntake, TheService
+from pagefarm_api.routes.dependencies import Bearer, TheService
 from pagefarm_core import __version__
 from pagefarm_core.errors import Forbidden, Unauthorized
 from pagefarm_core.model.jobs import JobState
@@ -57,13 +57,11 @@ _RESULT_ANSWERS: dict[int | str, dict[str, Any]] = {
 }
 
 
-async def _submit(
-    request: Request, service: TheService, caller: AdmittedCaller, run: InIntake
-) -> ParseState:
-    await run(check_room, service.farm, caller)
+async def _submit(request: Request, service: TheService, caller: AdmittedCaller) -> ParseState:
+    await service.in_intake(check_room, service.farm, caller)
     with scratch_folder() as scratch:
         form = await receive_files(request, scratch, service.settings.max_bytes, "files", MAX_FILES)
-        return await run(submit_form, service, caller, form)
+        return await service.in_intake(submit_form, service, caller, form)
 
 
 def _find(
@@ -82,7 +80,7 @@ TheTask = Annotated[ParseState, Depends(_find)]
     "/file_parse",
     summary="Parse files and wait",
     responses=_RESULT_ANSWERS | _SUBMIT_PROBLEMS,
-    openapi_extra=request_body(),
+    openapi_extra=form_body(),
 )
 async def parse_files(request: Request, service: TheService, task: NewTask) -> Response:
     """Each file becomes a job of the farm. The answer comes when all have ended."""
@@ -96,7 +94,7 @@ async def parse_files(request: Request, service: TheService, task: NewTask) -> R
     status_code=202,
     summary="Create a task",
     responses={202: _task_answer("The task is stored.")} | _SUBMIT_PROBLEMS,
-    openapi_extra=request_body(),
+    openapi_extra=form_body(),
 )
 def create_task(request: Request, task: NewTask) -> Task:
     """As `/file_parse`, but it answers at once."""

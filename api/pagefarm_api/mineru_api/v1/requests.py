@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from pagefarm_api.http.openapi import inline_schema
+from pagefarm_api.http.openapi import inline_schema, json_body
 from pagefarm_api.http.uploads import receive_json
 from pagefarm_api.mineru_api.errors import BadField
 from pagefarm_api.mineru_api.records import OUTPUT_FORMATS, ParseMethod
@@ -46,8 +46,7 @@ class _Body(_Fields):
 
     @classmethod
     def documented(cls) -> dict[str, Any]:
-        content = {"application/json": {"schema": inline_schema(cls), "example": cls.example}}
-        return {"requestBody": {"required": cls.required, "content": content}}
+        return json_body(inline_schema(cls), cls.example, cls.required)
 
 
 class ExpiresAfter(_Fields):

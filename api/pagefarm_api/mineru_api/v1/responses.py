@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -163,8 +163,3 @@ class CanceledParseJob(BaseModel):
     job_id: str
     status: Literal["canceled"] = "canceled"
     canceled_at: str
-
-
-def answers(example: dict[str, Any], status: int = 200) -> dict[int | str, dict[str, Any]]:
-    """The `responses` of a route that answers like this."""
-    return {status: {"content": {"application/json": {"example": example}}}}

@@ -9,7 +9,7 @@ from pagefarm_api.http.access import Caller
 from pagefarm_api.http.uploads import Upload, too_large
 from pagefarm_api.mineru_api.errors import BadField
 from pagefarm_api.mineru_api.page_range import parse_page_range
-from pagefarm_api.mineru_api.parse_jobs import ParseState, state_of
+from pagefarm_api.mineru_api.parse_jobs import ParseState
 from pagefarm_api.mineru_api.records import OUTPUT_FORMATS, OutputFormat, UploadRecord
 from pagefarm_api.mineru_api.submitting import Document, new_record, submit
 from pagefarm_api.mineru_api.tiers import engine_options
@@ -50,8 +50,8 @@ def _submit(
 ) -> ParseState:
     farm, formats = service.farm, _checked_formats(wanted.output_formats)
     record = new_record(caller, tier=wanted.tier or farm.settings.tier, output_formats=formats)
-    submit(service, caller, record, documents, engine_options(farm, wanted.tier), wanted.ocr_mode)
-    return state_of(farm, record)
+    engine = engine_options(farm, wanted.tier)
+    return submit(service, caller, record, documents, engine, wanted.ocr_mode)
 
 
 def _document(farm: Farm, caller: Caller, number: int, entry: FileEntry) -> Document:

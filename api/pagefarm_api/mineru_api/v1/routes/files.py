@@ -5,15 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from fastapi.responses import StreamingResponse
 
+from pagefarm_api.http.openapi import answers
 from pagefarm_api.mineru_api.admission import AdmittedCaller
 from pagefarm_api.mineru_api.errors import MinerURoute, errors
 from pagefarm_api.mineru_api.outputs.result_files import SUFFIXES
 from pagefarm_api.mineru_api.records import Order
 from pagefarm_api.mineru_api.v1 import files
-from pagefarm_api.mineru_api.v1.responses import DeletedFile, FileObject, Page, Purpose, answers
+from pagefarm_api.mineru_api.v1.responses import DeletedFile, FileObject, Page, Purpose
 from pagefarm_api.mineru_api.v1.routes.examples import FILE, FILE_ID, OUTPUT_ID, page_of
-from pagefarm_api.mineru_api.v1.routes.uploads import AdmittedUploads, TheUploads
-from pagefarm_api.mineru_api.v1.uploading import file_object
+from pagefarm_api.mineru_api.v1.uploading import Uploads, file_object
 from pagefarm_api.routes.dependencies import TheCaller, TheService
 from pagefarm_api.routes.files import attachment_headers
 from pagefarm_core.errors import Forbidden
@@ -41,12 +41,10 @@ def list_files(
 
 
 @router.get("/files/{file_id}", summary="Describe a file", responses=answers(FILE) | errors(404))
-def describe_file(
-    service: TheService, caller: TheCaller, uploads: TheUploads, file_id: FileId
-) -> FileObject:
+def describe_file(service: TheService, caller: TheCaller, file_id: FileId) -> FileObject:
     """Its name, size and time of expiry."""
     if not files.is_output_id(file_id):
-        return file_object(uploads.find_file(file_id))
+        return file_object(Uploads(service.farm, caller).find_file(file_id))
     output = files.find_output(service.farm, caller, file_id)
     return output.described(service.settings.retention_days)
 
@@ -57,12 +55,10 @@ def describe_file(
     response_class=StreamingResponse,
     responses={200: _CONTENT} | errors(404),
 )
-def get_content(
-    service: TheService, caller: AdmittedCaller, uploads: AdmittedUploads, file_id: FileId
-) -> StreamingResponse:
+def get_content(service: TheService, caller: AdmittedCaller, file_id: FileId) -> StreamingResponse:
     """An output in the format that its id names. An upload can't be downloaded."""
     if not files.is_output_id(file_id):
-        uploads.find_file(file_id)
+        Uploads(service.farm, caller).find_file(file_id)
         raise Forbidden("source_not_served", "Only outputs can be downloaded, not uploads.")
     output = files.find_output(service.farm, caller, file_id)
     return StreamingResponse(
@@ -77,12 +73,10 @@ def get_content(
     summary="Delete a file",
     responses=answers(DeletedFile(id=FILE_ID).model_dump()) | errors(404),
 )
-def delete_file(
-    service: TheService, caller: TheCaller, uploads: TheUploads, file_id: FileId
-) -> DeletedFile:
+def delete_file(service: TheService, caller: TheCaller, file_id: FileId) -> DeletedFile:
     """An upload is erased at once. A document's job is erased with the last of its outputs."""
     if files.is_output_id(file_id):
         files.delete_output(service.farm, caller, file_id)
     else:
-        uploads.delete_file(file_id)
+        Uploads(service.farm, caller).delete_file(file_id)
     return DeletedFile(id=file_id)

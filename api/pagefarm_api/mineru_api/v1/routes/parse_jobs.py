@@ -5,6 +5,7 @@ from typing import Annotated, get_args
 
 from fastapi import APIRouter, Path, Query, Request
 
+from pagefarm_api.http.openapi import answers
 from pagefarm_api.mineru_api import records
 from pagefarm_api.mineru_api.admission import AdmittedCaller
 from pagefarm_api.mineru_api.errors import MinerURoute, errors
@@ -17,17 +18,11 @@ from pagefarm_api.mineru_api.parse_jobs import (
     parse_jobs,
 )
 from pagefarm_api.mineru_api.v1.requests import NewParseJob
-from pagefarm_api.mineru_api.v1.responses import (
-    CanceledParseJob,
-    ListedParseJob,
-    Page,
-    ParseJob,
-    answers,
-)
+from pagefarm_api.mineru_api.v1.responses import CanceledParseJob, ListedParseJob, Page, ParseJob
 from pagefarm_api.mineru_api.v1.routes import examples
 from pagefarm_api.mineru_api.v1.submitting import submit_parse_job
 from pagefarm_api.mineru_api.v1.views import parse_job_view
-from pagefarm_api.routes.dependencies import InIntake, TheCaller, TheService
+from pagefarm_api.routes.dependencies import TheCaller, TheService
 
 router = APIRouter(route_class=MinerURoute, responses=errors(401, 403, 503))
 ParseJobId = Annotated[str, Path(description="The parse job's id.", examples=[examples.JOB_ID])]
@@ -42,11 +37,12 @@ _CANCELED = {"job_id": examples.JOB_ID, "status": "canceled", "canceled_at": exa
     openapi_extra=NewParseJob.documented(),
 )
 async def create_parse_job(
-    request: Request, service: TheService, caller: AdmittedCaller, run: InIntake
+    request: Request, service: TheService, caller: AdmittedCaller
 ) -> ParseJob:
     """Each file becomes a job of the farm, in a batch that has the parse job's id as its name."""
-    state = await run(submit_parse_job, service, caller, await NewParseJob.receive(request))
-    return await run(parse_job_view, service.farm, caller, state)
+    wanted = await NewParseJob.receive(request)
+    state = await service.in_intake(submit_parse_job, service, caller, wanted)
+    return await service.in_intake(parse_job_view, service.farm, caller, state)
 
 
 @router.get(

@@ -4,16 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
+from pagefarm_api.http.openapi import answers
 from pagefarm_api.jobs.offer import offered_queues
 from pagefarm_api.mineru_api.errors import MinerURoute, errors
-from pagefarm_api.mineru_api.v1.responses import (
-    Listing,
-    ModelInfo,
-    ServerHealth,
-    TierInfo,
-    Usage,
-    answers,
-)
+from pagefarm_api.mineru_api.v1.responses import Listing, ModelInfo, ServerHealth, TierInfo, Usage
 from pagefarm_api.mineru_api.v1.routes.examples import TIME
 from pagefarm_api.mineru_api.v1.views import served_tiers, usage_view
 from pagefarm_api.routes.dependencies import TheCaller, TheService

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from pagefarm_api.http.access import Caller
+from pagefarm_api.http.openapi import BINARY, answers
 from pagefarm_api.http.proxies import public_base_url
 from pagefarm_api.http.uploads import Upload, receive_bytes, receive_files, too_large
 from pagefarm_api.intake.quotas import check_room
@@ -27,11 +28,10 @@ from pagefarm_api.mineru_api.v1.requests import (
     TaskQuery,
     WaitingTaskQuery,
 )
-from pagefarm_api.mineru_api.v1.responses import answers
 from pagefarm_api.mineru_api.v1.routes import examples
 from pagefarm_api.mineru_api.v1.submitting import submit_files, submit_parse_job
 from pagefarm_api.mineru_api.waiting import wait_until_ended
-from pagefarm_api.routes.dependencies import InIntake, TheCaller, TheService
+from pagefarm_api.routes.dependencies import TheCaller, TheService
 from pagefarm_core.connections.farm import Farm
 from pagefarm_core.model.names import printable
 from pagefarm_core.process.scratch import scratch_folder
@@ -50,28 +50,30 @@ def _request_body() -> dict[str, Any]:
     form = {"type": "object", "required": ["files"], "properties": {"files": FILES_SCHEMA}}
     documented["requestBody"]["content"] |= {
         "multipart/form-data": {"schema": form, "example": {"files": ["%PDF-1.7 ..."]}},
-        "application/octet-stream": {"schema": FILES_SCHEMA["items"], "example": "%PDF-1.7 ..."},
+        "application/octet-stream": {"schema": BINARY, "example": "%PDF-1.7 ..."},
     }
     return documented
 
 
 async def _submit(
-    request: Request, service: TheService, caller: Caller, run: InIntake, query: TaskQuery
+    request: Request, service: TheService, caller: Caller, query: TaskQuery
 ) -> ParseState:
-    await run(check_room, service.farm, caller)
+    await service.in_intake(check_room, service.farm, caller)
     kind, max_bytes = request.headers.get("content-type", "").lower(), service.settings.max_bytes
     if kind.startswith("application/json"):
         if misplaced := sorted(set(request.query_params) & set(TaskQuery.model_fields)):
             raise BadField(misplaced[0], "invalid_request", "With JSON, options go in the body.")
-        return await run(submit_parse_job, service, caller, await NewParseJob.receive(request))
+        wanted = await NewParseJob.receive(request)
+        return await service.in_intake(submit_parse_job, service, caller, wanted)
     with scratch_folder() as scratch:
         if kind.startswith("application/octet-stream"):
             upload = await receive_bytes(request, scratch / "file", max_bytes, too_large(max_bytes))
-            return await run(submit_files, service, caller, query, [_named(upload, query)])
+            files = [_named(upload, query)]
+            return await service.in_intake(submit_files, service, caller, query, files)
         form = await receive_files(request, scratch, max_bytes, "files", MAX_FILES)
         if form.fields:
-            return await run(submit_form, service, caller, form)
-        return await run(submit_files, service, caller, query, form.files)
+            return await service.in_intake(submit_form, service, caller, form)
+        return await service.in_intake(submit_files, service, caller, query, form.files)
 
 
 def _named(upload: Upload, query: TaskQuery) -> Upload:
@@ -107,15 +109,11 @@ def _view(request: Request, farm: Farm, caller: Caller, task: ParseState) -> dic
     openapi_extra=_request_body(),
 )
 async def create_task(
-    request: Request,
-    service: TheService,
-    caller: TheCaller,
-    run: InIntake,
-    query: Annotated[TaskQuery, Query()],
+    request: Request, service: TheService, caller: TheCaller, query: Annotated[TaskQuery, Query()]
 ) -> dict[str, Any]:
     """A parse job, from a form's `files`, one file's bytes, or the JSON of `/v1/parse/jobs`."""
-    task = await _submit(request, service, caller, run, query)
-    return await run(_view, request, service.farm, caller, task)
+    task = await _submit(request, service, caller, query)
+    return await service.in_intake(_view, request, service.farm, caller, task)
 
 
 @router.get("/tasks/{task_id}", summary="Get a task", responses=answers(_TASK) | errors(404))
@@ -166,11 +164,10 @@ async def parse_files(
     request: Request,
     service: TheService,
     caller: TheCaller,
-    run: InIntake,
     query: Annotated[WaitingTaskQuery, Query()],
 ) -> Response:
     """As `/v1/tasks`, then its result. After `wait_timeout` it answers 202; the task goes on."""
-    task = await _submit(request, service, caller, run, query)
+    task = await _submit(request, service, caller, query)
     seconds = math.inf if task.record.legacy else query.wait_timeout
     task = await wait_until_ended(request, service, task, seconds)
     return await run_in_threadpool(

@@ -2,18 +2,19 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi import APIRouter, Path, Request, Response
 
+from pagefarm_api.http.openapi import BINARY, answers
 from pagefarm_api.http.proxies import public_base_url
 from pagefarm_api.http.uploads import receive_bytes
 from pagefarm_api.intake.quotas import check_room
 from pagefarm_api.mineru_api.admission import AdmittedCaller
 from pagefarm_api.mineru_api.errors import MinerURoute, errors
 from pagefarm_api.mineru_api.v1.requests import Completion, NewUpload
-from pagefarm_api.mineru_api.v1.responses import UploadObject, answers
+from pagefarm_api.mineru_api.v1.responses import UploadObject
 from pagefarm_api.mineru_api.v1.routes.examples import FILE, UPLOAD, UPLOAD_ID
 from pagefarm_api.mineru_api.v1.uploading import Uploads, size_mismatch, upload_object
-from pagefarm_api.routes.dependencies import InIntake, TheCaller, TheService
+from pagefarm_api.routes.dependencies import TheCaller, TheService
 from pagefarm_core.process.scratch import scratch_folder
 
 router = APIRouter(route_class=MinerURoute, responses=errors(401, 403, 503))
@@ -25,19 +26,7 @@ _PENDING = {
     "upload_headers": {"Content-Type": "application/pdf"},
 }
 _COMPLETED = {**UPLOAD, "status": "completed", "file": FILE}
-_BYTES = {"schema": {"type": "string", "format": "binary"}, "example": "%PDF-1.7 ..."}
-
-
-async def _uploads(service: TheService, caller: TheCaller) -> Uploads:
-    return Uploads(service.farm, caller)
-
-
-async def _admitted_uploads(service: TheService, caller: AdmittedCaller) -> Uploads:
-    return Uploads(service.farm, caller)
-
-
-TheUploads = Annotated[Uploads, Depends(_uploads)]
-AdmittedUploads = Annotated[Uploads, Depends(_admitted_uploads)]
+_BYTES = {"schema": BINARY, "example": "%PDF-1.7 ..."}
 UploadId = Annotated[str, Path(description="The upload's id.", examples=[UPLOAD_ID])]
 
 
@@ -48,16 +37,12 @@ UploadId = Annotated[str, Path(description="The upload's id.", examples=[UPLOAD_
     openapi_extra=NewUpload.documented(),
 )
 async def create_upload(
-    request: Request,
-    service: TheService,
-    caller: AdmittedCaller,
-    uploads: AdmittedUploads,
-    run: InIntake,
+    request: Request, service: TheService, caller: AdmittedCaller
 ) -> UploadObject:
     """Announce a document. It expires after an hour, or after `expires_after`."""
     wanted = await NewUpload.receive(request)
-    await run(check_room, service.farm, caller)
-    upload = upload_object(await run(uploads.create, wanted))
+    await service.in_intake(check_room, service.farm, caller)
+    upload = upload_object(await service.in_intake(Uploads(service.farm, caller).create, wanted))
     upload.upload_url = f"{public_base_url(request)}/v1/uploads/{upload.id}/content"
     upload.upload_method, upload.upload_headers = "PUT", {"Content-Type": upload.mime_type}
     return upload
@@ -66,9 +51,9 @@ async def create_upload(
 @router.get(
     "/uploads/{upload_id}", summary="Get an upload", responses=answers(_COMPLETED) | errors(404)
 )
-def get_upload(uploads: TheUploads, upload_id: UploadId) -> UploadObject:
+def get_upload(service: TheService, caller: TheCaller, upload_id: UploadId) -> UploadObject:
     """Its state and, once it is completed, its file."""
-    return upload_object(uploads.find(upload_id))
+    return upload_object(Uploads(service.farm, caller).find(upload_id))
 
 
 @router.put(
@@ -79,14 +64,15 @@ def get_upload(uploads: TheUploads, upload_id: UploadId) -> UploadObject:
     openapi_extra={"requestBody": {"content": {"application/octet-stream": _BYTES}}},
 )
 async def put_content(
-    request: Request, uploads: AdmittedUploads, upload_id: UploadId, run: InIntake
+    request: Request, service: TheService, caller: AdmittedCaller, upload_id: UploadId
 ) -> Response:
     """Exactly as many bytes as were announced. Sending them again replaces them."""
-    pending = await run(uploads.find_pending, upload_id)
+    uploads = Uploads(service.farm, caller)
+    pending = await service.in_intake(uploads.find_pending, upload_id)
     with scratch_folder() as scratch:
         excess = size_mismatch(pending)
         received = await receive_bytes(request, scratch / "upload", pending.size, excess)
-        await run(uploads.store_content, pending, received)
+        await service.in_intake(uploads.store_content, pending, received)
     return Response()
 
 
@@ -97,11 +83,11 @@ async def put_content(
     openapi_extra=Completion.documented(),
 )
 async def complete_upload(
-    request: Request, uploads: AdmittedUploads, upload_id: UploadId, run: InIntake
+    request: Request, service: TheService, caller: AdmittedCaller, upload_id: UploadId
 ) -> UploadObject:
     """Check the bytes against any SHA-256 given, and make a file that parse jobs can name."""
-    completion = await Completion.receive(request)
-    return upload_object(await run(uploads.complete, upload_id, completion.sha256sum))
+    uploads, completion = Uploads(service.farm, caller), await Completion.receive(request)
+    return upload_object(await service.in_intake(uploads.complete, upload_id, completion.sha256sum))
 
 
 @router.post(
@@ -109,6 +95,6 @@ async def complete_upload(
     summary="Cancel an upload",
     responses=answers({**UPLOAD, "status": "cancelled"}) | errors(404, 409),
 )
-def cancel_upload(uploads: TheUploads, upload_id: UploadId) -> UploadObject:
+def cancel_upload(service: TheService, caller: TheCaller, upload_id: UploadId) -> UploadObject:
     """Erase the bytes of an upload that has not been completed."""
-    return upload_object(uploads.cancel(upload_id))
+    return upload_object(Uploads(service.farm, caller).cancel(upload_id))
