@@ -3,8 +3,9 @@
 import logging
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
-from pagefarm_core.errors import Notice
+from pagefarm_core.errors import Notice, PagefarmError
 from pagefarm_core.model.jobs import JobState
 
 
@@ -23,6 +24,10 @@ class DocumentReport:
     job: str | None = None
     replaced: Notice | None = None
     """Where the result that was in `folder` has gone."""
+
+    @classmethod
+    def failed(cls, name: str, error: PagefarmError, job: str | None = None) -> Self:
+        return cls(name, JobState.FAILED, error=error.notice, job=job)
 
 
 class Watcher:

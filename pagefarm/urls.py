@@ -1,8 +1,10 @@
 """The URLs among a local run's inputs."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
+from pagefarm_core.errors import PagefarmError
 from pagefarm_core.model.urls import is_url
 from pagefarm_core.settings import Settings
 
@@ -15,3 +17,16 @@ def as_file(given: str, folder: Path, settings: Settings) -> Path:
 
     unnamed = Path(tempfile.mkdtemp(dir=folder), ".download")
     return unnamed.rename(unnamed.with_name(download_url(given, unnamed, settings)))
+
+
+def as_files(
+    inputs: Iterable[str], folder: Path, settings: Settings
+) -> tuple[list[Path], list[tuple[str, PagefarmError]]]:
+    """Returns the inputs as paths, and each URL that could not be fetched with its error."""
+    files, lost = [], []
+    for given in inputs:
+        try:
+            files.append(as_file(given, folder, settings))
+        except PagefarmError as error:
+            lost.append((given, error))
+    return files, lost

@@ -13,7 +13,6 @@ from pagefarm.fetching import place_download
 from pagefarm.inputs import Destinations, Input
 from pagefarm.report import DocumentReport, Watcher
 from pagefarm_core.errors import DocumentError, PagefarmError, SettingsError, is_usage_error
-from pagefarm_core.model.jobs import JobState
 from pagefarm_core.model.names import is_named_like_a_document
 from pagefarm_core.model.status import JobStatus
 from pagefarm_core.model.urls import is_url, shown_url
@@ -87,7 +86,7 @@ def send(
                 yield future.result()
             except PagefarmError as error:
                 _raise_unless_about_one_document(error)
-                watcher.finished(DocumentReport(outgoing.name, JobState.FAILED, error=error.notice))
+                watcher.finished(DocumentReport.failed(outgoing.name, error))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -118,10 +117,7 @@ def follow(
                     containers |= dict.fromkeys(job.members, (job.name, report.folder))
             except (FarmError, DocumentError) as error:
                 _raise_unless_about_one_document(error)
-                name = waiting[job_id]
-                watcher.finished(
-                    DocumentReport(name, JobState.FAILED, error=error.notice, job=job_id)
-                )
+                watcher.finished(DocumentReport.failed(waiting[job_id], error, job_id))
             del waiting[job_id]
         if waiting.keys() == before:
             time.sleep(max(0, started + 0.5 - time.monotonic()))

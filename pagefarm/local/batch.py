@@ -8,7 +8,7 @@ from pagefarm.local.conversion import Conversion, known_versions, unreadable
 from pagefarm.local.runner import Runner
 from pagefarm.report import DocumentReport
 from pagefarm_core.errors import DocumentError
-from pagefarm_core.model.jobs import JobState, Source
+from pagefarm_core.model.jobs import Source
 from pagefarm_core.model.manifest import MANIFEST_FILE, READINGS_FILE, Manifest
 from pagefarm_core.model.names import file_sha256
 from pagefarm_core.model.options import JobOptions
@@ -57,7 +57,7 @@ class Batch:
             if found.is_container and not document.container and document not in self._members:
                 self._add_members(document, destinations, splitter, spare.with_suffix(".members"))
         except DocumentError as error:
-            return DocumentReport(document.name, JobState.FAILED, error=error.notice)
+            return DocumentReport.failed(document.name, error)
         folder, seen = self._folder_for(document, sha256, destinations)
         source = Source(
             name=document.name, size=size, pages=found.pages, sha256=sha256, origin=document.origin

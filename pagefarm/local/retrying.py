@@ -12,7 +12,7 @@ from pagefarm.local.runner import Runner
 from pagefarm.report import DocumentReport, Watcher
 from pagefarm_core.engine_specs import spec_for
 from pagefarm_core.errors import BadRequest, Conflict, DocumentError, SettingsError
-from pagefarm_core.model.jobs import Job, JobState, Source
+from pagefarm_core.model.jobs import Job, Source
 from pagefarm_core.model.manifest import MANIFEST_FILE, READINGS_FILE, Manifest
 from pagefarm_core.model.names import file_sha256
 from pagefarm_core.requests.retry_request import RetryRequest
@@ -35,7 +35,7 @@ class FolderRetry:
     """Where to look for the documents, if they have been moved."""
     password: str | None = None
 
-    def run(self, watcher: Watcher) -> list[DocumentReport]:
+    def run(self, watcher: Watcher) -> None:
         """Gives no report for a result that the request doesn't apply to."""
         self._finish_interrupted()
         jobs: dict[Path, Job] = {}
@@ -47,16 +47,15 @@ class FolderRetry:
             except BadRequest as error:
                 if error.code != "pages_out_of_range":
                     raise
-                name = manifest.source.name
-                watcher.finished(DocumentReport(name, JobState.FAILED, error=error.notice))
+                watcher.finished(DocumentReport.failed(manifest.source.name, error))
         if not jobs:
-            return []
+            return
         queues = sorted({spec_for(job.reading_options).name for job in jobs.values() if job.redo})
         for queue in queues:
             choose_engine(queue, None, self.settings, watcher.note)
         openers = [partial(self._open, folder, job) for folder, job in jobs.items()]
         with closing(Runner(self.settings, queues, None, watcher)) as runner:
-            return runner.run(openers, self._work)
+            runner.run(openers, self._work)
 
     @cached_property
     def _work(self) -> FolderStore:
@@ -109,7 +108,7 @@ class FolderRetry:
                 path = self._find_source(path, job.source)
                 readable = splitter.inspect(path, name, self.password, spare).readable
         except DocumentError as error:
-            return DocumentReport(name, JobState.FAILED, error=error.notice)
+            return DocumentReport.failed(name, error)
         versions = known_versions(job.reading_options, self.settings) if job.redo else {}
         conversion = Conversion(
             Input(path, name, container), readable, folder, job, self._work, versions, seen

@@ -11,7 +11,6 @@ from pagefarm.local.pool import LocalPool, LocalTask, tell_of_fallback
 from pagefarm.report import DocumentReport, Watcher
 from pagefarm_core.engine_specs import REDUCE_QUEUE
 from pagefarm_core.errors import DocumentError, NotFound
-from pagefarm_core.model.jobs import JobState
 from pagefarm_core.model.names import new_token
 from pagefarm_core.process.scratch import clear_abandoned_scratch, scratch_folder
 from pagefarm_core.settings import Settings
@@ -205,8 +204,7 @@ class Runner:
                     records.Records(conversion.work).erase(conversion.job.id)
                 self._release(conversion)
                 self._watcher.pages(conversion.job.id, 0, 0)
-                name = conversion.input.name
-                self._finish(DocumentReport(name, JobState.FAILED, error=error.notice))
+                self._finish(DocumentReport.failed(conversion.input.name, error))
 
     def _finish(self, report: DocumentReport) -> None:
         self._watcher.finished(report)

@@ -14,7 +14,7 @@ from pagefarm.local.engine_choice import local_options
 from pagefarm.local.runner import Runner
 from pagefarm.report import DocumentReport, Watcher
 from pagefarm.result import Result
-from pagefarm.urls import as_file
+from pagefarm.urls import as_file, as_files
 from pagefarm_core.engine_specs import queues_of
 from pagefarm_core.errors import BadRequest, DocumentError, PagefarmError
 from pagefarm_core.logs import silence_logs
@@ -61,7 +61,7 @@ class Converter:
             document = _one_document(path, request.name, scratch)
             reports = self._run([document], request, Path(output or scratch / "out"))
             # A member's name starts with its container's, so that one sorts first.
-            result, *members = map(self._result, sorted(reports, key=lambda report: report.name))
+            result, *members = map(self._result, reports)
         if isinstance(result, PagefarmError):
             raise result
         return replace(result, members=members)
@@ -72,16 +72,11 @@ class Converter:
         """Converts files, folders and URLs side by side. Yields each one's result or error."""
         request = JobRequest.checked(self._options | options)
         with scratch_folder() as scratch:
-            files = []
-            for path in paths:
-                try:
-                    files.append(as_file(str(path), scratch, self._settings))
-                except PagefarmError as error:
-                    yield error
-            reports = self._run(
-                find_inputs(files).documents, request, Path(output or scratch / "out")
-            )
-            yield from map(self._result, sorted(reports, key=lambda report: report.name))
+            files, lost = as_files(map(str, paths), scratch, self._settings)
+            yield from (error for _, error in lost)
+            documents = find_inputs(files).documents
+            reports = self._run(documents, request, Path(output or scratch / "out"))
+            yield from map(self._result, reports)
 
     def _run(
         self, documents: list[Input], request: JobRequest, folder: Path
@@ -93,7 +88,8 @@ class Converter:
                 self._runner = Runner(
                     self._settings, queues_of(options), self._slots, self._watcher
                 )
-            return Batch(self._settings, request, options, folder, self._runner).run(documents)
+            reports = Batch(self._settings, request, options, folder, self._runner).run(documents)
+        return sorted(reports, key=lambda report: report.name)
 
     def _result(self, report: DocumentReport) -> Result | PagefarmError:
         if report.error:

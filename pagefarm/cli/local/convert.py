@@ -13,7 +13,7 @@ from pagefarm_core.process.imports import loading_for_good
 
 if TYPE_CHECKING:
     from pagefarm.inputs import Input
-    from pagefarm.report import DocumentReport, Watcher
+    from pagefarm.report import Watcher
     from pagefarm_core.settings import Settings
 
 
@@ -30,25 +30,6 @@ def documents_in(paths: list[Path]) -> list["Input"]:
             "no_documents", "There is no document there.", f"Give {ACCEPTED_TYPES}."
         )
     return found.documents
-
-
-def _downloaded(
-    inputs: list[str], folder: Path, settings: "Settings"
-) -> tuple[list[Path], list["DocumentReport"]]:
-    """Returns the inputs as paths, and a report for each URL that could not be fetched."""
-    from pagefarm.report import DocumentReport
-    from pagefarm.urls import as_file
-    from pagefarm_core.errors import PagefarmError
-    from pagefarm_core.model.jobs import JobState
-    from pagefarm_core.model.urls import shown_url
-
-    files, lost = [], []
-    for given in inputs:
-        try:
-            files.append(as_file(given, folder, settings))
-        except PagefarmError as error:
-            lost.append(DocumentReport(shown_url(given), JobState.FAILED, error=error.notice))
-    return files, lost
 
 
 @contextmanager
@@ -85,20 +66,23 @@ def convert(
         from pagefarm.local.batch import Batch
         from pagefarm.local.engine_choice import advice_on_speed, local_options
         from pagefarm.local.runner import Runner
+        from pagefarm.report import DocumentReport
+        from pagefarm.urls import as_files
         from pagefarm_core.engine_specs import queues_of
+        from pagefarm_core.model.urls import shown_url
         from pagefarm_core.process.scratch import scratch_folder
         from pagefarm_core.requests.job_request import JobRequest
         from pagefarm_core.settings import load_settings
 
     settings, request = load_settings(), JobRequest.checked(fields)
     with ExitStack() as stack:
-        files, lost = _downloaded(inputs, stack.enter_context(scratch_folder()), settings)
+        files, lost = as_files(inputs, stack.enter_context(scratch_folder()), settings)
         documents = documents_in(files)
         options = local_options(request, settings, tell)
         display = stack.enter_context(BatchDisplay())
         stack.enter_context(running_locally(settings, display))
-        for report in lost:
-            display.finished(report)
+        for url, error in lost:
+            display.finished(DocumentReport.failed(shown_url(url), error))
         runner = stack.enter_context(closing(Runner(settings, queues_of(options), slots, display)))
         reports = Batch(settings, request, options, output, runner).run(documents)
     status = display.summarise(str(output))

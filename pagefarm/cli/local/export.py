@@ -31,12 +31,9 @@ def export(
     A result made without `--formats passages` is cut now. Exits 1 if one had to be left out.
     """
     from pagefarm import export
-    from pagefarm_core.model.names import printable
+    from pagefarm.cli.display import counted, tell
     from pagefarm_core.requests.job_request import JobRequest
     from pagefarm_core.store.uri import is_s3_uri
-
-    def tell(message: str) -> None:
-        typer.echo(printable(message), err=True)
 
     JobRequest.checked({"formats": "passages", "passage_chars": passage_chars})
     if bool(folder) == bool(batch):
@@ -57,10 +54,8 @@ def export(
         totals = export.export_passages(
             found, stack.enter_context(_opened(output)), passage_chars, tell
         )
-    results = f"{totals.results:,} result{'s' * (totals.results != 1)}"
-    passages = f"{totals.passages:,} passage{'s' * (totals.passages != 1)}"
     left_out = f"; {totals.left_out:,} left out" if totals.left_out else ""
-    tell(f"{passages} of {results}{left_out}")
+    tell(f"{counted(totals.passages, 'passage')} of {counted(totals.results, 'result')}{left_out}")
     raise typer.Exit(1 if totals.left_out or is_incomplete else 0)
 
 
