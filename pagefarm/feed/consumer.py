@@ -73,9 +73,8 @@ class Consumer:
 def _json_object(text: str) -> dict[str, object] | None:
     try:
         value = json.loads(text)
-        json.dumps(
-            value, ensure_ascii=False, allow_nan=False
-        ).encode()  # raises if it can't be forwarded
+        # This raises if it can't be forwarded.
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

@@ -34,29 +34,20 @@ def jobs(
         filtered = state or batch or doubtful
         say("No such jobs." if filtered else "No jobs yet. Send one: pagefarm submit FILE")
     else:
-        print_table(
+        if_asked = ["DOUBTFUL"] if doubtful else []
+        rows = (
             (
-                "JOB",
-                "STATE",
-                "PAGES",
-                *(["DOUBTFUL"] if doubtful else []),
-                "CREATED",
-                "BATCH",
-                "NAME",
-            ),
-            (
-                (
-                    job.id,
-                    job.state,
-                    f"{job.pages.done}/{job.pages.total}",
-                    *([format_pages(job.doubtful_pages)] if doubtful else []),
-                    f"{job.created_at.astimezone():%m-%d %H:%M}",
-                    job.batch,
-                    job.name,
-                )
-                for job in found
-            ),
+                job.id,
+                job.state,
+                f"{job.pages.done}/{job.pages.total}",
+                *([format_pages(job.doubtful_pages)] if doubtful else []),
+                f"{job.created_at.astimezone():%m-%d %H:%M}",
+                job.batch,
+                job.name,
+            )
+            for job in found
         )
+        print_table(("JOB", "STATE", "PAGES", *if_asked, "CREATED", "BATCH", "NAME"), rows)
     if has_more:
         tell(f"These are the newest {limit}; --limit 0 lists all.")
     for warning in caught:

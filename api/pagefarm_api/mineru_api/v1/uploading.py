@@ -65,9 +65,8 @@ class Uploads:
         if received.size != pending.size:
             raise size_mismatch(pending, f"{received.size:,}")
         key = f"{self._stored.folder(pending.id)}content-{new_token()}"
-        self._farm.store.put(
-            key, received.path
-        )  # outside the lock, which a large write could outlast
+        # This is outside the lock, which a large write could outlast.
+        self._farm.store.put(key, received.path)
         try:
             with self._changing(pending.id) as upload:
                 replaced = upload.content_key
