@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
 from pagefarm.client.backends import Backend, run_blocking
 from pagefarm_core.errors import PagefarmError, SettingsError
@@ -15,8 +16,7 @@ from pagefarm_core.errors import PagefarmError, SettingsError
 Model = TypeVar("Model", bound=BaseModel)
 _RETRIED_STATUSES = (408, 429, 502, 503, 504)
 _SECONDS_FOR_A_FIRST_ANSWER = 2
-_FIRST_PAUSE_SECONDS = 0.2
-_LONGEST_PAUSE_SECONDS = 10
+_BACK_OFF = wait_exponential(multiplier=0.2, max=10)
 
 
 class FarmError(PagefarmError):
@@ -74,21 +74,14 @@ class AsyncTransport:
     async def _retried(
         self, send: Callable[[], Awaitable[httpx.Response]], repeat: bool = True
     ) -> httpx.Response:
-        """An outage and a full backlog are timed apart: a change between them starts anew."""
-        back_off, was_full, since = _FIRST_PAUSE_SECONDS, None, 0.0
-        while True:
-            try:
-                return await self._attempt(send)
-            except FarmError as error:
-                if not _may_be_retried(error, repeat):
-                    raise
-                if (is_full := error.status == 429) != was_full:
-                    was_full, since = is_full, time.monotonic()
-                pause = (error.retry_after or back_off) * random.uniform(1, 1.25)
-                if time.monotonic() - since + pause > self._seconds_to_retry(error):
-                    raise
-            await self.backend.sleep(pause)
-            back_off = min(2 * back_off, _LONGEST_PAUSE_SECONDS)
+        retrying = AsyncRetrying(
+            sleep=self.backend.sleep,
+            retry=retry_if_exception(lambda error: _may_be_retried(error, repeat)),
+            wait=_pause,
+            stop=_OutOfTime(self._seconds_to_retry),
+            reraise=True,
+        )
+        return await retrying(self._attempt, send)
 
     async def _attempt(self, send: Callable[[], Awaitable[httpx.Response]]) -> httpx.Response:
         try:
@@ -125,10 +118,37 @@ class Transport:
         return run_blocking(self._transport.request(method, path, **given))
 
 
-def _may_be_retried(error: FarmError, repeat: bool) -> bool:
+def _may_be_retried(error: BaseException, repeat: bool) -> bool:
+    if not isinstance(error, FarmError):
+        return False
     if error.status is None:
         return repeat or isinstance(error.__cause__, httpx.ConnectError)
     return error.status in _RETRIED_STATUSES
+
+
+def _pause(state: RetryCallState) -> float:
+    return (_last_error(state).retry_after or _BACK_OFF(state)) * random.uniform(1, 1.25)
+
+
+class _OutOfTime:
+    """An outage and a full backlog are timed apart: a change from one to the other starts anew."""
+
+    def __init__(self, seconds_for: Callable[[FarmError], float]) -> None:
+        self._seconds_for = seconds_for
+        self._was_full: bool | None = None
+        self._since = 0.0
+
+    def __call__(self, state: RetryCallState) -> bool:
+        error = _last_error(state)
+        if (is_full := error.status == 429) != self._was_full:
+            self._was_full, self._since = is_full, time.monotonic()
+        return time.monotonic() - self._since + state.upcoming_sleep > self._seconds_for(error)
+
+
+def _last_error(state: RetryCallState) -> FarmError:
+    error = state.outcome.exception() if state.outcome else None
+    assert isinstance(error, FarmError)
+    return error
 
 
 def _parsed(model: type[Model], response: httpx.Response) -> Model:

@@ -2,17 +2,17 @@
 
 import secrets
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential
 
 from pagefarm.client.transport import FarmError, Transport
 from pagefarm_core.errors import Outage, PagefarmError
 from pagefarm_core.requests.ingest_request import Ingested, IngestReport, Verdict
 
 T = TypeVar("T")
-_FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 10
 
 
@@ -63,15 +63,17 @@ class Feeder:
 
     def retried(self, operation: Callable[[], T]) -> T:
         """Until it succeeds, or fails for good. Each new cause of a wait is noted once."""
-        noted, pause = None, _FIRST_PAUSE_SECONDS
-        while True:
-            try:
-                return operation()
-            except PagefarmError as error:
-                if not is_transient(error):
-                    raise
-                if error.code != noted:
-                    noted = error.code
-                    self.note(f"Waiting: {error}")
-            time.sleep(pause)
-            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+        noted = None
+
+        def note_cause(state: RetryCallState) -> None:
+            nonlocal noted
+            error = state.outcome.exception() if state.outcome else None
+            if isinstance(error, PagefarmError) and error.code != noted:
+                noted = error.code
+                self.note(f"Waiting: {error}")
+
+        wait = wait_exponential(multiplier=0.5, max=LONGEST_PAUSE_SECONDS)
+        retrying = Retrying(
+            retry=retry_if_exception(is_transient), wait=wait, before_sleep=note_cause
+        )
+        return retrying(operation)
