@@ -14,8 +14,9 @@ from reportlab.pdfbase.ttfonts import TTFont
 from pagefarm_core.model.options import JobOptions
 from pagefarm_core.pdf.split import split_document
 from pagefarm_core.settings.limits import Limits
-from pagefarm_workers.page.glyphs.source import hidden_places, read_page
+from pagefarm_workers.page.glyphs.source import SCALE, hidden_places, read_page
 from tests.support.lite_pages import Sheet
+from tests.support.odd_documents import assembled, stream
 from tests.support.text_pages import markdown
 
 pdfmetrics.registerFont(
@@ -166,3 +167,29 @@ def test_a_word_stays_whole_where_one_clip_ends_and_the_next_begins():
     clipped(sheet, 60, joint - 60.9, 72, 200, "Har")
     clipped(sheet, joint - 0.9, 100, joint, 200, "bour dues")
     assert texts_of(sheet.pdf()) == ["Harbour dues"]
+
+
+def in_a_missing_font(text, advance, rotation=0):
+    """Ten points high, with each letter `advance` thousandths of that wide."""
+    matrix = "0 1 -1 0" if rotation else "1 0 0 1"
+    widths = f"/FirstChar 32/LastChar 126/Widths[{f'{advance} ' * 95}]"
+    font = f"<</Type/Font/Subtype/TrueType/BaseFont/Unheard/Encoding/WinAnsiEncoding{widths}>>"
+    page = f"/MediaBox[0 0 612 612]/Rotate {rotation}/Contents 4 0 R/Resources<</Font<</F{font}>>>>"
+    return assembled(
+        {
+            1: "<</Type/Catalog/Pages 2 0 R>>",
+            2: "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+            3: f"<</Type/Page/Parent 2 0 R{page}>>",
+            4: stream(f"BT /F 10 Tf {matrix} 300 300 Tm ({text}) Tj ET"),
+        }
+    )
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_a_font_that_is_not_embedded_has_its_own_widths_whatever_was_drawn_before(rotation):
+    with pypdfium2.PdfDocument(in_a_missing_font("Wide", 1000)) as earlier:
+        earlier[0].render()
+
+    [line] = lines_of(in_a_missing_font("Mown meadow", 400, rotation))
+
+    assert [word.box.width / SCALE for word in line.words] == pytest.approx([16, 24], abs=0.01)

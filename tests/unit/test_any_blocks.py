@@ -19,6 +19,9 @@ TEXTS = [
     "the field by the river was sown with barley after a late and wet spring, and came up in",
     "The bridge at the foot of the long meadow stands on old brackets that are made of cast-",
 ]
+LIKE_NUMBERS = """
+    Book Part Section Page Value Index I IIII XL v. (i) A.1 0 1. 1..1 § İ Ⅳ ² ① ٣ ١٢. ½ 十百 第 章
+"""
 
 
 def random_block(chance, page, kinds, top):
@@ -72,3 +75,19 @@ def test_chunks_of_any_size_give_the_same_valid_files_with_every_word(tmp_path, 
         given = [span["content"] for x in page if x["type"] != "table" for span in x["content"]]
         kept = [f"{x['text']} {x.get('caption', '')}" for x in blocks if x["page"] == number]
         assert words_of(" ".join(given)) <= words_of(" ".join(kept))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_words_that_only_look_like_numbers_are_kept(tmp_path, seed):
+    chance, words = random.Random(seed), LIKE_NUMBERS.split()
+    places = {"text": 0.03, "paragraph_title": 0.3, "caption": 0.6, "footer": 0.94}
+    texts = [[" ".join(chance.choices(words, k=2)) for _ in places] for _ in range(200)]
+    pages = [[*map(text_block, own, places, places.values(), [1] * 4)] for own in texts]
+
+    blocks = json.loads((reduce_pages(tmp_path, pages, 200) / "content.json").read_bytes())[
+        "blocks"
+    ]
+
+    for number, own in enumerate(texts, 1):
+        kept = " ".join(block["text"] for block in blocks if block["page"] == number)
+        assert words_of(" ".join(own)) <= words_of(kept)

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from pagefarm_workers.page.geometry import are_new
+from pagefarm_workers.page.glyphs.advances import are_generic, fitted
 from pagefarm_workers.page.glyphs.pdfium_calls import bind, gather, results
 from pagefarm_workers.page.glyphs.text_objects import objects_of, read_text_objects
 from pagefarm_workers.page.lines import Style
@@ -112,14 +113,18 @@ def read_glyphs(text_page: int) -> Glyphs:
     indices = np.flatnonzero((given != _SPACE) & (given > _NOT_SHOWN) & (given <= 0x10FFFF))
     codes = given[indices]
     corners = gather(_BOX, text_page, indices.tolist(), np.float32, 4).astype(float).T
-    starts, ends = np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])
-    boxes = np.vstack([starts, ends]).T
+    sides = np.vstack([np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])])
+    boxes, starts, ends = sides.T, sides[:2], sides[2:]
 
     objects = objects_of(text_page, indices, is_reordered := may_run_leftwards(codes))
     is_first = are_new(objects)
     shared = read_text_objects(text_page, objects[is_first].tolist(), indices[is_first].tolist())
     owners = is_first.cumsum() - 1
-    angles, sizes, styles, colours, opacities, fonts = (column[owners] for column in shared)
+    angles, sizes, styles, colours, opacities, fonts = (column[owners] for column in shared[:6])
+    origins = _origins(text_page, indices, starts[0], np.flatnonzero(is_first), is_reordered)
+    if len(rows := np.flatnonzero(are_generic(shared)[owners])):
+        origins[rows] = gather(ORIGIN, text_page, indices[rows].tolist(), float, 2)
+        boxes[rows] = fitted(boxes[rows], origins[rows], codes[rows], owners[rows], shared)
     is_level = np.abs(np.sin(np.radians(shared.angles))) < 0.7
     widths = np.where(is_level[owners], *(ends - starts))
     sizes = _true_sizes(sizes, widths, np.where(codes < FIRST_CJK, fonts, -1))
@@ -128,7 +133,7 @@ def read_glyphs(text_page: int) -> Glyphs:
     glyphs = Glyphs(
         codes,
         boxes,
-        _origins(text_page, indices, starts[0], np.flatnonzero(is_first), is_reordered),
+        origins,
         angles,
         sizes,
         _spaces_before(text_page, given == _SPACE, indices, is_apart),

@@ -21,7 +21,7 @@ _LEAST_SLANT = 0.15  # the sine of the angle by which italics lean
 
 
 class TextObjects(NamedTuple):
-    """Each array has a row for each object, and is described at `Glyphs`."""
+    """Each array has a row for each object, and most are described at `Glyphs`."""
 
     angles: np.ndarray
     sizes: np.ndarray
@@ -29,6 +29,10 @@ class TextObjects(NamedTuple):
     colours: np.ndarray
     opacities: np.ndarray
     fonts: np.ndarray
+    handles: np.ndarray
+    """The address of its font."""
+    ems: np.ndarray
+    """The length of an em along its baseline."""
 
 
 def objects_of(text_page: int, indices: np.ndarray, is_reordered: bool) -> np.ndarray:
@@ -65,7 +69,8 @@ def read_text_objects(text_page: int, handles: list[int], samples: list[int]) ->
     known = {look: _style(*look) for look in set(looks)}
     styles = np.fromiter(map(known.get, looks), object, len(looks))
     numbers = np.unique(fonts, return_inverse=True)[1]
-    return TextObjects(angles, sizes, styles, colours, opacities, numbers)
+    own = np.array(fonts, np.int64), abs(nominal) * stretch
+    return TextObjects(angles, sizes, styles, colours, opacities, numbers, *own)
 
 
 def _paints(text_page: int, samples: list[int], modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
