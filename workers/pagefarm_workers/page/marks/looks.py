@@ -28,6 +28,8 @@ _MOST_ASPECT = {"square": 1.35, "round": 1.14}
 _YS, _XS = np.mgrid[:_SIDE, :_SIDE] - (_SIDE - 1) / 2
 _RADII = {"round": np.hypot(_XS, _YS), "square": np.maximum(abs(_XS), abs(_YS))}
 _SECTORS = ((np.arctan2(_YS, _XS) + np.pi) / np.pi * 12).astype(int) % 24
+_RING = (_RADII["round"] < _SIDE / 2 + 1) & (_RADII["round"] > _SIDE / 2 - _RIM + 1)
+_CORNERS = _RADII["round"] > _SIDE / 2 + 2
 _OFF_DIAGONAL = abs(abs(_XS) - abs(_YS))
 _ARMS = _OFF_DIAGONAL <= _ARM
 
@@ -84,9 +86,7 @@ def _scaled(picture: Pixels) -> Pixels:
 def _frame(ink: np.ndarray, aspect: float) -> Frame | None:
     if aspect >= _MOST_ASPECT["square"]:  # as most letters and digits are
         return None
-    depths = _SIDE / 2 - _RADII["round"]
-    is_ring = len(np.unique(_SECTORS[ink & (depths > -1) & (depths < _RIM - 1)])) == 24
-    if is_ring and not ink[depths < -2].any():
+    if not ink[_CORNERS].any() and np.bincount(_SECTORS[ink & _RING], minlength=24).all():
         return "round" if aspect < _MOST_ASPECT["round"] else None
     middle = slice(_INSET, -_INSET)
     sides = (ink[:_RIM, middle], ink[-_RIM:, middle], ink.T[:_RIM, middle], ink.T[-_RIM:, middle])

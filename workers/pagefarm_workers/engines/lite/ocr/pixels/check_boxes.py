@@ -168,6 +168,8 @@ def _seen(look: Look) -> Look:
 
 def _square_in(ink: Pixels, blot: Box, size: float) -> Box | None:
     """Finds the frame in a blot whose tick sticks out of it, by its four straight sides."""
+    if min(blot.width, blot.height) <= _SMALLEST * size:  # as most letters and digits are
+        return None
     thick = cv2.dilate(ink[blot.window], np.ones((2, 2), np.uint8))
     length = round(_SIDE * max(_SMALLEST * size, min(blot.width, blot.height) / _OVERFLOW))
     rows, columns = (
