@@ -147,3 +147,8 @@ def test_one_row_under_a_bold_header_is_a_table():
     rows, lefts = [["Pest", "Sign", "Cure"], ["Slugs", "Ragged holes", "Lift them"]], (72, 200, 360)
     sheet = write(Sheet().paragraph(72, 260, HARBOUR), 200, rows[:1], lefts, font=BOLD)
     assert grids(write(sheet, 214, rows[1:], lefts)) == [rows]
+
+
+def test_keys_and_values_that_are_all_bold_make_no_header_of_two_lines():
+    terms = [["Payment", "Bank transfer"], ["Terms of payment", "Thirty days"], ["Due", "21.05.31"]]
+    assert grids(write(Sheet(), 200, terms, lefts=(72, 250), font=BOLD)) == [terms]

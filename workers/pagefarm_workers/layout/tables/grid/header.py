@@ -68,7 +68,7 @@ def _length_over_amounts(rows: list[TextRow], numeric: list[bool], ruled: list[i
         return int(len(rows[0].cells) > 1 and (is_set_off or ruled == [1]))
     rule = next(filter(heads_most_columns, ruled), None)
     if rule is None:
-        return _without_records(rows[:length])
+        return _without_records(rows, length)
     if rule < length:  # below it stand more headings, a section's name, or words for amounts
         last = ruled[-1:] if len(ruled) < len(rows) - 1 else []  # unless each row has its rule
         more = (n + 1 for n in range(rule, length) if _has_headings(rows[n], n + 1 in last))
@@ -76,16 +76,17 @@ def _length_over_amounts(rows: list[TextRow], numeric: list[bool], ruled: list[i
     return rule if rule <= body or (rule == body + 1 and not rows[body].label) else length
 
 
-def _without_records(rows: list[TextRow]) -> int:
+def _without_records(rows: list[TextRow], length: int) -> int:
     """The header's length less its last rows, if they are records that have words for amounts."""
+    is_all_bold = all(is_bold(row.cells) for row in rows)  # then bold marks no heading
     records = [
         number
-        for number, row in enumerate(rows)
-        if row.label and row.label.starts_afresh and len(row.cells) > 1 and not is_bold(row.cells)
-        if len(row.cells) == 2 or not row.numbers
+        for number, row in enumerate(rows[:length])
+        if row.label and row.label.starts_afresh and len(row.cells) > 1
+        if (is_all_bold or not is_bold(row.cells)) and (len(row.cells) == 2 or not row.numbers)
     ]
     is_list = len(records) > 2 or (len(records) > 1 and len(rows[records[0]].cells) == 2)
-    return records[0] if is_list else len(rows)
+    return records[0] if is_list else length
 
 
 def _has_headings(row: TextRow, is_above_last_rule: bool) -> bool:
