@@ -10,7 +10,7 @@ import numpy as np
 import pypdfium2
 
 from pagefarm_core.errors import Notice
-from pagefarm_core.model.blocks import Block, Formula, text_of
+from pagefarm_core.model.blocks import Block, Figure, Formula, text_of
 from pagefarm_core.model.doubts import Doubt, DoubtCode
 from pagefarm_core.model.parts import PageResult
 from pagefarm_core.pdf.triage import ink
@@ -22,6 +22,8 @@ from pagefarm_workers.page.model import Page
 
 _LETTERS = re.compile(r"[^\W_]+")
 _LEAST_CELLS = 12  # of `ink.writing_cells`: about five words
+_MANY_CELLS = 100
+_LEAST_PER_CELL = 0.5  # characters; 99 pages in 100 have more than 1.2
 _SHORT_TEXT = 12_000  # characters, among which a whole line is found fastest by a search
 _MOST_PLACES = 3
 _SEVERAL_WORDS = 3
@@ -105,15 +107,23 @@ def unread_ink(page: pypdfium2.PdfPage, blocks: list[Block]) -> list[Box]:
     return [Box(x / columns, y / rows, (x + 1) / columns, (y + 1) / rows) for y, x in found]
 
 
+def _ink_beyond(page: pypdfium2.PdfPage, blocks: list[Block]) -> list[Box]:
+    """All the writing, if the blocks say far less: they are a summary, or a refusal."""
+    if any(isinstance(block, Figure) for block in blocks):  # its strokes may look like writing
+        return []
+    cells, said = unread_ink(page, []), sum(len(text_of(block)) for block in blocks)
+    return [union(cells)] if len(cells) > max(_MANY_CELLS, said / _LEAST_PER_CELL) else []
+
+
 def check_against_ink(pdf: Path, results: list[PageResult]) -> None:
     """Adds the warnings and doubts. There is a result for each page of `pdf`."""
     remedy = "Check it against the page, or read the page with another engine."
     with pypdfium2.PdfDocument(pdf) as document:
         for index, result in enumerate(results):
-            # An empty page has a warning of its own.
-            if result.blocks and result.details.get("boxes") != "estimated":
+            if result.blocks:  # An empty page has a warning of its own.
+                find = _ink_beyond if result.details.get("boxes") == "estimated" else unread_ink
                 with closing(document[index]) as page:
-                    places = unread_ink(page, result.blocks)
+                    places = find(page, result.blocks)
                 result.warnings = [*result.warnings, *unread_writing(result.page, places, remedy)]
                 result.doubts = [*result.doubts, *doubts_at("unread_writing", places)]
 
