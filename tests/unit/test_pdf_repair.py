@@ -4,8 +4,6 @@ import zlib
 import pytest
 
 from pagefarm_core.errors import DocumentError
-from pagefarm_core.pdf.opening import open_whole
-from pagefarm_core.settings.limits import Limits
 from tests.support.odd_documents import (
     Split,
     assembled,
@@ -59,15 +57,6 @@ DAMAGED = {
 def test_a_sound_file_is_not_called_repaired(tmp_path):
     split = Split(tmp_path, SOUND + b"\0" * 300)
     assert (split.plan.repaired, split.warnings) == (False, [])
-
-
-def test_an_object_stream_is_parsed_only_as_far_as_it_is_needed(tmp_path):
-    (tmp_path / "packed.pdf").write_bytes(packed_without_index())
-    with open_whole(tmp_path / "packed.pdf", "packed.pdf", Limits(), tmp_path) as source:
-        assert len(source.page_objects) == 3
-        parsed = {number for _, number in source.structure.reader.resolved_objects}
-    assert {10, 20, 30} <= parsed
-    assert 1 not in parsed  # the catalog that the repair has replaced
 
 
 @pytest.mark.parametrize("fault", DAMAGED)

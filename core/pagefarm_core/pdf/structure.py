@@ -1,15 +1,11 @@
 """A PDF's objects through pypdf, for what pdfium doesn't show: the page tree and resources."""
 
-import io
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import IO, Any, BinaryIO
 
 from pypdf import PdfReader
-from pypdf.generic import DictionaryObject, IndirectObject, NullObject, StreamObject, read_object
-
-from pagefarm_core.pdf.repair.streams import is_corrupt
+from pypdf.generic import DictionaryObject, IndirectObject, NullObject, StreamObject
 
 # pypdf logs each flaw that it works around; those that matter become the plan's warnings.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -47,7 +43,6 @@ class Structure:
             raise Locked
         self._streams: dict[tuple[int, int], int] = {}
         self._stream_bytes = 0
-        self._packed_offsets: dict[int, dict[int, int]] = {}
         self.font_states: dict[int, str] = {}
         """What is wrong with each font, by object number. Cached, since pages share fonts."""
 
@@ -67,14 +62,11 @@ class Structure:
         listed = self.reader.xref.get(value.generation, {})
         if value.idnum not in listed and value.idnum not in self.reader.xref_objStm:
             return None
-        key = (value.generation, value.idnum)
-        if key not in self.reader.resolved_objects and value.idnum in self.reader.xref_objStm:
-            with suppress(Exception):  # If this fails, pypdf meets the damage in its own way.
-                self._parse_packed(value.idnum)
         try:
             found = value.get_object()
         except Exception:  # pypdf meets damage with errors of many types
             return None
+        key = (value.generation, value.idnum)
         if isinstance(found, StreamObject) and key not in self._streams:
             self._streams[key] = len(found._data)
             self._stream_bytes += self._streams[key]
@@ -105,21 +97,6 @@ class Structure:
             for key in self._streams:
                 self.reader.resolved_objects.pop(key, None)
             self._streams, self._stream_bytes = {}, 0
-
-    def _parse_packed(self, number: int) -> None:
-        """Caches just that object. pypdf would parse all of its object stream, needed or not."""
-        container = self.reader.xref_objStm[number][0]
-        stream: Any = self.reader.get_object(container)
-        data, first = stream.get_data(), stream["/First"]
-        if container not in self._packed_offsets:
-            # Only a checksum proves that the objects which are passed over hide no damage.
-            is_whole = not is_corrupt(stream, ["/FlateDecode"])
-            index = [*map(int, data[:first].split())] if is_whole else []
-            self._packed_offsets[container] = dict(zip(index[::2], index[1::2], strict=True))
-        file = io.BytesIO(data)
-        offset = file.seek(first + self._packed_offsets[container][number])
-        if data.startswith((b"<<", b"["), offset):  # Anything else may be damage.
-            self.reader.cache_indirect_object(0, number, read_object(file, self.reader))
 
     def _leaves(
         self, node: DictionaryObject, seen: set[int], depth: int
