@@ -23,7 +23,7 @@ from pagefarm_core.model.manifest import (
 from pagefarm_core.model.options import PASSAGE_CHARS
 from pagefarm_core.model.page_ranges import format_pages
 from pagefarm_core.process.scratch import scratch_folder
-from pagefarm_core.requests.job_request import JobRequest
+from pagefarm_core.requests.job_request import JobRequest, invalid
 from pagefarm_core.steps.publishing import copy_result, read_manifest, stored_files
 from pagefarm_core.store import FolderStore
 
@@ -111,8 +111,7 @@ class Result:
         if length is len:
             JobRequest.checked({"formats": "passages", "passage_chars": passage_chars})
         if not 0 <= 2 * overlap <= size or size < _SMALLEST_PASSAGE:
-            why = f"The size must be at least {_SMALLEST_PASSAGE}, and twice the overlap."
-            raise BadRequest("invalid_options", why, "Correct that option and try again.")
+            raise invalid(f"The size must be at least {_SMALLEST_PASSAGE}, and twice the overlap.")
         return list(cut_passages(self._content.blocks, self.manifest, size, length, overlap))
 
     @cached_property

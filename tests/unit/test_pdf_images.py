@@ -24,7 +24,7 @@ def flag():
 
 
 def looks_like(page, expected):
-    shown = render_page(page, 100, 10**6, grayscale=True)
+    shown = render_page(page, 100, 10**6).convert("L")
     difference = np.abs(np.asarray(shown.resize(expected.size), float) - np.asarray(expected))
     return (shown.width > shown.height) == (expected.width > expected.height) and (
         difference.mean() < 4

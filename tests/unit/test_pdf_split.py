@@ -139,6 +139,4 @@ def test_rendering_lowers_the_dpi_to_fit(size):
     page = pypdfium2.PdfDocument(drawn(lambda canvas: None, size=size))[0]
     picture = render_page(page, 300, 200_000)
     assert 150_000 < picture.width * picture.height <= 200_000
-    assert render_page(page, 7.2, 10**7, grayscale=True).height == pytest.approx(
-        size[1] / 10, abs=1
-    )
+    assert render_page(page, 7.2, 10**7).height == pytest.approx(size[1] / 10, abs=1)

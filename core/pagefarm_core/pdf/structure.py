@@ -80,6 +80,16 @@ class Structure:
         found = self.resolve(value)
         return found if isinstance(found, list) else []
 
+    def tree_entries(self, root: Any, key: str) -> Iterator[tuple[Any, Any]]:
+        """The pairs of a name tree or a number tree, whose nodes list them under `key`."""
+        nodes, seen = [self.dictionary(root)], set()
+        for node in nodes:
+            if id(node) not in seen:
+                seen.add(id(node))
+                nodes += map(self.dictionary, self.array(node.get("/Kids")))
+                listed = self.array(node.get(key))
+                yield from zip(listed[::2], listed[1::2], strict=False)
+
     def inherited(self, page: DictionaryObject, key: str) -> Any:
         for _ in range(_MAX_DEPTH):
             if key in page or not page:

@@ -9,12 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 
-def render_page(
-    page: pypdfium2.PdfPage, dpi: float, max_pixels: int, grayscale: bool = False
-) -> Image.Image:
-    """The page as shown, in RGB or L, at a lower dpi where `dpi` would exceed `max_pixels`."""
-    if grayscale:
-        return Image.fromarray(render_gray(page, dpi, max_pixels))
+def render_page(page: pypdfium2.PdfPage, dpi: float, max_pixels: int) -> Image.Image:
+    """The page as shown, at a lower dpi where `dpi` would exceed `max_pixels`."""
     pixels = render_bgr(page, dpi, max_pixels)
     return Image.frombytes("RGB", pixels.shape[1::-1], pixels.data, "raw", "BGR")
 

@@ -98,17 +98,8 @@ class TagTree:
 
     @cached_property
     def _parent_tree(self) -> dict[int, Any]:
-        entries: dict[int, Any] = {}
-        structure, seen = self._structure, set()
-        nodes = [self._root.get("/ParentTree")]
-        for node in map(structure.dictionary, nodes):
-            if id(node) not in seen:
-                seen.add(id(node))
-                nodes += structure.array(node.get("/Kids"))
-                items = structure.array(node.get("/Nums"))
-                pairs = zip(items[::2], items[1::2], strict=False)
-                entries |= {int(key): value for key, value in pairs if isinstance(key, int)}
-        return entries
+        entries = self._structure.tree_entries(self._root.get("/ParentTree"), "/Nums")
+        return {int(key): value for key, value in entries if isinstance(key, int)}
 
     @cached_property
     def _walked_owners(self) -> dict[int, Owners]:

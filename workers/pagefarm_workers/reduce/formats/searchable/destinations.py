@@ -1,6 +1,5 @@
 """Where a source's links lead, as places in the output."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -51,17 +50,8 @@ class Destinations:
         structure = self._structure
         older = structure.dictionary(structure.catalog.get("/Dests"))
         tree = structure.dictionary(structure.catalog.get("/Names")).get("/Dests")
-        entries = (*older.items(), *self._entries(tree))
+        entries = (*older.items(), *self._structure.tree_entries(tree, "/Names"))
         return {name: value for key, value in entries if (name := _spelled(structure.resolve(key)))}
-
-    def _entries(self, tree: Any) -> Iterator[tuple[Any, Any]]:
-        nodes, seen = [self._structure.dictionary(tree)], set()
-        for node in nodes:
-            if id(node) not in seen:
-                seen.add(id(node))
-                nodes += map(self._structure.dictionary, self._structure.array(node.get("/Kids")))
-                listed = self._structure.array(node.get("/Names"))
-                yield from zip(listed[::2], listed[1::2], strict=False)
 
 
 def _spelled(name: Any) -> bytes:
