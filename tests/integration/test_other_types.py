@@ -70,6 +70,9 @@ def test_each_type_gives_what_shows_on_its_page(read, name, text, page, warnings
         "<div style='max-height:0;overflow:hidden'>SECRET</div>",
         "<div style='font-size:0'>SECRET<b style='font-size:2em'>SECRET</b></div>",
         "<div style='visibility:hidden'>SECRET<p>SECRET</p>SECRET</div>",
+        "<p style='color:#fefefe'>SECRET <b>SECRET</b></p>",
+        "<style>div { background: navy } .a { color: #000080 }</style><div><p class=a>SECRET</div>",
+        "<table><tr><td bgcolor=#eeeeee><font color=#EEE>SECRET</font></table>",
     ],
 )
 def test_what_a_style_hides_is_left_out_with_a_warning(read, markup):
@@ -86,6 +89,12 @@ def test_what_a_style_hides_is_left_out_with_a_warning(read, markup):
         "<div style='font-size:0'> <p style='font-size:14px'>Shown</p></div>",
         "<div style='visibility:hidden'><p style='visibility:visible'>Shown</p></div>",
         "<body style='display:none'><script>a</script><!--b--><input type=hidden value=n>Shown",
+        "<body style='background:#123'><p style='color:white'>Shown",
+        "<style>html { background-color: var(--dark) } p { color: white }</style><p>Shown",
+        "<div style='background:#fff url(a.png)'><p style='color:#fff'>Shown",
+        "<div style='position:absolute'><p style='color:#fff'>Shown",
+        "<link rel=stylesheet href=dark.css><p style='color:#fff'>Shown",
+        "<p style='color:#fff'><font color=black>Shown",
         "<html><body></body></html><p>Shown",
         "<font>" * 300 + "Shown",
         "<table><tr><td><table><tr><td><section><p>Shown</section></table></table>",

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import cssselect
@@ -12,11 +12,12 @@ import tinycss2
 from lxml import etree
 from lxml.html import HtmlElement
 
+from pagefarm_workers.engines.office.text.colours import PROPERTIES, Colours
+
 Style = dict[str, str]
 
 _PROPERTIES = ("display", "visibility", "opacity", "font-size", "overflow", "max-height", "height")
 _OFFSETS = ("left", "top", "text-indent")
-_MAY_MATTER = re.compile(r"(?i)display|visibility|opacity|font-size|overflow|-\d{3}")
 _ZERO = re.compile(r"0*\.?0+([a-z]*|%)")
 _FAR_OFF = re.compile(r"-\d{4,}(px|pt)|-\d{3,}r?em")
 _RELATIVE_SIZE = re.compile(r"[\d.]+(em|ex|%)|inherit|smaller|larger")
@@ -30,13 +31,19 @@ def is_for_a_screen(media: str) -> bool:
     return any(_MEDIA.fullmatch(query.strip()) for query in media.lower().split(","))
 
 
-def remove_hidden(body: HtmlElement, sheets: Iterable[str]) -> bool:
-    """Tells whether that took any words or pictures."""
-    styles, lost = _styles(body, sheets), []
+def remove_hidden(body: HtmlElement, sheets: Iterable[str], has_all_styles: bool) -> bool:
+    """Tells whether that took any words or pictures.
+
+    Colours count only with all the styles, since one that is missing may give white text a ground.
+    """
+    names = (*_PROPERTIES, *_OFFSETS, *(PROPERTIES if has_all_styles else ()))
+    styles, lost, root = _styles(body, sheets, names), [], body.getroottree().getroot()
     # Each element comes with whether its text is invisible, and whether that has no size.
-    waiting = [(body, False, False)]
+    waiting = [(body, False, False, Colours().inside(root, styles.get(root, {})))]
     while waiting:
-        element, is_invisible, has_no_size = waiting.pop()
+        element, is_invisible, has_no_size, colours = waiting.pop()
+        if has_all_styles:
+            colours = colours.inside(element, styles.get(element, {}))
         # A page may hide its whole body until a script has run.
         style = {} if element is body else styles.get(element, {})
         if element is not body and _is_gone(element, style):
@@ -48,14 +55,15 @@ def remove_hidden(body: HtmlElement, sheets: Iterable[str]) -> bool:
         if size := style.get("font-size"):
             is_relative = has_no_size and _RELATIVE_SIZE.fullmatch(size)
             has_no_size = bool(is_relative or _ZERO.fullmatch(size))
-        if is_invisible or has_no_size:
+        if is_invisible or has_no_size or colours.are_alike:
             lost += [element.text or "", *(child.tail or "" for child in element)]
-            element.text = None
+            gap = "" if has_no_size else " "  # It still takes room between the words that show.
+            element.text = element.text and gap
             for child in element:
-                child.tail = None
+                child.tail = child.tail and gap
             if is_invisible and element.tag == "img":
                 element.attrib.clear()
-        waiting += ((child, is_invisible, has_no_size) for child in element)
+        waiting += ((child, is_invisible, has_no_size, colours) for child in element)
     return any(map(str.isalnum, "".join(lost)))
 
 
@@ -69,13 +77,16 @@ def _is_gone(element: HtmlElement, style: Style) -> bool:
     )
 
 
-def _styles(body: HtmlElement, sheets: Iterable[str]) -> dict[HtmlElement, Style]:
-    """Applies the cascade to the few properties that can hide."""
+def _styles(
+    body: HtmlElement, sheets: Iterable[str], properties: tuple[str, ...]
+) -> dict[HtmlElement, Style]:
+    """Applies the cascade to a few properties."""
+    declarations_of = cache(partial(_declarations, properties=properties))
     ranked: dict[HtmlElement, list[Any]] = defaultdict(list)
     root, translator = body.getroottree(), cssselect.HTMLTranslator()
     names = {name for value in root.xpath("//@class | //@id") for name in value.split()}
     for rule in (rule for sheet in sheets for rule in _rules(sheet)):
-        if not (declared := _declarations(tinycss2.serialize(rule.content))):
+        if not (declared := declarations_of(tinycss2.serialize(rule.content))):
             continue
         for text in re.split(r",(?![^()\[\]]*[)\]])", tinycss2.serialize(rule.prelude)):
             if not names.issuperset(_NAME.findall(re.sub(r"[(\[].*[)\]]", "", text))):
@@ -85,8 +96,7 @@ def _styles(body: HtmlElement, sheets: Iterable[str]) -> dict[HtmlElement, Style
                 path = translator.selector_to_xpath(selector, translate_pseudo_elements=True)
                 for element in root.xpath(path):
                     ranked[element] += [(x, selector.specificity(), *y) for x, *y in declared]
-    declarations_of = cache(_declarations)
-    for element in body.iterfind(".//*[@style]"):
+    for element in root.xpath("//*[@style]"):
         ranked[element] += [(x, _INLINE, *y) for x, *y in declarations_of(element.get("style"))]
     return {
         element: {name: value for _, _, name, value in sorted(found, key=lambda x: x[:2])}
@@ -104,11 +114,12 @@ def _rules(sheet: Any) -> Iterator[Any]:
                 yield from _rules(rule.content)
 
 
-def _declarations(text: str) -> list[tuple[bool, str, str]]:
+def _declarations(text: str, properties: tuple[str, ...]) -> list[tuple[bool, str, str]]:
     """Returns for each whether it is important, its name and its value."""
-    found = tinycss2.parse_blocks_contents(text, True) if _MAY_MATTER.search(text) else ()
+    may_matter = any(map(text.lower().__contains__, properties))
+    found = tinycss2.parse_blocks_contents(text, True) if may_matter else ()
     return [
         (each.important, each.lower_name, tinycss2.serialize(each.value).strip().lower())
         for each in found
-        if each.type == "declaration" and each.lower_name in (*_PROPERTIES, *_OFFSETS)
+        if each.type == "declaration" and each.lower_name in properties
     ]

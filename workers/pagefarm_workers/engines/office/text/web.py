@@ -38,6 +38,10 @@ _SITE = (
     "self::article or self::main or self::section or self::blockquote or self::figure"
     " or self::nav or self::footer or self::table])]"
 )
+# These may colour a page in ways that its plain style rules don't tell.
+_MORE_STYLES = re.compile(
+    r"(?i)<script|@import|@layer|@supports|@container|color-scheme|:(is|has|where)\("
+)
 _DEEPEST = 80  # elements; old pages never close theirs
 _SMALLEST_PICTURE = 4  # pixels; a smaller one only makes room, or counts readers
 
@@ -48,10 +52,11 @@ def web_blocks(
     """The menus and the footer of a site's page become margins."""
     root = _parse(markup)
     sheets = _style_sheets(root, resources)
+    has_all_styles = all(sheets) and not _MORE_STYLES.search("".join([markup, *sheets]))
     body = root.find("body")
     body = root if body is None else body
     etree.strip_elements(body, *_NO_TEXT, "head", with_tail=False)
-    if remove_hidden(body, sheets):
+    if remove_hidden(body, sheets, has_all_styles):
         reading.hide("elements that an attribute or a style hides")
     _flatten_deep_elements(body)
     _spell_out(body, reading)
