@@ -14,7 +14,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from pagefarm_core.errors import BadRequest, RequestTimeout, TooLarge, disk_fault
+from pagefarm_core.errors import BadRequest, RequestTimeout, TooLarge
 from pagefarm_core.model.names import printable
 from pagefarm_core.model.options import LIST_OPTIONS
 
@@ -93,16 +93,13 @@ async def receive_bytes(request: Request, target: Path, max_bytes: int, excess: 
     if _announces_more_than(request, max_bytes):
         raise excess
     size, sha256 = 0, hashlib.sha256()
-    try:
-        with target.open("wb") as file:
-            async for block in _body(request):
-                size += len(block)
-                if size > max_bytes:
-                    raise excess
-                sha256.update(block)
-                await run_in_threadpool(file.write, block)
-    except OSError as error:
-        raise disk_fault(error) from error
+    with target.open("wb") as file:
+        async for block in _body(request):
+            size += len(block)
+            if size > max_bytes:
+                raise excess
+            sha256.update(block)
+            await run_in_threadpool(file.write, block)
     return Upload(target, size=size, sha256=sha256.hexdigest())
 
 
@@ -122,8 +119,6 @@ async def receive_files(
                 await run_in_threadpool(reader.parser.write, block)
     except FormParserError:
         raise _malformed_form("The multipart body can't be parsed.", name) from None
-    except OSError as error:
-        raise disk_fault(error) from error
     return reader.finished()
 
 

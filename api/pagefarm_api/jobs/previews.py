@@ -10,7 +10,7 @@ from anyio import CapacityLimiter
 
 from pagefarm_api.jobs.source_cache import SourceCache
 from pagefarm_core.connections.farm import Farm
-from pagefarm_core.errors import DocumentError, disk_fault
+from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.jobs import Job
 from pagefarm_core.process.child import Child, ChildFault
 from pagefarm_core.settings.limits import Limits
@@ -53,8 +53,6 @@ class Previews:
         try:
             with self._sources.borrow(job) as source:
                 yield source
-        except OSError as error:
-            raise disk_fault(error) from error
         except ChildFault as fault:
             raise DocumentError(
                 "page_not_drawn",

@@ -12,7 +12,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 
 from pagefarm_api.http.problems import ERROR_HEADERS, EXAMPLES, MEANINGS, invalid_request
-from pagefarm_core.errors import BadRequest, Notice, Outage, PagefarmError
+from pagefarm_core.errors import BadRequest, Notice, Outage, PagefarmError, disk_fault
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 _TYPES = {401: "authentication_error", 403: "permission_error", 503: "api_error"}
@@ -90,6 +90,10 @@ class MinerURoute(RetryingRoute):
             except RequestValidationError as error:
                 param = str(error.errors()[0]["loc"][-1])
                 return JSONResponse(_error_body(400, invalid_request(error), param), 400)
+            except OSError as error:
+                return JSONResponse(
+                    _error_body(503, disk_fault(error).notice), 503, ERROR_HEADERS[503]
+                )
             except PagefarmError as error:
                 status = 400 if error.http_status == 422 else error.http_status
                 body = _error_body(status, error.notice, getattr(error, "param", None))

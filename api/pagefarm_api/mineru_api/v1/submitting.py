@@ -23,7 +23,7 @@ from pagefarm_api.mineru_api.v1.requests import (
 from pagefarm_api.mineru_api.v1.uploading import FILE, Uploads, no_such_file
 from pagefarm_api.service import Service
 from pagefarm_core.connections.farm import Farm
-from pagefarm_core.errors import DocumentError, disk_fault
+from pagefarm_core.errors import DocumentError
 from pagefarm_core.model.names import printable
 from pagefarm_core.store import MissingObject
 
@@ -82,16 +82,11 @@ def _downloaded(farm: Farm, upload: UploadRecord, path: Path) -> Upload:
         farm.store_without_retries().download(upload.content_key or "", path)
     except MissingObject:
         raise no_such_file() from None
-    except OSError as error:
-        raise disk_fault(error) from error
     return Upload(path, upload.filename, upload.size, upload.sha256 or "")
 
 
 def _written(name: str, content: bytes, path: Path) -> Upload:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise disk_fault(error) from error
+    path.write_bytes(content)
     return Upload(path, name, len(content), hashlib.sha256(content).hexdigest())
 
 
