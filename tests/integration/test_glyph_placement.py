@@ -169,6 +169,25 @@ def test_a_word_stays_whole_where_one_clip_ends_and_the_next_begins():
     assert texts_of(sheet.pdf()) == ["Harbour dues"]
 
 
+@pytest.mark.parametrize(
+    ("drawn", "text"),
+    [
+        (r"(a \256) 278 ( ) -28 (gure of wi\256 rates)", "a figure of wifi rates"),
+        ("(the har ) 210 (-)", "the har-"),
+        ("(the vi ) 230 (deo - live)", "the video - live"),
+    ],
+)
+def test_a_space_that_only_a_typesetter_needed_splits_no_word(drawn, text):
+    resources = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Times-Roman>>>>>>"
+    objects = {
+        1: "<</Type/Catalog/Pages 2 0 R>>",
+        2: "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        3: f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources{resources}>>",
+        4: stream(f"BT /F 10 Tf 72 400 Td [{drawn}] TJ ET"),
+    }
+    assert texts_of(assembled(objects)) == [text]
+
+
 def in_a_missing_font(text, advance, rotation=0):
     """Ten points high, with each letter `advance` thousandths of that wide."""
     matrix = "0 1 -1 0" if rotation else "1 0 0 1"

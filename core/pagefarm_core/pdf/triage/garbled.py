@@ -103,7 +103,8 @@ def _has_shuffled_letters(text: str) -> bool:
     Judged by passages, since one font of several may be wrong, and on distinct words, since a
     table repeats its abbreviations.
     """
-    words = dict.fromkeys(_LATIN_WORD.findall(text))
+    tokens = dict.fromkeys(text.split())  # which spares the pattern most of the text
+    words = dict.fromkeys(_LATIN_WORD.findall(" ".join(tokens)))
     odd = [*map(_is_unspeakable, words)]
     if len(odd) < 15:
         return False

@@ -125,10 +125,8 @@ def _attach_signs(row: list[Cell]) -> None:
 
 def _compact(cells: list[Cell]) -> Grid:
     """Leaves out the rows and columns that are only spacers."""
-    rows, columns = (
-        needed_places([x.rows for x in cells]),
-        needed_places([x.columns for x in cells]),
-    )
+    rows = needed_places([x.rows for x in cells])
+    columns = needed_places([x.columns for x in cells])
     grid: Grid = [[] for _ in rows]
     for cell in cells:
         cell.rows, cell.columns = (

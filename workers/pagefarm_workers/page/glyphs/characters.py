@@ -26,7 +26,7 @@ _PLAIN_CODES = np.arange(0x10000)
 _PLAIN_CODES[[9, 10, 13, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]] = _SPACE
 _PLAIN_CODES[[0xAD, 0xFFFE]] = ord("-")
 _PLAIN_CODES[[0x200B, 0xFEFF, 0xFFFF]] = _NOT_SHOWN
-_NO_WIDTH = 0.15  # points
+_NO_WIDTH = 0.25  # points; a printer's driver rounds places to dots of 300 dpi
 _PLAIN_SPACE = 0.18  # ems
 _LONG_OBJECT = 20  # glyphs
 FIRST_CJK = 0x2E80
@@ -120,27 +120,27 @@ def read_glyphs(text_page: int) -> Glyphs:
     is_first = are_new(objects)
     shared = read_text_objects(text_page, objects[is_first].tolist(), indices[is_first].tolist())
     owners = is_first.cumsum() - 1
-    angles, sizes, styles, colours, opacities, fonts = (column[owners] for column in shared[:6])
-    origins = _origins(text_page, indices, starts[0], np.flatnonzero(is_first), is_reordered)
-    if len(rows := np.flatnonzero(are_generic(shared)[owners])):
-        origins[rows] = gather(ORIGIN, text_page, indices[rows].tolist(), float, 2)
+    fonts, is_generic = shared.fonts[owners], are_generic(shared)
+    firsts = np.flatnonzero(is_first)
+    origins = _origins(text_page, indices, starts[0], firsts, is_generic | is_reordered)
+    if len(rows := np.flatnonzero(is_generic[owners])):
         boxes[rows] = fitted(boxes[rows], origins[rows], codes[rows], owners[rows], shared)
     is_level = np.abs(np.sin(np.radians(shared.angles))) < 0.7
     widths = np.where(is_level[owners], *(ends - starts))
-    sizes = _true_sizes(sizes, widths, np.where(codes < FIRST_CJK, fonts, -1))
+    sizes = _true_sizes(shared.sizes[owners], widths, np.where(codes < FIRST_CJK, fonts, -1))
     is_apart = ~is_first
     is_apart[1:] &= starts[0, 1:] - ends[0, :-1] > _PLAIN_SPACE * sizes[1:]
     glyphs = Glyphs(
         codes,
         boxes,
         origins,
-        angles,
+        shared.angles[owners],
         sizes,
         _spaces_before(text_page, given == _SPACE, indices, is_apart),
         objects,
-        styles,
-        colours,
-        opacities,
+        shared.styles[owners],
+        shared.colours[owners],
+        shared.opacities[owners],
         fonts,
         indices,
     )
@@ -151,14 +151,15 @@ def read_glyphs(text_page: int) -> Glyphs:
 
 
 def _origins(
-    text_page: int, indices: np.ndarray, lefts: np.ndarray, firsts: np.ndarray, is_reordered: bool
+    text_page: int, indices: np.ndarray, lefts: np.ndarray, firsts: np.ndarray, is_odd: np.ndarray
 ) -> np.ndarray:
     """In a long and level text object, the left side of a glyph stands for its origin.
 
-    That spares prose a call for each glyph. `firsts` are the first glyphs of the objects.
+    That spares prose a call for each glyph. `firsts` are the first glyphs of the objects, and
+    `is_odd` marks the objects for which it doesn't hold.
     """
     lengths = np.append(firsts[1:], len(indices)) - firsts
-    long = np.flatnonzero((lengths >= _LONG_OBJECT) & (not is_reordered))
+    long = np.flatnonzero((lengths >= _LONG_OBJECT) & ~is_odd)
     ends = indices[np.append(firsts[long], firsts[long] + lengths[long] - 1)].tolist()
     (start, end), (level, last) = gather(ORIGIN, text_page, ends, float, 2).T.reshape(2, 2, -1)
     baselines = np.full(len(firsts), np.nan)

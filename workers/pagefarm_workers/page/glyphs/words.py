@@ -73,7 +73,10 @@ def _word_starts(glyphs: Glyphs, firsts: np.ndarray) -> np.ndarray:
     # In letter-spaced text, a space is a gap that is wider than the ones beside it.
     starts = gaps - np.minimum(padded[:-2], padded[2:]).clip(0, _WIDEST_TRACKING) > _SPACE
     starts |= (glyphs.spaces == GUESSED_SPACE) & (gaps > _GUESSED_SPACE)
-    starts |= (glyphs.spaces == WRITTEN_SPACE) & (gaps > _WRITTEN_SPACE)
+    # Some writers draw a space inside a ligature, or a squeezed one before a line's last hyphen.
+    is_filler = ~np.roll(are_new(glyphs.boxes[:, 0]), 1) | (glyphs.codes == ord("-"))
+    is_filler &= abs(gaps) < _GUESSED_SPACE
+    starts |= (glyphs.spaces == WRITTEN_SPACE) & (gaps > _WRITTEN_SPACE) & ~is_filler
     for dots in _LEADER.finditer(glyphs.text):  # they are no part of a word
         starts[dots.start()] = starts[dots.end() % len(starts)] = True
     return np.flatnonzero(starts)

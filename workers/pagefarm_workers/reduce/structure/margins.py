@@ -19,8 +19,7 @@ LONGEST_LABEL = 4  # words before a serial number
 MOST_HEADS, SHORTEST_HEAD, LEAST_LIKENESS = 20, 12, 0.9  # that OCR may misread; letters; a share
 
 _KINDS = (*TITLES, "text", "table", "caption", "legend", "note")
-# Where case is ignored, a Turkish İ would pass for an i.
-_ROMAN = r"(?=[ivxl])(?!\S*(?-i:İ))(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
+_ROMAN = r"(?a:(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3}))"  # a Turkish İ is no numeral
 _FIGURE = re.compile(
     rf"(?<![\d.,])(?:(?:\d{{1,2}}|\b[A-Z])[-\u2013])?(?P<arabic>\d{{1,6}})(?![.,]?\d)"
     rf"|(?:\A|(?<=\s))(?P<last>{_ROMAN})\Z|\A(?P<first>{_ROMAN})(?=\s)",

@@ -60,7 +60,7 @@ def mark_lines(glyphs: Glyphs, rules: Rules) -> Rules:
     """Styles the text that a rule underlines or strikes out. Returns the other rules."""
     if not rules.horizontal or not len(glyphs):
         return rules
-    order = np.argsort(glyphs.origins[:, 1])
+    order = np.argsort(glyphs.origins[:, 1], kind="stable")  # the fastest on rows in order
     baselines, reach = glyphs.origins[order, 1], glyphs.sizes.max()
     centres, others = glyphs.centres[:, 0], []
     for rule in rules.horizontal:
@@ -75,7 +75,7 @@ def mark_lines(glyphs: Glyphs, rules: Rules) -> Rules:
             len(own) > 0 and _follows(rule, boxes, size) and not _meets_a_vertical(rule, rules)
         )
         if is_its_own or (len(own) > 0 and style == "struck" and _strikes(rule, boxes, size)):
-            glyphs.restyle(np.isin(np.arange(len(glyphs)), own), **{style: True})
+            glyphs.restyle(own, **{style: True})
         else:
             others.append(rule)
     return Rules(others, rules.vertical)

@@ -56,14 +56,15 @@ def are_hidden(
     """`orders` says when each glyph is drawn, and `windows` which box clips it."""
     paints = [*drawings.paints, Paint(-1, page, WHITE)]
     on_top = paint_at(glyphs, drawings.paints, page)
-    times, colours = np.array([(paint.order, paint.colour) for paint in paints])[on_top].T
-    heights = np.array([paint.box.height for paint in paints])[on_top]
+    times, boxes, colours = map(np.array, zip(*paints, strict=True))
+    times, grounds, colours = times[on_top], brightness(colours)[on_top], colours[on_top]
+    heights = (boxes[:, 3] - boxes[:, 1])[on_top]
     is_covered, is_clear = times > orders, glyphs.opacities == 0
     own = brightness(glyphs.colours)
     is_alike = np.where(
         colours == UNKNOWN,
         (own > _PALE) | (heights < 3 * glyphs.sizes),
-        abs(own - brightness(colours)) * glyphs.opacities < _LIKE_ITS_GROUND,
+        abs(own - grounds) * glyphs.opacities < _LIKE_ITS_GROUND,
     )
     is_clipped = ~_are_in_window(glyphs, windows)
     hidden = is_clear | is_clipped
