@@ -43,6 +43,8 @@ def without_interruptions(elements: list[Element]) -> list[Element]:
         cut = _start_of_interruption(earlier, rest, alike)
         if cut is None or (first and not cut) or not _is_insert(earlier[cut:]):
             continue
+        if cut and _is_in_flow(earlier[cut - 1 :], rest):
+            continue
         start, end = first + cut, index + 1
         while end < len(elements) and is_like(elements[end], rest):
             end += 1
@@ -106,6 +108,17 @@ def _is_insert(elements: list[Element]) -> bool:
     texts = [x for x in elements if isinstance(x, Paragraph) and x.kind in ("text", "heading")]
     is_maths = any(word.style.maths for x in texts for word in x.lines[0].words)
     return bool(texts) and not is_maths
+
+
+def _is_in_flow(elements: list[Element], rest: Paragraph) -> bool:
+    """Whether they are all text of its column and of about its size, as a manual's examples are."""
+    size = typical_size(rest.lines)
+    return all(
+        isinstance(x, Paragraph)
+        and x.box.shared_width(rest.box) > 0
+        and (_is_heading(x) or ratio(typical_size(x.lines), size) < SAME_MEASURED_SIZE)
+        for x in elements
+    )
 
 
 def _breaks_off(element: Element) -> bool:
