@@ -69,6 +69,14 @@ def test_a_box_at_the_top_of_a_page_follows_the_sentence_from_the_page_before(tm
     assert markdown(tmp_path, sheet).startswith("and so on. The harbour")
 
 
+def test_an_example_stays_between_the_halves_of_its_sentence(tmp_path):
+    first = ["The mate and the cook stand on the north quay and"]
+    first += ["they signal to the boats far at sea, where the call"]
+    sheet = Sheet().lines(72, 200, first).text(100, 245, "flag red three", 11, "Helvetica")
+    sheet.paragraph(72, 285, f"means that the harbour is closed. {ORCHARD}", 230)
+    assert re.search(r"the call\s+flag red three\s+means that", markdown(tmp_path, sheet))
+
+
 def test_numbered_and_lettered_items_nest_by_their_indents(tmp_path):
     items = [(0, "1."), (1, "a)"), (1, "b)"), (2, "•"), (0, "2."), (1, "1."), (0, "3.")]
     sheet = Sheet()
@@ -160,6 +168,30 @@ def test_a_note_at_the_edge_of_one_page_stays(tmp_path, count, note, y):
     assert note in text and not re.search(r"\d", text)
 
 
+def test_a_column_of_numbers_at_the_top_of_a_page_is_no_page_number(tmp_path):
+    uses = ["holds the line at low tide", "marks the way to the quay", "lifts the crates on deck"]
+    sheet = Sheet().paragraph(72, 300, HARBOUR)
+    for n, name in enumerate(["Bollard", "Buoy", "Crane", "Cleat", "Beacon", "Winch"]):
+        y = 80 + 13 * n
+        sheet.text(72, y, name).text(190, y, str(n % 4 + 1)).text(260, y, uses[n % 3])
+    assert "| Bollard | 1 | holds the line at low tide |" in markdown(tmp_path, sheet)
+
+
+def test_a_number_among_words_that_no_other_page_bears_out_stays(tmp_path):
+    sheet = Sheet()
+    for page, text in enumerate([HARBOUR, ORCHARD, HARBOUR[4:], ORCHARD[4:], HARBOUR], 1):
+        sheet.text(300, 760, str(page + 40)).paragraph(72, 200, text)
+        if page == 4:
+            sheet.text(72, 50, "Crates lost at sea").text(300, 50, "3").text(72, 63, "this spring")
+        sheet.canvas.showPage()
+    assert re.findall(r"\d+", document(tmp_path, sheet, 5)) == ["3"]
+
+
+def test_the_last_brace_of_a_listing_at_the_foot_of_a_page_stays(tmp_path):
+    sheet = Sheet().paragraph(72, 200, HARBOUR).text(72, 760, "}", 10, "Courier")
+    assert "}" in markdown(tmp_path, sheet)
+
+
 def test_a_heading_close_to_the_top_of_a_lone_page_stays(tmp_path):
     sheet = Sheet().text(72, 36, "Accrued Expenses", font=BOLD).paragraph(72, 58, HARBOUR)
     assert markdown(tmp_path, sheet) == f"## Accrued Expenses\n\n{HARBOUR}"
@@ -185,6 +217,12 @@ def test_a_word_processors_letter_o_is_a_bullet_also_close_to_its_text(tmp_path)
     for y, name in ((214, "Coats"), (228, "Hats")):
         sheet.text(90, y, "o", font="Courier").text(102, y, name)
     assert markdown(tmp_path, sheet).split() == ["-", "Clothes", "-", "Coats", "-", "Hats"]
+
+
+def test_the_title_of_a_lone_page_stays_though_an_address_is_below_it(tmp_path):
+    sheet = Sheet().text(200, 40, "Tide Reference Card", 18)
+    sheet.text(200, 53, "see also http://example.org/tides", 8).paragraph(72, 120, HARBOUR)
+    assert headings(markdown(tmp_path, sheet))[0].endswith("# Tide Reference Card")
 
 
 def test_a_title_of_two_plain_rows_at_the_top_of_a_lone_page_stays(tmp_path):

@@ -12,7 +12,7 @@ from pagefarm_workers.layout.elements import Kind, Paragraph
 from pagefarm_workers.layout.text.paragraphs import SHORT_LINE, SMALL, is_display_type
 from pagefarm_workers.page import wording
 from pagefarm_workers.page.geometry import Box, runs, union
-from pagefarm_workers.page.lines import Line, merged, rows_of
+from pagefarm_workers.page.lines import Line, merged, rows_of, share
 from pagefarm_workers.page.model import Rules
 
 # How far from the edge a band may lie, as a share of the page's height.
@@ -28,6 +28,7 @@ PLAIN_REACH = 0.065
 FIRST_COLUMN = 0.35  # of the page's width, within which it starts
 BAND_GAP, RULE_GAP, WIDE_GAP, PIECE_GAP = 0.7, 1.2, 1.5, 4  # ems
 MOST_BANDS, MOST_ROWS = 3, 4
+MOST_NUMBERED_ROWS = 2  # More belong to a table that goes on from the page before.
 LARGEST, TITLE_SIZE = 1.3, 1.15  # times the size of the body text
 USUAL_SIZE = 25  # pixels; a page of references has a running head that is larger than its text
 
@@ -106,7 +107,8 @@ def _bands(
     for group in groups[:MOST_BANDS]:
         if is_close := len(group) > MOST_ROWS:  # a row with a page number may touch the text
             is_above_text = any(x in body_text.lines for n in group[:MOST_ROWS] for x in rows[n])
-            group = [*takewhile(lambda n: _has_page_number(rows[n]), group[:2])] * is_above_text
+            group = [*takewhile(lambda n: _has_page_number(rows[n]), group)]
+            group *= is_above_text and len(group) <= MOST_NUMBERED_ROWS
         if not group:
             break
         lines, box = [x for n in group for x in rows[n]], union(boxes[n] for n in group)
@@ -145,7 +147,10 @@ def _bands(
 
 
 def _is_text(lines: list[Line], band: EdgeBand, body_text: BodyText) -> bool:
-    """Whether the lines are running text, a formula, a caption, a note or a contents entry."""
+    """Whether the lines are running text, code, a formula, a caption, a note or a contents entry."""
+    is_code = share(lines, lambda style: style.monospaced) == 1 and not body_text.is_monospaced
+    if is_code and not band.is_sure and _size(lines, body_text) < TITLE_SIZE:
+        return True
     for line in lines:
         is_note = line.words[0].spans[0][1].script > 0 or (_is_entry(line) and not band.is_sure)
         if is_note or wording.CAPTION.match(line.text) or wording.LEADER.search(line.text):

@@ -13,6 +13,7 @@ from pagefarm_workers.reduce.structure.wording import could_be_heading, is_misre
 
 TOP_ZONE, BOTTOM_ZONE, SAME_PLACE = 0.25, 0.85, 0.012  # shares of the page's height
 NEAR_PAGES, MOST_AHEAD = (-4, -3, -2, -1, 1, 2, 3, 4), 2  # pages
+FEWEST_PAGES = 4  # in a shorter document, a running head need not come twice
 OFF_CENTRE = 0.03  # of the page's width
 LONGEST_PAGE_NUMBER = 3  # digits, on a page that has no others to count by
 LONGEST_LABEL = 4  # words before a serial number
@@ -122,6 +123,7 @@ def _take_out_page_numbers(lines: list[EdgeLine], is_prose: bool, is_single_page
     """Removes the page number from each line: one labelled so, or that counts up with the pages."""
     texts = {line: _TIME_OF_PRINTING.sub("", line.block.text.strip()) for line in lines}
     printed = {(line.block.page, text) for line, text in texts.items()}
+    on_edge = Counter((line.block.page, line.at_top) for line in lines if line.is_apart)
     offsets: dict[int, set[int]] = defaultdict(set)
     figures = {}
     for line, text in texts.items():
@@ -134,6 +136,8 @@ def _take_out_page_numbers(lines: list[EdgeLine], is_prose: bool, is_single_page
         for offset, without in figures[line].items() if rest == text else ():
             support = sum(offset in offsets.get(page + step, ()) for step in NEAR_PAGES)
             counts_anew = not letters(without) and (offset <= MOST_AHEAD or len(offsets) == 1)
+            # Among several rows, a number that no page nearby bears out may be a cell or a mark.
+            counts_anew &= len(offsets) < FEWEST_PAGES or on_edge[page, line.at_top] <= 2
             is_alone = is_single_page and line.is_centred_number
             if (support or counts_anew) if line.is_apart else (support > 1 or is_alone):
                 rest = without

@@ -10,13 +10,12 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from pagefarm_workers.reduce.structure.margins import EdgeLine, edge_lines
+from pagefarm_workers.reduce.structure.margins import FEWEST_PAGES, EdgeLine, edge_lines
 from pagefarm_workers.reduce.structure.summary import MARGINS, TITLES, Page, Style, Summary
 from pagefarm_workers.reduce.structure.wording import is_caption, is_remark
 
-FEWEST_PAGES = 4  # in a shorter document, a running head need not come twice
 MANY = 3  # pages, or lines in one place
-LARGE = 1.2  # times the size of the body text
+LARGE, TITLE = 1.2, 1.3  # times the size of the body text
 LONG = 100  # characters of a paragraph
 # As shares: of the pages, of the lines in one place, and of a page's height.
 NEARLY_ALL, LEAST_RUNNING_SEAMS = 0.8, 0.08
@@ -24,6 +23,7 @@ MOST, SOME = 0.6, 0.25
 TALL_TABLE = 0.3
 
 _FIGURES = re.compile(r"\W*\d[\d\W]*")
+_NOT_OF_A_TITLE = re.compile(r"\d|©|://|www\.")
 
 
 def mark_running_heads(pages: list[Page], body: Style | None) -> list[EdgeLine]:
@@ -129,12 +129,21 @@ class _Edges:
         if self._count >= FEWEST_PAGES or (is_figure and self._count > 1):
             return line.block.is_tagged and not is_figure
         if not band or band.is_sure:
-            return True
+            return not (band and self._is_title(line))
         if line.at_top and not band.signs:  # it heads the text itself, unless something else does
             below = self._by_number[line.block.page][line.block.position + 1 :][:1]
             return any(x.guess in TITLES or (x.band and x.band.is_sure) for x in below)
         is_set_off = "isolated" in band.signs and "ruled" in band.signs
         return self._count == 1 and (is_set_off or not line.may_be_heading)
+
+    def _is_title(self, line: EdgeLine) -> bool:
+        """Whether it has the first page's largest type, and only its neighbours look like a head."""
+        block, page = line.block, self._by_number[line.block.page]
+        is_first = line.at_top and block.page == 1 and not _NOT_OF_A_TITLE.search(block.text)
+        if not (is_first and block.style and self._body):
+            return False
+        sizes = [x.style.size for x in page if x.style and not x.band]
+        return block.style.size > max([TITLE * self._body.size, *sizes])
 
     def is_usual(self, line: EdgeLine) -> bool:
         """Whether it comes on nearly every page."""
@@ -152,7 +161,7 @@ class _Edges:
         if not line.at_top:
             return "note" if self._is_prose and not self._is_last_row(line) else "text"
         is_display = line.block.band and "display" in line.block.band.signs
-        return "heading" if is_display else "text"
+        return "heading" if is_display or self._is_title(line) else "text"
 
     def _is_note(self, line: EdgeLine) -> bool:
         """Whether it is a remark, a caption, a footnote or a total, wherever it stands."""
