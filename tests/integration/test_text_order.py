@@ -187,6 +187,25 @@ def test_a_number_among_words_that_no_other_page_bears_out_stays(tmp_path):
     assert re.findall(r"\d+", document(tmp_path, sheet, 5)) == ["3"]
 
 
+def test_a_column_of_descriptions_in_lower_case_stays_in_its_table(tmp_path):
+    uses = ["holds the line at low tide and at high tide", "marks the way to the quay"]
+    uses += ["lifts all the heavy crates", "warns the boats of rocks"]
+    sheet = Sheet().paragraph(72, 400, HARBOUR)
+    for n in range(12):
+        y = 200 + 13 * n
+        sheet.text(72, y, f"Item {'ABC'[n % 3]}{n}").text(190, y, f"{n % 5 + 1}.5")
+        sheet.text(260, y, uses[n % 4])
+    assert "| Item B1 | 2.5 | marks the way to the quay |" in markdown(tmp_path, sheet)
+
+
+def test_a_listing_that_outweighs_the_prose_of_its_page_is_still_a_listing(tmp_path):
+    rows = [f"harbour open berth {name} with tide and wind" for name in "abcdefghijklmnopqrst"]
+    sheet = Sheet().paragraph(72, 120, f"{HARBOUR} {ORCHARD}", 300)
+    for n, row in enumerate(rows):
+        sheet.text(90, 300 + 12 * n, row, 10, "Courier")
+    assert "\n".join(rows) in markdown(tmp_path, sheet)
+
+
 def test_the_last_brace_of_a_listing_at_the_foot_of_a_page_stays(tmp_path):
     sheet = Sheet().paragraph(72, 200, HARBOUR).text(72, 760, "}", 10, "Courier")
     assert "}" in markdown(tmp_path, sheet)

@@ -41,6 +41,12 @@ class BodyText:
     """The measures are the document's own, and not OCR's estimates."""
     is_monospaced: bool
 
+    def is_prose(self, line: object) -> bool:
+        """Whether it runs on, and is not a line of code that only seems to."""
+        if not isinstance(line, Line) or line not in self.lines:
+            return False
+        return self.is_monospaced or not _is_code(line)
+
 
 def ratio(one: float, other: float) -> float:
     """Divides the larger of two measures by the smaller."""
@@ -64,6 +70,10 @@ def find_body_text(lines: list[Line]) -> BodyText:
                 if below.box.shared_width(line.box) > 0:
                     pairs += [(line, below)] if _runs_on(line, below) else []
                     break
+    lines_that_run = frozenset(chain.from_iterable(pairs))
+    # Beside proportional prose, monospaced lines are code, which doesn't set the measures.
+    proportional = [pair for pair in pairs if not all(map(_is_code, pair))]
+    pairs = proportional if len(proportional) >= FEWEST_PAIRS else pairs
     running = [line for pair in pairs for line in pair]
     sample = running if len(pairs) >= FEWEST_PAIRS else horizontal
     size = typical_size(sample)
@@ -76,13 +86,17 @@ def find_body_text(lines: list[Line]) -> BodyText:
     strokes = [*chain.from_iterable([line.stroke] * len(line.words) for line in own)]
     steps = [(b.box.y - a.box.y) / size for a, b in pairs if ratio(a.size, size) < SAME_SIZE]
     return BodyText(
-        frozenset(running),
+        lines_that_run,
         size,
         median(strokes or [0]),
         median(steps or [USUAL_LEADING]),
         is_exact=bool(lines) and lines[0].is_exact,
         is_monospaced=share(sample, lambda style: style.monospaced) > 0.5,
     )
+
+
+def _is_code(line: Line) -> bool:
+    return all(word.style.monospaced for word in line.words)
 
 
 def _runs_on(line: Line, below: Line) -> bool:

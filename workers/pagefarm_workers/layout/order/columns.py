@@ -175,7 +175,7 @@ def _is_gutter(cut: _Cut, body_text: BodyText) -> bool:
     left, right = (union(item.box for item in side) for side in sides)
     if left.shared_height(right) <= 0 or len(cut.insets) > min(map(len, sides)) / 2:
         return False
-    running = [sum(item in body_text.lines for item in side) for side in sides]
+    running = [sum(map(body_text.is_prose, side)) for side in sides]
     if min(running) >= FEWEST_RUNNING or all(map(_is_mostly_wordy, sides)):
         return True
     if all(map(_is_headed_text, sides)):  # as the two halves of a slide are

@@ -168,7 +168,11 @@ def _level(lines: list[Line], others: list[Line], slack: float) -> list[Line]:
 
 
 def _is_running(block: list[Line], body_text: BodyText) -> bool:
-    return sum(line in body_text.lines for line in block) > len(block) / 2
+    """Cells may start in lower case too, but they leave room for the next one's first word."""
+    lines = sorted((line for line in block if line in body_text.lines), key=lambda x: x.box.y)
+    right = max((line.box.right for line in lines), default=0)
+    short = sum(a.box.right + a.size + b.words[0].box.width < right for a, b in pairwise(lines))
+    return len(lines) - short > len(block) / 2
 
 
 def _are_cells(
