@@ -206,6 +206,13 @@ def test_a_listing_that_outweighs_the_prose_of_its_page_is_still_a_listing(tmp_p
     assert "\n".join(rows) in markdown(tmp_path, sheet)
 
 
+def test_a_numbered_listing_goes_on_over_its_blank_lines(tmp_path):
+    sheet = Sheet().paragraph(72, 120, f"{HARBOUR} {ORCHARD}", 300)
+    for n, row in enumerate(["open(gate);", "", "wait(tide);", "", "close(gate);"], 1):
+        sheet.text(72, 300 + 12 * n, str(n), 7).text(90, 300 + 12 * n, row, 10, "Courier")
+    assert markdown(tmp_path, sheet).count("```") == 2
+
+
 def test_the_last_brace_of_a_listing_at_the_foot_of_a_page_stays(tmp_path):
     sheet = Sheet().paragraph(72, 200, HARBOUR).text(72, 760, "}", 10, "Courier")
     assert "}" in markdown(tmp_path, sheet)

@@ -24,6 +24,7 @@ from pagefarm_workers.layout.tables.regions.look_alikes import (
 from pagefarm_workers.layout.tables.regions.ruled import is_closed, ruled_regions
 from pagefarm_workers.layout.tables.regions.sides import side_by_side
 from pagefarm_workers.layout.tables.regions.subdividing import subdivided
+from pagefarm_workers.layout.text.listings import is_code
 from pagefarm_workers.page.geometry import Box, union
 from pagefarm_workers.page.lines import Line, rows_of
 from pagefarm_workers.page.model import Page
@@ -101,6 +102,8 @@ class _Finder:
         if len(inside) < 2 * len(header) or self.free.has_taken(box):
             return
         if len(side_by_side(inside, self.free)) > 1 or is_pseudocode(inside) or is_contents(inside):
+            return
+        if is_code(rows_of(inside)):
             return
         grid = build_grid(inside, box, self.free)
         is_table = is_headed_table(grid, header, self._body_text.size)

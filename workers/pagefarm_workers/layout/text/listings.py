@@ -1,7 +1,7 @@
 """Finds the text whose lines must stay lines: code, and tables of contents."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import pairwise
 from statistics import median
 
 from pagefarm_workers.layout.body_text import BodyText
@@ -14,12 +14,12 @@ NEARLY_ALL = 0.9  # of a row's characters
 CODE_ROWS = 0.3  # of the rows, that have the signs of code
 ADDRESS_ROWS = 3  # at most, of a wrapped address in monospaced type
 BLANK_LINE = 1.6  # times the usual step from row to row
-LONGEST_LINE, LONGEST_ENTRY = 300, 600  # characters
+LONGEST_NUMBER, LONGEST_LINE, LONGEST_ENTRY = 6, 300, 600  # characters
 FEWEST_ENTRIES = 3
 ENTRY_ROWS = 0.3  # of the rows of a table of contents
 MOST_FALLS = 0.2  # of the steps from one of its page numbers to the next
 
-_CODE_SIGN = re.compile(r"[{}=]|\w\(\S|;$|^\s*(//|#|\$ )|</?\w+>|\w_\w")
+_CODE_SIGN = re.compile(r"[{}=]|\w\(\S|;$|^\s*(//|#|\$ )|^\d+ #(?!\w)|</?\w+>|\w_\w")
 _ADDRESS = re.compile(r"\S*(@\S+\.|\w/\w)\S+")
 _ENTRY = re.compile(
     r"(?P<title>.*?[^\W\d].*?) ?(?:[.·…] ?){4,}(?P<page>(?:\w{1,3}[-\u2013])?\d{1,4}|[ivxlc]{1,6})"
@@ -32,9 +32,8 @@ def extract_code(lines: list[Line], body_text: BodyText) -> list[Item]:
     if not any(word.style.monospaced for line in lines for word in line.words[:2]):
         return list(lines)
     items: list[Item] = []
-    for is_fixed, group in groupby(rows_of(lines), lambda row: is_monospaced([row])):
-        rows = list(group)
-        signs = sum(bool(_CODE_SIGN.search(merged(row).text)) for row in rows)
+    for is_fixed, rows in _runs_by_type(rows_of(lines)):
+        signs = _count_signs(rows) if is_fixed else 0
         is_set_off = not body_text.is_monospaced and (len(rows) > 1 or signs > 0)
         is_tail = len(rows) == 1 and (rows[0][0] in body_text.lines or "://" in rows[0][0].text)
         is_tail |= (
@@ -42,11 +41,37 @@ def extract_code(lines: list[Line], body_text: BodyText) -> list[Item]:
             and bool(_ADDRESS.fullmatch(merged(rows[0]).text))
             and not signs
         )
-        if is_fixed and not is_tail and (is_set_off or signs > max(1, CODE_ROWS * len(rows))):
+        if is_fixed and not is_tail and (is_set_off or is_code(rows)):
             items.append(_code(rows))
         else:
             items += [line for row in rows for line in row]
     return items
+
+
+def is_code(rows: list[list[Line]]) -> bool:
+    """Whether the rows are monospaced, and many have the signs of code."""
+    return is_monospaced(rows) and _count_signs(rows) > max(1, CODE_ROWS * len(rows))
+
+
+def _count_signs(rows: list[list[Line]]) -> int:
+    return sum(bool(_CODE_SIGN.search(merged(row).text)) for row in rows)
+
+
+def _runs_by_type(rows: list[list[Line]]) -> list[tuple[bool, list[list[Line]]]]:
+    """Runs of rows, and whether they are monospaced. A numbered listing's blank lines count too."""
+    found: list[tuple[bool, list[list[Line]]]] = []
+    for row in rows:
+        is_fixed = is_monospaced([row])
+        if found and (found[-1][0] == is_fixed or _is_next_number(found[-1][1][-1], row)):
+            found[-1][1].append(row)
+        else:
+            found.append((is_fixed, [row]))
+    return found
+
+
+def _is_next_number(above: list[Line], row: list[Line]) -> bool:
+    last, text = above[0].words[0].text, merged(row).text
+    return last.isdecimal() and len(last) < LONGEST_NUMBER and text == str(int(last) + 1)
 
 
 def is_monospaced(rows: list[list[Line]]) -> bool:
