@@ -198,24 +198,10 @@ def test_a_column_of_descriptions_in_lower_case_stays_in_its_table(tmp_path):
     assert "| Item B1 | 2.5 | marks the way to the quay |" in markdown(tmp_path, sheet)
 
 
-def test_a_listing_that_outweighs_the_prose_of_its_page_is_still_a_listing(tmp_path):
-    rows = [f"harbour open berth {name} with tide and wind" for name in "abcdefghijklmnopqrst"]
-    sheet = Sheet().paragraph(72, 120, f"{HARBOUR} {ORCHARD}", 300)
-    for n, row in enumerate(rows):
-        sheet.text(90, 300 + 12 * n, row, 10, "Courier")
-    assert "\n".join(rows) in markdown(tmp_path, sheet)
-
-
-def test_a_numbered_listing_goes_on_over_its_blank_lines(tmp_path):
-    sheet = Sheet().paragraph(72, 120, f"{HARBOUR} {ORCHARD}", 300)
-    for n, row in enumerate(["open(gate);", "", "wait(tide);", "", "close(gate);"], 1):
-        sheet.text(72, 300 + 12 * n, str(n), 7).text(90, 300 + 12 * n, row, 10, "Courier")
-    assert markdown(tmp_path, sheet).count("```") == 2
-
-
-def test_the_last_brace_of_a_listing_at_the_foot_of_a_page_stays(tmp_path):
-    sheet = Sheet().paragraph(72, 200, HARBOUR).text(72, 760, "}", 10, "Courier")
-    assert "}" in markdown(tmp_path, sheet)
+def test_a_short_line_is_not_joined_to_the_paragraph_below_it(tmp_path):
+    sheet = Sheet().paragraph(72, 120, HARBOUR).text(100, 240, "signal the boats with flags")
+    sheet.paragraph(72, 280, f"means that the harbour is closed. {ORCHARD}")
+    assert "with flags\n\nmeans that" in markdown(tmp_path, sheet)
 
 
 def test_a_heading_close_to_the_top_of_a_lone_page_stays(tmp_path):

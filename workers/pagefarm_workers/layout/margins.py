@@ -147,7 +147,7 @@ def _bands(
 
 
 def _is_text(lines: list[Line], band: EdgeBand, body_text: BodyText) -> bool:
-    """Whether the lines are running text, code, a formula, a caption, a note or a contents entry."""
+    """Whether the lines are prose, code, a formula, a caption, a note or a contents entry."""
     is_code = share(lines, lambda style: style.monospaced) == 1 and not body_text.is_monospaced
     if is_code and not band.is_sure and _size(lines, body_text) < TITLE_SIZE:
         return True

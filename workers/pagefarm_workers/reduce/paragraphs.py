@@ -3,13 +3,23 @@
 import re
 
 from pagefarm_core.content.joins import BROKEN_WORD
-from pagefarm_core.model.blocks import Block, Evidence, Float, ListItem, Margin, Note, Paragraph
+from pagefarm_core.model.blocks import (
+    Block,
+    Code,
+    Evidence,
+    Float,
+    ListItem,
+    Margin,
+    Note,
+    Paragraph,
+)
 from pagefarm_workers.page.wording import ends_sentence, opens_item, starts_mid_sentence
 from pagefarm_workers.reduce.structure.hyphens import HYPHENS, Spellings
 from pagefarm_workers.reduce.structure.numbering import number_of
 from pagefarm_workers.reduce.structure.wording import is_caption
 
 SHORTEST_PARAGRAPH = 60  # characters; a label doesn't run on
+FULL_LINE = 0.8  # the share of the width of its page's widest paragraph
 SAME_INDENT = 0.01  # the share of the page's width
 SAME_SIZE, NOTE_SIZE = 1.15, 1.4  # ratios of two sizes of type
 
@@ -30,9 +40,10 @@ class ParagraphSeams:
 
     def mark(self, blocks: list[Block]) -> None:
         first: ListItem | None = None
+        widest = max((_width(x) for x in blocks if isinstance(x, Paragraph)), default=0)
         for block in blocks:
             last = self._last if self._last and block.page - self._last.page <= 1 else None
-            if isinstance(block, Paragraph) and last and _goes_on(last, block):
+            if isinstance(block, Paragraph) and last and _goes_on(last, block, widest):
                 block.continues, ending = True, last.text.rstrip()[-80:]
                 if BROKEN_WORD.search(ending):
                     block.keeps_hyphen = self._spellings.has_hyphen(ending[:-1], block.text)
@@ -53,7 +64,7 @@ class ParagraphSeams:
                 self._in_list = isinstance(block, ListItem)
             if isinstance(block, Paragraph | ListItem):
                 self._last = block
-            elif not isinstance(block, Margin | Note | Float):
+            elif not isinstance(block, Margin | Note | Float) or _is_in_its_sentence(block):
                 self._last = None
 
     def _depth_on_last_page(self, item: ListItem) -> int:
@@ -62,11 +73,21 @@ class ParagraphSeams:
         return min(alike, key=lambda x: abs(x.bbox[0] - item.bbox[0]), default=item).depth
 
 
+def _is_in_its_sentence(block: Block) -> bool:
+    """Only a listing with a caption floats."""
+    return isinstance(block, Code) and not (block.above or block.below)
+
+
 def _shape(marker: str) -> str:
     return re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", re.sub(r"\d+", "1", marker)))
 
 
-def _goes_on(last: Paragraph | ListItem, block: Paragraph) -> bool:
+def _width(block: Block) -> float:
+    return block.bbox[2] - block.bbox[0]
+
+
+def _goes_on(last: Paragraph | ListItem, block: Paragraph, widest: float) -> bool:
+    """`widest` is the width of the widest paragraph on the block's page."""
     before, after = last.text.rstrip(), block.text.lstrip()
     ending, opening = last.evidence or _UNKNOWN, block.evidence or _UNKNOWN
     if last.role != block.role or ends_sentence(before[-12:]) or not after:
@@ -76,6 +97,9 @@ def _goes_on(last: Paragraph | ListItem, block: Paragraph) -> bool:
     smaller, larger = sorted((ending.size or 1, opening.size or 1))
     is_one_type = larger < SAME_SIZE * smaller or not (ending.size and opening.size)
     if last.page == block.page:
+        is_above = last.bbox[3] <= block.bbox[3] and block.bbox[0] < last.bbox[2]
+        if is_above and ending.lines == 1 and _width(last) < FULL_LINE * widest:
+            return False  # A single line always fills its own box.
         # After a small word, the next column may also start lower, below a byline or a picture.
         floor = last.bbox[3] if before.rpartition(" ")[2].islower() else last.bbox[1]
         is_next_column = is_one_type and opening.starts_flush and block.bbox[1] < floor

@@ -137,7 +137,7 @@ class _Edges:
         return self._count == 1 and (is_set_off or not line.may_be_heading)
 
     def _is_title(self, line: EdgeLine) -> bool:
-        """Whether it has the first page's largest type, and only its neighbours look like a head."""
+        """Whether it has the first page's largest type, and only the lines near it seem a head."""
         block, page = line.block, self._by_number[line.block.page]
         is_first = line.at_top and block.page == 1 and not _NOT_OF_A_TITLE.search(block.text)
         if not (is_first and block.style and self._body):
