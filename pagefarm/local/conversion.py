@@ -186,7 +186,7 @@ class Conversion:
             # Relative, so that it still holds when a folder above both is moved.
             source = (self.input.container or self.input).path
             relative = os.path.relpath(source.resolve(), self.folder.resolve())
-            archive.writestr(_SOURCE_RECORD, os.fsencode(relative))
+            archive.writestr(zipfile.ZipInfo(_SOURCE_RECORD), os.fsencode(relative))
         place = FolderStore(self.folder)
         write_manifest(built, manifest)
         self.replaced = keep_earlier(built, place, str(self.folder))

@@ -201,12 +201,15 @@ def test_an_api_without_scratch_space_says_so_and_heals(farm):
     assert_calm(farm, job)
 
 
-def test_a_disk_that_fails_in_the_middle_of_a_request_is_named(farm):
+@pytest.mark.parametrize("route", ["/v1/jobs", "/v1/tasks"])
+def test_a_disk_that_fails_in_the_middle_of_a_request_is_named(farm, route):
+    files = {"file" if route == "/v1/jobs" else "files": ("a.pdf", numbered_pdf(PAGES))}
     with ThreadPoolExecutor() as pool, farm.relay.rule("hold", "PUT .*/open/") as held:
-        posting = pool.submit(farm.http.post, "/v1/jobs", files={"file": numbered_pdf(PAGES)})
+        posting = pool.submit(farm.http.post, route, files=files)
         eventually(lambda: held.hits)
         with unusable(farm.api_scratch):
             held.lifted.set()
             reply = posting.result()
 
-    assert (reply.status_code, reply.json()["code"]) == (503, "disk_error")
+    error = reply.json() if route == "/v1/jobs" else reply.json()["error"]
+    assert (reply.status_code, error["code"]) == (503, "disk_error")

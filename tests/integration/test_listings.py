@@ -33,3 +33,12 @@ def test_a_sentence_is_not_joined_over_the_listing_that_it_quotes(tmp_path):
 def test_the_last_brace_of_a_listing_at_the_foot_of_a_page_stays(tmp_path):
     sheet = Sheet().paragraph(72, 200, HARBOUR).text(72, 760, "}", 10, "Courier")
     assert "}" in markdown(tmp_path, sheet)
+
+
+def test_a_listing_of_aligned_assignments_with_a_bold_first_line_is_no_table(tmp_path):
+    rows = ["TIDES   = /var/tides", "CHARTS  = /var/charts", "BUOYS   = /var/buoys"]
+    rows += ["BERTHS  = /var/berths"]
+    sheet = Sheet().paragraph(72, 120, f"{HARBOUR} {ORCHARD}")
+    for n, row in enumerate(rows):
+        sheet.text(75, 300 + 12 * n, row, 10, "Courier" if n else "Courier-Bold")
+    assert "\n".join(rows) in markdown(tmp_path, sheet)

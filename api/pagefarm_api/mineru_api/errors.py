@@ -91,9 +91,8 @@ class MinerURoute(RetryingRoute):
                 param = str(error.errors()[0]["loc"][-1])
                 return JSONResponse(_error_body(400, invalid_request(error), param), 400)
             except OSError as error:
-                return JSONResponse(
-                    _error_body(503, disk_fault(error).notice), 503, ERROR_HEADERS[503]
-                )
+                body = _error_body(503, disk_fault(error).notice)
+                return JSONResponse(body, 503, ERROR_HEADERS[503])
             except PagefarmError as error:
                 status = 400 if error.http_status == 422 else error.http_status
                 body = _error_body(status, error.notice, getattr(error, "param", None))
