@@ -140,7 +140,8 @@ class _Edges:
         """Whether it has the first page's largest type, and only the lines near it seem a head."""
         block, page = line.block, self._by_number[line.block.page]
         is_first = line.at_top and block.page == 1 and not _NOT_OF_A_TITLE.search(block.text)
-        if not (is_first and block.style and self._body):
+        is_head = block.band and {"numbered", "interrupts"}.intersection(block.band.signs)
+        if is_head or not (is_first and block.style and self._body):
             return False
         sizes = [x.style.size for x in page if x.style and not x.band]
         return block.style.size > max([TITLE * self._body.size, *sizes])

@@ -9,7 +9,7 @@ from pagefarm_workers.layout.tables.free_lines import FreeLines
 from pagefarm_workers.layout.tables.phrases import box_of, phrases_of
 from pagefarm_workers.layout.tables.values import CURRENCY_SIGN, is_amount, is_value
 from pagefarm_workers.page.geometry import Box, union
-from pagefarm_workers.page.lines import Line, typical_size
+from pagefarm_workers.page.lines import Line, merged, rows_of, typical_size
 from pagefarm_workers.page.wording import starts_mid_sentence
 
 # In ems.
@@ -23,6 +23,7 @@ GUTTER_REACH = 4  # from a gap to the running text that has it for its gutter
 FEW_ROWS = 3
 NEARLY_ALL = 0.85  # as a share
 MOST = 0.7  # as a share
+MOST_SHORT = 0.4  # of the lines of running text
 
 
 def stacks_of_amounts(lines: list[Line], size: float) -> list[list[Line]]:
@@ -169,10 +170,11 @@ def _level(lines: list[Line], others: list[Line], slack: float) -> list[Line]:
 
 def _is_running(block: list[Line], body_text: BodyText) -> bool:
     """Cells may start in lower case too, but they leave room for the next one's first word."""
-    lines = sorted((line for line in block if line in body_text.lines), key=lambda x: x.box.y)
-    right = max((line.box.right for line in lines), default=0)
-    short = sum(a.box.right + a.size + b.words[0].box.width < right for a, b in pairwise(lines))
-    return len(lines) - short > len(block) / 2
+    if sum(line in body_text.lines for line in block) <= len(block) / 2:
+        return False
+    rows, right = [*map(merged, rows_of(block))], box_of(block).right
+    short = sum(a.box.right + a.size + b.words[0].box.width < right for a, b in pairwise(rows))
+    return short < MOST_SHORT * len(rows)
 
 
 def _are_cells(
