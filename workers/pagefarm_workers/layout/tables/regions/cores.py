@@ -191,7 +191,8 @@ def _are_cells(
     if not _is_running(block, body_text):
         if len(level) > MOST * len(block) or _share_level(table, block, LEVEL * size) > MOST:
             return True
-        return (is_wanted and is_beside) or (ruled and (is_beside or bool(level)))
+        if (is_wanted and is_beside) or (ruled and (is_beside or level)):
+            return True
     # Wrapped cells read like running text, but each starts or ends in line with its amounts.
     below = dict(pairwise(sorted(block, key=lambda line: line.box.y)))
     starts = sum(not starts_mid_sentence(line.text) for line in level)
