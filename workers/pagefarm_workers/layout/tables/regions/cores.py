@@ -188,18 +188,17 @@ def _are_cells(
     """Whether a column of words is the table's, and not the page's next column."""
     level = _level(block, table, LEVEL * size)
     is_beside = _share_level(table, block, NEARLY_LEVEL * size) > MOST
-    if not _is_running(block, body_text):
-        if len(level) > MOST * len(block) or _share_level(table, block, LEVEL * size) > MOST:
-            return True
-        if (is_wanted and is_beside) or (ruled and (is_beside or level)):
-            return True
-    # Wrapped cells read like running text, but each starts or ends in line with its amounts.
-    below = dict(pairwise(sorted(block, key=lambda line: line.box.y)))
     starts = sum(not starts_mid_sentence(line.text) for line in level)
-    ends = sum(x not in below or not starts_mid_sentence(below[x].text) for x in level)
     floor = max(line.box.bottom for line in block)
     entries = [line for line in table if line.box.y < floor]  # the totals have labels of their own
     if len(level) > 2 and min(starts, len(entries)) >= len(level):
         is_beside = is_beside or _share_level(entries, block, LEVEL * size) > NEARLY_ALL
+    if not _is_running(block, body_text):
+        if len(level) > MOST * len(block) or _share_level(table, block, LEVEL * size) > MOST:
+            return True
+        return (is_wanted and is_beside) or (ruled and (is_beside or bool(level)))
+    # Wrapped cells read like running text, but each starts or ends in line with its amounts.
+    below = dict(pairwise(sorted(block, key=lambda line: line.box.y)))
+    ends = sum(x not in below or not starts_mid_sentence(below[x].text) for x in level)
     are_entries = is_beside and max(starts, ends) > MOST * len(level)
     return (are_entries and (is_wanted or len(level) > 2)) or (ruled and is_wanted)
